@@ -1,0 +1,18 @@
+# Settings for every target. The build tree is laid out as an installed one, so programs find their
+# parts the same way in both: bin/impel, lib/libimpel.so, lib/impel/, libexec/impel/.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(IMPEL_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
+set(IMPEL_LIBEXEC_DIR ${PROJECT_BINARY_DIR}/libexec/impel)
+
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
+                    "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wthread-safety>")
+if(IMPEL_SANITIZER)
+  add_compile_options(-fsanitize=${IMPEL_SANITIZER} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${IMPEL_SANITIZER})
+endif()
+
+find_package(Threads REQUIRED)

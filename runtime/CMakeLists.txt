@@ -1,0 +1,1 @@
+# libimpel.so. Knows nothing of the rest of the project.

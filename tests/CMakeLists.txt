@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+
+# impel_add_test(NAME SOURCES file... LIBRARIES target...) builds and registers a GoogleTest program.
+function(impel_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
+  # Optimising GoogleTest's macros takes longer than running them.
+  target_compile_options(${name} PRIVATE -O0)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+# impel_add_pytest(FILE) registers a pytest file, which finds the build tree in IMPEL_BUILD.
+function(impel_add_pytest file)
+  cmake_path(GET file STEM name)
+  add_test(NAME ${name} COMMAND /usr/bin/python3 -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT IMPEL_BUILD=${PROJECT_BINARY_DIR} LABELS program)
+endfunction()
+
+add_subdirectory(runtime)
+if(IMPEL_TOOLS)
+  add_subdirectory(workloads)
+  add_subdirectory(server)
+endif()

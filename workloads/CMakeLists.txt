@@ -1,0 +1,1 @@
+# What is run and how it is measured. No sockets, no Prometheus.
