@@ -1,0 +1,78 @@
+#include "workloads/input/duration.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <vector>
+
+#include "workloads/input/input_error.h"
+#include "workloads/input/spelling.h"
+
+namespace impel {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Unit {
+  std::string_view name;
+  Duration length;
+};
+
+// Largest first; of two spellings, the first is the one written.
+constexpr Unit kUnits[] = {{"d", 24h},  {"h", 1h},   {"m", 1min}, {"min", 1min}, {"s", 1s},
+                           {"ms", 1ms}, {"us", 1us}, {"µs", 1us}, {"ns", 1ns}};
+constexpr Duration kLongest = 24h * 365 * 100;
+
+Duration unit_length(std::string_view name, std::string_view whole) {
+  const auto* unit = std::ranges::find(kUnits, name, &Unit::name);
+  if (unit != std::end(kUnits)) return unit->length;
+  std::vector<std::string> names{"s", "ms", "us", "ns", "m", "min", "h", "d"};
+  // Seconds and hours written out are many edits away from their symbols.
+  if (name.starts_with("sec") || name.starts_with('h')) {
+    throw InputError{fmt::format("duration {}: unknown unit {}; did you mean \"{}\"?", in_quotes(whole),
+                                 in_quotes(name), name.front())};
+  }
+  throw InputError{fmt::format("duration {}: {}", in_quotes(whole), unknown_name("unit", name, names))};
+}
+
+}  // namespace
+
+Duration parse_duration(std::string_view text) {
+  const std::string lower = folded(text);
+  if (lower == "0") return {};
+  std::string_view rest = lower;
+  const auto skip_spaces = [&] { rest.remove_prefix(std::min(rest.find_first_not_of(' '), rest.size())); };
+  double nanoseconds = 0;
+  do {
+    double amount = 0;
+    const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), amount);
+    if (error != std::errc{} || !std::isfinite(amount) || std::signbit(amount) ||
+        rest.substr(end - rest.data()).starts_with(',')) {
+      throw InputError{
+          fmt::format("{} is not a duration; write one like 500ms, 1.5s or 2h", in_quotes(text))};
+    }
+    rest.remove_prefix(end - rest.data());
+    skip_spaces();
+    const std::string_view unit = rest.substr(0, rest.find_first_of("0123456789. "));
+    if (unit.empty()) {
+      throw InputError{fmt::format("duration {} needs a unit, as in \"{}s\"", in_quotes(text), amount)};
+    }
+    nanoseconds += amount * static_cast<double>(unit_length(unit, text).count());
+    rest.remove_prefix(unit.size());
+    skip_spaces();
+  } while (!rest.empty());
+  if (nanoseconds > static_cast<double>(kLongest.count())) {
+    throw InputError{fmt::format("duration {} is longer than 100 years", in_quotes(text))};
+  }
+  return Duration{std::llround(nanoseconds)};
+}
+
+std::string format_duration(Duration duration) {
+  if (duration == 0s) return "0s";
+  const auto* unit = std::ranges::find_if(kUnits, [&](const Unit& u) { return duration % u.length == 0s; });
+  return fmt::format("{}{}", duration / unit->length, unit->name);
+}
+
+}  // namespace impel

@@ -1,0 +1,81 @@
+#include "workloads/input/spelling.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <vector>
+
+#include "workloads/input/input_error.h"
+
+namespace impel {
+namespace {
+
+constexpr std::size_t kLongestWord = 80;
+
+// Insertions, deletions, substitutions and swaps of neighbours each count as one edit.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> older(b.size() + 1), above(b.size() + 1), row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    older.swap(above);
+    above.swap(row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (a[i - 1] != b[j - 1])});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        row[j] = std::min(row[j], older[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string folded(std::string_view text) {
+  constexpr std::string_view kSpaces = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
+  std::string result{text.substr(0, text.find_last_not_of(kSpaces) + 1)};
+  for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return result;
+}
+
+std::string in_quotes(std::string_view text) {
+  constexpr std::size_t kLongestQuote = 200;
+  return fmt::format("{:?}{}", text.substr(0, kLongestQuote), text.size() > kLongestQuote ? "..." : "");
+}
+
+std::string nearest_spelling(std::string_view word, std::span<const std::string> candidates) {
+  const std::string typed = folded(word.substr(0, kLongestWord));
+  const auto distance = [&](const std::string& candidate) {
+    const std::string name = folded(candidate);
+    // An abbreviation or a longer form is as near as a slip of one key.
+    const bool shares_stem =
+        std::min(name.size(), typed.size()) >= 3 && (name.starts_with(typed) || typed.starts_with(name));
+    const std::size_t edits = edit_distance(typed, name);
+    return std::pair{shares_stem ? std::min<std::size_t>(edits, 1) : edits, edits};
+  };
+  const auto nearest = std::ranges::min_element(candidates, {}, distance);
+  return nearest == candidates.end() ? "" : *nearest;
+}
+
+std::string unknown_name(std::string_view kind, std::string_view word,
+                         std::span<const std::string> candidates) {
+  std::string message = fmt::format("unknown {} {}", kind, in_quotes(word));
+  if (!candidates.empty()) {
+    message += fmt::format("; did you mean {}?", in_quotes(nearest_spelling(word, candidates)));
+  }
+  if (candidates.size() > 1) message += fmt::format(" (choices: {})", fmt::join(candidates, ", "));
+  return message;
+}
+
+std::size_t index_of_name(std::string_view kind, std::string_view word,
+                          std::span<const std::string> candidates) {
+  const auto found = std::ranges::find(candidates, folded(word), folded);
+  if (found == candidates.end()) throw InputError{unknown_name(kind, word, candidates)};
+  return found - candidates.begin();
+}
+
+}  // namespace impel

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+
+namespace impel {
+
+// Where a run happened, and what got in its way.
+struct Machine {
+  std::string cpu;
+  std::string architecture;
+  std::string kernel;
+  unsigned cores = 0;                       // that the worker may run on
+  std::optional<double> cpu_limit;          // the control group's quota, in cores
+  std::optional<double> throttled_seconds;  // how long that quota held the group back during the run
+  std::string timer;
+  double timer_floor_ns = 0;  // the median of timing nothing; part of every latency, and never subtracted
+  double timer_step_ns = 0;   // the smallest difference that the timer shows
+  bool threads_outnumber_cores = false;
+};
+
+// Everything but the timer and the threads, with the throttling counted since the control group began.
+[[nodiscard]] Machine describe_machine();
+
+void to_json(nlohmann::json& json, const Machine& machine);
+void from_json(const nlohmann::json& json, Machine& machine);
+
+}  // namespace impel

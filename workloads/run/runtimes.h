@@ -1,0 +1,57 @@
+// The runtimes that can be measured. This process never loads one: it asks a worker.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace impel {
+
+struct Runtime {
+  std::string name;  // in results and labels; for a library given by path, the path as typed
+  std::filesystem::path library;
+  std::string summary;
+};
+
+// Functions that take a name or a path throw InputError. Safe to read from many threads.
+class RuntimeRegistry {
+ public:
+  // Holds "impel", "bare-jump", and "gcc" if GCC's libobjc is installed.
+  RuntimeRegistry();
+
+  void add(std::string name, const std::filesystem::path& library);
+
+  [[nodiscard]] const std::vector<Runtime>& list() const { return runtimes_; }
+  [[nodiscard]] const Runtime& default_runtime() const { return runtimes_.front(); }
+  // By name alone, so it suits a name that came over the network.
+  [[nodiscard]] const Runtime& find(std::string_view name) const;
+  [[nodiscard]] Runtime resolve(std::string_view name_or_path) const;
+
+ private:
+  std::vector<Runtime> runtimes_;
+};
+
+struct Choice {
+  std::string name;
+  std::string summary;
+  std::vector<std::string> parameters;
+};
+
+struct RuntimeDescription {
+  std::string family;  // "impel", "libobjc2", "gcc" or "bare-jump"
+  std::string version;
+  std::string rcu;
+  // The default first. Empty for a runtime that offers no choice, and has no cache statistics either.
+  std::vector<Choice> policies;
+  std::vector<Choice> invalidations;
+  std::vector<Choice> association_tables;
+};
+
+// Starts a worker, which takes a few milliseconds. Throws InputError if the library is not a runtime.
+[[nodiscard]] RuntimeDescription describe_runtime(const Runtime& runtime);
+
+// Where this program is installed or built: the folder that holds bin/, lib/ and libexec/.
+[[nodiscard]] std::filesystem::path installation_prefix();
+
+}  // namespace impel

@@ -1,0 +1,35 @@
+// Runs a request in a process of its own, so that a runtime that crashes or hangs is a finding.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "workloads/run/result.h"
+#include "workloads/run/run_request.h"
+#include "workloads/run/sample.h"
+
+namespace impel {
+
+struct RunOutcome {
+  enum class State { passed, failed, crashed, hung, cancelled };
+
+  State state = State::crashed;
+  std::string reason;  // a sentence, unless the run passed
+  int signal = 0;      // that ended a crashed worker, if one did
+  // Always there when the run passed or failed. A cancelled run has one, of what it had done, if it had
+  // started.
+  std::optional<Result> result;
+};
+
+using SampleHandler = std::function<void(const Sample&)>;
+
+// Blocks until the worker has ended. `on_sample`, which may be empty, is called on this thread ten times a
+// second, and once more with the last part of the run. Any number of threads may call this at once. The
+// worker dies with the calling thread and inherits no descriptor but standard error.
+// Throws InputError for a request that completed() would refuse.
+[[nodiscard]] RunOutcome run_in_worker(const RunRequest& request, const SampleHandler& on_sample = {},
+                                       std::stop_token stop = {});
+
+}  // namespace impel

@@ -1,0 +1,43 @@
+// What can be run: a scenario or a trace, read and checked. Every function that makes one throws InputError.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace impel {
+
+// Cheap to copy.
+struct Workload {
+  enum class Kind { scenario, trace };
+
+  Kind kind = Kind::scenario;
+  std::string name;     // may be the user's text
+  std::string summary;  // one line; may be empty
+  // Changes when the work does, and not with the name, comments, layout or line ends.
+  std::string digest;
+  std::uint64_t classes = 0;  // the most that exist at once
+  // A trace's bytes, or a scenario as JSON with every default filled in.
+  std::shared_ptr<const std::string> content;
+};
+
+// The built-in scenarios, then the built-in traces.
+[[nodiscard]] const std::vector<Workload>& builtin_workloads();
+
+// Never looks at a file, so it suits a name that came over the network.
+[[nodiscard]] Workload builtin_workload(std::string_view name);
+
+// A built-in name, or else a file. Scenarios and traces are told apart by their content.
+[[nodiscard]] Workload load_workload(std::string_view name_or_path);
+
+// A file's content. `origin` is its name in messages, and its stem names a workload that has no name.
+[[nodiscard]] Workload workload_from_bytes(std::string bytes, const std::filesystem::path& origin);
+
+// A whole scenario as an object, with the keys of a scenario file.
+[[nodiscard]] Workload workload_from_json(const nlohmann::json& scenario);
+
+}  // namespace impel
