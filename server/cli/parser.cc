@@ -1,0 +1,158 @@
+#include "server/cli/parser.h"
+
+#include <fmt/format.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "server/cli/stopgap.h"
+
+namespace impel {
+namespace {
+
+template <typename Number>
+Number parse_number(const Option& option, const std::string& text, const char* expected) {
+  Number number{};
+  const char* end = text.data() + text.size();
+  auto [stop, error] = std::from_chars(text.data(), end, number);
+  if (error != std::errc{} || stop != end || !std::isfinite(static_cast<double>(number))) {
+    throw InputError(fmt::format("{} takes {}, not \"{}\"", option.names, expected, text));
+  }
+  return number;
+}
+
+// Adds one option to the parser, according to the type of its target.
+struct Binder {
+  CLI::App& app;
+  const Option& option;
+
+  CLI::Option* operator()(bool* target) const { return app.add_flag(option.names, *target, option.help); }
+
+  CLI::Option* operator()(std::string* target) const {
+    return single([target](const std::string& text) { *target = text; })->default_str(*target);
+  }
+
+  CLI::Option* operator()(std::optional<std::string>* target) const {
+    return single([target](const std::string& text) { *target = text; });
+  }
+
+  CLI::Option* operator()(std::uint64_t* target) const {
+    return whole_number(target)->default_str(std::to_string(*target));
+  }
+
+  CLI::Option* operator()(std::optional<std::uint64_t>* target) const { return whole_number(target); }
+
+  CLI::Option* operator()(std::optional<double>* target) const {
+    return single([target, copy = option](const std::string& text) {
+      *target = parse_number<double>(copy, text, "a number");
+    });
+  }
+
+  CLI::Option* operator()(std::vector<std::string>* target) const {
+    auto assign = [target](const CLI::results_t& values) {
+      *target = values;
+      return true;
+    };
+    CLI::Option* added = app.add_option(option.names, CLI::callback_t{assign}, option.help)->take_all();
+    return added->get_positional() ? added->expected(1, -1)->allow_extra_args() : added->delimiter(',');
+  }
+
+  template <typename Target>
+  CLI::Option* whole_number(Target* target) const {
+    return single([target, copy = option](const std::string& text) {
+      *target = parse_number<std::uint64_t>(copy, text, "a whole number");
+    });
+  }
+
+  CLI::Option* single(std::function<void(const std::string&)> assign) const {
+    auto callback = [assign = std::move(assign)](const CLI::results_t& values) {
+      assign(values.front());
+      return true;
+    };
+    return app.add_option(option.names, CLI::callback_t{callback}, option.help);
+  }
+};
+
+// CLI11 would report only that something was left over, or that something else was missing.
+void reject_unknown_flags(const CLI::App& app, std::span<const char* const> arguments) {
+  std::vector<std::string> known;
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+  }
+  for (std::string_view argument : arguments) {
+    if (argument == "--") return;
+    std::string flag{argument.substr(0, argument.find('='))};
+    if (flag.starts_with("--") && std::ranges::find(known, flag) == known.end()) {
+      throw InputError(unknown_name("option", flag, known));
+    }
+  }
+}
+
+// False if the arguments asked for the help or the version.
+bool parse(CLI::App& app, std::span<const char* const> arguments) {
+  reject_unknown_flags(app, arguments);
+  try {
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+    return true;
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return false;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}; see `{} --help`", error.what(), app.get_name()));
+  }
+}
+
+void print_overview(std::span<const CommandEntry> commands, std::span<const char* const> arguments) {
+  CLI::App app{"Benchmarks and stresses Objective-C runtimes.", "impel"};
+  app.set_version_flag("--version", "impel " IMPEL_VERSION);
+  for (const CommandEntry& entry : commands) app.add_subcommand(entry.name, entry.summary)->group("Commands");
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.footer("Exit codes: 0 success, 1 a check failed, 2 bad input, 3 the worker or the server was lost.");
+  if (parse(app, arguments)) throw InputError("name a command\n\n" + app.help());
+}
+
+}  // namespace
+
+std::unique_ptr<Command> parse_command_line(std::span<const CommandEntry> commands, int argc,
+                                            const char* const* argv) {
+  std::span<const char* const> arguments{argv + 1, argv + argc};
+  if (arguments.empty() || arguments.front()[0] == '-') {
+    print_overview(commands, arguments);
+    return nullptr;
+  }
+
+  std::string_view name = arguments.front();
+  auto entry = std::ranges::find(commands, name, &CommandEntry::name);
+  if (entry == commands.end()) {
+    std::vector<std::string> known;
+    for (const CommandEntry& other : commands) known.emplace_back(other.name);
+    throw InputError(unknown_name("command", name, known));
+  }
+
+  std::unique_ptr<Command> command = entry->make();
+  CLI::App app{entry->summary, fmt::format("impel {}", name)};
+  app.get_formatter()->column_width(36);
+  arguments = arguments.subspan(1);
+  auto dashes = std::ranges::find(arguments, std::string_view{"--"});
+  std::span<const char* const> verbatim;
+  std::vector<std::string>* rest = nullptr;
+  for (const Option& option : command->options()) {
+    CLI::Option* added = std::visit(Binder{app, option}, option.target);
+    added->type_name(option.value_name)->required(option.required);
+    // What follows "--" goes round CLI11, which would take an argument such as "[a,b]" apart.
+    if (added->get_positional() && added->get_allow_extra_args() && arguments.end() - dashes > 1) {
+      rest = std::get<std::vector<std::string>*>(option.target);
+      verbatim = {dashes + 1, arguments.end()};
+      added->required(false);
+    }
+  }
+  if (!parse(app, rest ? std::span{arguments.begin(), dashes} : arguments)) return nullptr;
+  if (rest) rest->insert(rest->end(), verbatim.begin(), verbatim.end());
+  return command;
+}
+
+}  // namespace impel

@@ -1,0 +1,10 @@
+// Each command is one file in this folder, and one row of the table in server/main.cc.
+#pragma once
+
+#include "server/cli/command.h"
+
+namespace impel {
+
+std::unique_ptr<Command> make_list_command();
+
+}  // namespace impel

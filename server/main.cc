@@ -1,0 +1,33 @@
+#include <cstdio>
+
+#include "server/cli/parser.h"
+#include "server/cli/stopgap.h"
+#include "server/commands/commands.h"
+
+namespace impel {
+namespace {
+
+constexpr CommandEntry kCommands[] = {
+    {"list", "List the scenarios, policies and runtimes", make_list_command},
+};
+
+ExitCode report(const std::exception& error, ExitCode code) {
+  std::fprintf(stderr, "impel: %s\n", error.what());
+  return code;
+}
+
+ExitCode run_program(int argc, const char* const* argv) {
+  try {
+    std::unique_ptr<Command> command = parse_command_line(kCommands, argc, argv);
+    return command ? command->run() : ExitCode::kSuccess;
+  } catch (const InputError& error) {
+    return report(error, ExitCode::kBadInput);
+  } catch (const std::exception& error) {
+    return report(error, ExitCode::kUnfinished);
+  }
+}
+
+}  // namespace
+}  // namespace impel
+
+int main(int argc, char** argv) { return static_cast<int>(impel::run_program(argc, argv)); }
