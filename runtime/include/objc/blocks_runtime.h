@@ -1,0 +1,20 @@
+// Keeping blocks beyond the scope that made them.
+#ifndef IMPEL_OBJC_BLOCKS_RUNTIME_H
+#define IMPEL_OBJC_BLOCKS_RUNTIME_H
+
+#include <impel/export.h>
+#include <stdbool.h>
+
+// Moves a block from the stack to the heap, or takes another reference to one that is there.
+IMPEL_API void* _Block_copy(const void* block);
+IMPEL_API void _Block_release(const void* block);
+
+#define Block_copy(...) ((__typeof__(__VA_ARGS__))_Block_copy((const void*)(__VA_ARGS__)))
+#define Block_release(...) _Block_release((const void*)(__VA_ARGS__))
+
+// The block's type encoding, or null if the compiler left none.
+IMPEL_API const char* _Block_signature(void* block);
+IMPEL_API const char* block_getType_np(const void* block);
+IMPEL_API bool _Block_has_signature(void* block);
+
+#endif

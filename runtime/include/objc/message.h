@@ -1,0 +1,29 @@
+// Sending messages. Cast a send function, or an IMP, to the method's own type before calling it.
+#ifndef IMPEL_OBJC_MESSAGE_H
+#define IMPEL_OBJC_MESSAGE_H
+
+#include <objc/objc-types.h>
+
+#ifndef __GNUSTEP_MSGSEND__
+#define __GNUSTEP_MSGSEND__
+#endif
+
+IMPEL_API id objc_msgSend(id self, SEL selector, ...);
+// For a method that returns a structure in memory.
+IMPEL_API void objc_msgSend_stret(id self, SEL selector, ...);
+// For a method that returns long double.
+IMPEL_API long double objc_msgSend_fpret(id self, SEL selector, ...);
+
+IMPEL_API id objc_msgSendSuper(struct objc_super* super, SEL selector, ...);
+IMPEL_API void objc_msgSendSuper_stret(struct objc_super* super, SEL selector, ...);
+
+// The first half of a send: the function to call, never null.
+IMPEL_API IMP objc_msg_lookup(id receiver, SEL selector);
+IMPEL_API IMP objc_msg_lookup_super(struct objc_super* super, SEL selector);
+// May replace the receiver with the object that the message is forwarded to.
+IMPEL_API IMP objc_msg_lookup2(id* receiver, SEL selector);
+
+// Code that includes only this header expects the rest of the API, as with libobjc2.
+#include <objc/runtime.h>
+
+#endif

@@ -1,0 +1,2 @@
+// A name that existing code includes.
+#include <objc/runtime.h>

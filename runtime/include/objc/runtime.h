@@ -1,0 +1,216 @@
+// Classes, objects, methods, selectors, ivars, properties and protocols.
+// A null argument gives a null, zero or NO result. A function named *copy* returns memory for free(); if that
+// is a list, it ends with a null entry, is itself null when empty, and its length goes to `count` unless that
+// is null. Names that end in _np are libobjc2's, and are not in Apple's runtime.
+#ifndef IMPEL_OBJC_RUNTIME_H
+#define IMPEL_OBJC_RUNTIME_H
+
+#include <objc/message.h>
+#include <objc/objc-types.h>
+#include <objc/slot.h>
+
+// ---- Finding classes
+
+// Asks _objc_lookup_class (objc/hooks.h) about a name that is not known.
+IMPEL_API id objc_getClass(const char* name);
+IMPEL_API id objc_getMetaClass(const char* name);
+// Asks no hook.
+IMPEL_API Class objc_lookUpClass(const char* name);
+// Ends the program if there is no such class.
+IMPEL_API Class objc_getRequiredClass(const char* name);
+// Fills `buffer` with up to `capacity` classes. With no buffer, returns how many there are.
+IMPEL_API int objc_getClassList(Class* buffer, int capacity);
+IMPEL_API Class* objc_copyClassList(unsigned int* count);
+// Gives `cls` a second name. NO if another class has that name.
+IMPEL_API BOOL class_registerAlias_np(Class cls, const char* alias);
+
+// ---- Making classes
+
+// Nil if the name is taken. Add ivars, then register the class before making instances.
+IMPEL_API Class objc_allocateClassPair(Class superclass, const char* name, size_t extra_bytes);
+IMPEL_API void objc_registerClassPair(Class cls);
+// The class must have no instances and no subclasses.
+IMPEL_API void objc_disposeClassPair(Class cls);
+
+// ---- Classes
+
+IMPEL_API const char* class_getName(Class cls);
+IMPEL_API Class class_getSuperclass(Class cls);
+// Returns the old superclass. Ivars do not move.
+IMPEL_API Class class_setSuperclass(Class cls, Class superclass);
+IMPEL_API BOOL class_isMetaClass(Class cls);
+IMPEL_API size_t class_getInstanceSize(Class cls);
+IMPEL_API int class_getVersion(Class cls);
+IMPEL_API void class_setVersion(Class cls, int version);
+// Runs +initialize for the object's class, if it has not run.
+IMPEL_API void objc_send_initialize(id object);
+
+// ---- A class's methods. The functions that find one method search the superclasses too.
+
+IMPEL_API Method class_getInstanceMethod(Class cls, SEL name);
+IMPEL_API Method class_getClassMethod(Class cls, SEL name);
+IMPEL_API BOOL class_respondsToSelector(Class cls, SEL name);
+// What a send would call, which may be a function that forwards.
+IMPEL_API IMP class_getMethodImplementation(Class cls, SEL name);
+IMPEL_API IMP class_getMethodImplementation_stret(Class cls, SEL name);
+// The class's own methods and its categories', the last attached first.
+IMPEL_API Method* class_copyMethodList(Class cls, unsigned int* count);
+// NO if the class itself has such a method; an inherited one is overridden.
+IMPEL_API BOOL class_addMethod(Class cls, SEL name, IMP implementation, const char* types);
+// Returns the old implementation, or adds the method and returns null.
+IMPEL_API IMP class_replaceMethod(Class cls, SEL name, IMP implementation, const char* types);
+
+// ---- Methods
+
+IMPEL_API SEL method_getName(Method method);
+IMPEL_API IMP method_getImplementation(Method method);
+// Returns the old implementation.
+IMPEL_API IMP method_setImplementation(Method method, IMP implementation);
+IMPEL_API void method_exchangeImplementations(Method first, Method second);
+IMPEL_API const char* method_getTypeEncoding(Method method);
+// `self` and `_cmd` are arguments 0 and 1.
+IMPEL_API unsigned method_getNumberOfArguments(Method method);
+IMPEL_API char* method_copyReturnType(Method method);
+IMPEL_API char* method_copyArgumentType(Method method, unsigned int index);
+// These two fill `buffer` as strncpy() does.
+IMPEL_API void method_getReturnType(Method method, char* buffer, size_t size);
+IMPEL_API void method_getArgumentType(Method method, unsigned int index, char* buffer, size_t size);
+
+// ---- Blocks as methods
+
+// Copies a block that takes `self` and then the method's arguments, without `_cmd`.
+IMPEL_API IMP imp_implementationWithBlock(id block);
+IMPEL_API id imp_getBlock(IMP implementation);
+// Releases the block. No class may still use the implementation.
+IMPEL_API BOOL imp_removeBlock(IMP implementation);
+// The types of the method that the block would make, or null if its first argument is not an object.
+IMPEL_API char* block_copyIMPTypeEncoding_np(id block);
+
+// ---- Selectors. One name may have several selectors, which differ in their types.
+
+IMPEL_API SEL sel_registerName(const char* name);
+IMPEL_API SEL sel_getUid(const char* name);
+IMPEL_API SEL sel_registerTypedName_np(const char* name, const char* types);
+IMPEL_API const char* sel_getName(SEL selector);
+IMPEL_API const char* sel_getType_np(SEL selector);
+IMPEL_API BOOL sel_isEqual(SEL first, SEL second);
+// Each stores up to `capacity` of a name's typed variants, and returns how many there are.
+IMPEL_API unsigned sel_copyTypes_np(const char* name, const char** types, unsigned capacity);
+IMPEL_API unsigned sel_copyTypedSelectors_np(const char* name, SEL* selectors, unsigned capacity);
+
+// ---- Objects
+
+// A zeroed instance with a count of one, and `extra_bytes` more at object_getIndexedIvars().
+IMPEL_API OBJC_RETURNS_RETAINED id class_createInstance(Class cls, size_t extra_bytes);
+// Destroys the ivars, associations and weak references, frees the memory, and returns nil.
+IMPEL_API id object_dispose(id object);
+IMPEL_API void* object_getIndexedIvars(id object);
+IMPEL_API Class object_getClass(id object);
+// Returns the old class.
+IMPEL_API Class object_setClass(id object, Class cls);
+IMPEL_API const char* object_getClassName(id object);
+// Makes `cls` the class of the small objects with this tag. NO if the tag is taken.
+IMPEL_API BOOL objc_registerSmallObjectClass_np(Class cls, uintptr_t tag);
+
+// As class_addMethod() and class_replaceMethod(), for one object alone.
+IMPEL_API BOOL object_addMethod_np(id object, SEL name, IMP implementation, const char* types);
+IMPEL_API IMP object_replaceMethod_np(id object, SEL name, IMP implementation, const char* types);
+// A new object that inherits the methods and associations of `object`, which becomes its prototype.
+IMPEL_API id object_clone_np(id object);
+IMPEL_API id object_getPrototype_np(id object);
+
+// ---- Associated objects
+
+IMPEL_API id objc_getAssociatedObject(id object, const void* key);
+// A nil value removes the key.
+IMPEL_API void objc_setAssociatedObject(id object, const void* key, id value, objc_AssociationPolicy policy);
+IMPEL_API void objc_removeAssociatedObjects(id object);
+
+// ---- Ivars
+
+// Only before the class is registered. The ivar is aligned to 2 to the power `log2_alignment` bytes.
+IMPEL_API BOOL class_addIvar(Class cls, const char* name, size_t size, uint8_t log2_alignment,
+                             const char* types);
+// Searches the superclasses too.
+IMPEL_API Ivar class_getInstanceVariable(Class cls, const char* name);
+IMPEL_API Ivar class_getClassVariable(Class cls, const char* name);
+IMPEL_API Ivar* class_copyIvarList(Class cls, unsigned int* count);
+IMPEL_API const char* ivar_getName(Ivar ivar);
+IMPEL_API const char* ivar_getTypeEncoding(Ivar ivar);
+IMPEL_API ptrdiff_t ivar_getOffset(Ivar ivar);
+// These honour an ivar that is __strong or __weak, and simply assign any other.
+IMPEL_API id object_getIvar(id object, Ivar ivar);
+IMPEL_API void object_setIvar(id object, Ivar ivar, id value);
+IMPEL_API Ivar object_getInstanceVariable(id object, const char* name, void** value);
+IMPEL_API Ivar object_setInstanceVariable(id object, const char* name, void* value);
+// This ABI keeps ownership with each ivar, so there are no layout strings: null, and setting does nothing.
+IMPEL_API const uint8_t* class_getIvarLayout(Class cls);
+IMPEL_API const uint8_t* class_getWeakIvarLayout(Class cls);
+IMPEL_API void class_setIvarLayout(Class cls, const uint8_t* layout);
+IMPEL_API void class_setWeakIvarLayout(Class cls, const uint8_t* layout);
+
+// ---- Properties. Class properties belong to the metaclass.
+
+// Searches the superclasses too.
+IMPEL_API objc_property_t class_getProperty(Class cls, const char* name);
+IMPEL_API objc_property_t* class_copyPropertyList(Class cls, unsigned int* count);
+// NO if the class has a property of that name.
+IMPEL_API BOOL class_addProperty(Class cls, const char* name, const objc_property_attribute_t* attributes,
+                                 unsigned int count);
+IMPEL_API void class_replaceProperty(Class cls, const char* name, const objc_property_attribute_t* attributes,
+                                     unsigned int count);
+IMPEL_API const char* property_getName(objc_property_t property);
+IMPEL_API const char* property_getAttributes(objc_property_t property);
+IMPEL_API objc_property_attribute_t* property_copyAttributeList(objc_property_t property,
+                                                                unsigned int* count);
+IMPEL_API char* property_copyAttributeValue(objc_property_t property, const char* attribute);
+
+// ---- Protocols
+
+IMPEL_API Protocol* objc_getProtocol(const char* name);
+IMPEL_API Protocol* __unsafe_unretained* objc_copyProtocolList(unsigned int* count);
+// Looks at the class and its categories, and not at its superclasses.
+IMPEL_API BOOL class_conformsToProtocol(Class cls, Protocol* protocol);
+IMPEL_API Protocol* __unsafe_unretained* class_copyProtocolList(Class cls, unsigned int* count);
+// NO if the class conforms already.
+IMPEL_API BOOL class_addProtocol(Class cls, Protocol* protocol);
+
+IMPEL_API const char* protocol_getName(Protocol* protocol);
+IMPEL_API BOOL protocol_isEqual(Protocol* first, Protocol* second);
+IMPEL_API BOOL protocol_conformsToProtocol(Protocol* protocol, Protocol* other);
+IMPEL_API Protocol* __unsafe_unretained* protocol_copyProtocolList(Protocol* protocol, unsigned int* count);
+// These three search the adopted protocols too.
+IMPEL_API struct objc_method_description protocol_getMethodDescription(Protocol* protocol, SEL name,
+                                                                       BOOL required, BOOL instance);
+IMPEL_API objc_property_t protocol_getProperty(Protocol* protocol, const char* name, BOOL required,
+                                               BOOL instance);
+// The extended encoding, which names the classes of objects and the signatures of blocks.
+IMPEL_API const char* _protocol_getMethodTypeEncoding(Protocol* protocol, SEL name, BOOL required,
+                                                      BOOL instance);
+IMPEL_API struct objc_method_description* protocol_copyMethodDescriptionList(Protocol* protocol,
+                                                                             BOOL required, BOOL instance,
+                                                                             unsigned int* count);
+// The required instance properties.
+IMPEL_API objc_property_t* protocol_copyPropertyList(Protocol* protocol, unsigned int* count);
+IMPEL_API objc_property_t* protocol_copyPropertyList2(Protocol* protocol, unsigned int* count, BOOL required,
+                                                      BOOL instance);
+
+// Null if the name is taken. Add to the protocol, then register it; after that it cannot change.
+IMPEL_API Protocol* objc_allocateProtocol(const char* name);
+IMPEL_API void protocol_addMethodDescription(Protocol* protocol, SEL name, const char* types, BOOL required,
+                                             BOOL instance);
+IMPEL_API void protocol_addProperty(Protocol* protocol, const char* name,
+                                    const objc_property_attribute_t* attributes, unsigned int count,
+                                    BOOL required, BOOL instance);
+IMPEL_API void protocol_addProtocol(Protocol* protocol, Protocol* adopted);
+IMPEL_API void objc_registerProtocol(Protocol* protocol);
+
+// ---- The language
+
+// Called when a collection changes during for-in. Ends the program; a Foundation defines its own.
+IMPEL_API void objc_enumerationMutation(id collection);
+// How Objective-C++ matches an object that C++'s `throw` threw: by its class (non-zero, the default) or by
+// the static type of the expression. Returns the old setting.
+IMPEL_API int objc_set_apple_compatible_objcxx_exceptions(int by_class);
+
+#endif

@@ -1,0 +1,38 @@
+// Lookups whose results a caller may keep.
+#ifndef IMPEL_OBJC_SLOT_H
+#define IMPEL_OBJC_SLOT_H
+
+#include <objc/objc-types.h>
+
+// Also a Method.
+struct objc_slot2 {
+  IMP method;
+};
+
+// The older form, which lasts only until this thread's next lookup.
+struct objc_slot {
+  Class owner;
+  Class cachedFor;
+  const char* types;
+  int version;
+  IMP method;
+  SEL selector;
+};
+
+// Changes whenever a lookup might give a new answer. A kept result is good while this equals the version
+// that came with it; a version of zero means that the result must not be kept.
+#ifdef __cplusplus
+IMPEL_API volatile uint64_t objc_method_cache_version;
+#else
+IMPEL_API _Atomic(uint64_t) objc_method_cache_version;
+#endif
+
+// Null if the class has no such method. `version` may be null.
+IMPEL_API struct objc_slot2* objc_get_slot2(Class cls, SEL selector, uint64_t* version);
+IMPEL_API struct objc_slot* objc_get_slot(Class cls, SEL selector);
+
+// As a send would look up, so these may forward and may replace the receiver.
+IMPEL_API struct objc_slot2* objc_slot_lookup_version(id* receiver, SEL selector, uint64_t* version);
+IMPEL_API struct objc_slot* objc_msg_lookup_sender(id* receiver, SEL selector, id sender);
+
+#endif
