@@ -6,6 +6,8 @@ add_library(impel_input STATIC input/duration.cc input/spelling.cc)
 target_include_directories(impel_input PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(impel_input PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
+add_subdirectory(trace)
+add_subdirectory(record)
 add_subdirectory(measure)
 add_subdirectory(run)
 

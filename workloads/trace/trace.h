@@ -61,6 +61,7 @@ struct Trace {
 struct BuiltinTrace {
   std::string name;
   std::string description;
+  std::string_view bytes;  // for parse_trace()
 };
 
 [[nodiscard]] std::vector<BuiltinTrace> builtin_traces();

@@ -1,0 +1,15 @@
+find_package(Boost 1.81 REQUIRED)
+
+add_library(impel_record STATIC recorder.cc spool_reader.cc)
+target_link_libraries(impel_record PUBLIC impel_trace)
+
+add_library(impel-record MODULE preload/hooks.cc preload/send_log.cc preload/spool_writer.cc)
+target_include_directories(impel-record PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(impel-record PRIVATE Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(impel-record PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/impel
+                                              CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+# It is loaded into programs that were built without a sanitizer.
+target_compile_options(impel-record PRIVATE -fno-sanitize=all)
+target_link_options(impel-record PRIVATE -fno-sanitize=all)
+add_dependencies(impel_record impel-record)
+install(TARGETS impel-record LIBRARY DESTINATION lib/impel)

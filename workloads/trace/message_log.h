@@ -1,0 +1,16 @@
+// The text that Apple's runtime writes under NSObjCMessageLoggingEnabled=YES, one send a line:
+//   - __NSCFString NSObject retain
+#pragma once
+
+#include <string_view>
+
+#include "workloads/trace/trace.h"
+
+namespace impel {
+
+// Whether most lines have that shape, so that a log with a bad line is still known for one.
+[[nodiscard]] bool is_message_log(std::string_view head);
+
+[[nodiscard]] Trace parse_message_log(std::string_view text, std::string_view source);
+
+}  // namespace impel
