@@ -1,8 +1,8 @@
 #include <cstdio>
 
 #include "server/cli/parser.h"
-#include "server/cli/stopgap.h"
 #include "server/commands/commands.h"
+#include "workloads/input/input_error.h"
 
 namespace impel {
 namespace {

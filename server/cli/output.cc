@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <set>
 
-#include "server/cli/stopgap.h"
 #include "server/store/files.h"
+#include "workloads/input/input_error.h"
 
 namespace impel {
 namespace {

@@ -9,7 +9,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "server/cli/stopgap.h"
+#include "workloads/input/input_error.h"
+#include "workloads/input/spelling.h"
 
 namespace impel {
 namespace {

@@ -1,0 +1,37 @@
+#include "server/cli/interrupt.h"
+
+#include <semaphore.h>
+
+#include <csignal>
+#include <thread>
+
+namespace impel {
+namespace {
+
+// A handler, because workers would inherit a blocked signal; a semaphore, because a handler may do no more.
+sem_t interrupted;
+
+std::stop_token watch_signals() {
+  sem_init(&interrupted, 0, 0);
+  struct sigaction action{};
+  action.sa_handler = [](int) { sem_post(&interrupted); };
+  action.sa_flags = SA_RESTART | SA_RESETHAND;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+
+  std::stop_source source;
+  std::thread{[source] {
+    while (sem_wait(&interrupted) != 0) continue;
+    source.request_stop();
+  }}.detach();
+  return source.get_token();
+}
+
+}  // namespace
+
+std::stop_token stop_on_interrupt() {
+  static const std::stop_token token = watch_signals();
+  return token;
+}
+
+}  // namespace impel
