@@ -11,3 +11,4 @@ add_subdirectory(record)
 add_subdirectory(measure)
 add_subdirectory(run)
 
+add_subdirectory(compare)

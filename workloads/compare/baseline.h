@@ -1,0 +1,58 @@
+// Saved counts, and the exact gate against them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "workloads/compare/comparison.h"
+
+namespace impel {
+
+inline constexpr int kBaselineFormat = 1;
+
+// Known by its workload, policy and invalidation. The runtime's name is left out, so that one build can be
+// held to another's counts; nothing else about a side changes them.
+struct BaselineRow {
+  std::string workload;
+  std::string policy;
+  std::string invalidation;
+  std::string workload_digest;
+  std::uint64_t seed = 0;
+  std::optional<std::uint64_t> passes;
+  ExactCounts counts;
+};
+
+using Baseline = std::vector<BaselineRow>;
+
+// Sorted, so that it diffs well. Throws InputError if two builds disagree about a row.
+[[nodiscard]] Baseline baseline_of(const Comparison& comparison);
+
+[[nodiscard]] std::string format_baseline(const Baseline& baseline);
+// Throws InputError, naming `source` and the place.
+[[nodiscard]] Baseline parse_baseline(std::string_view text, std::string_view source);
+
+struct BaselineFinding {
+  enum class Kind { regression, tolerated, improvement, mismatch };
+
+  std::size_t row = 0;  // of the comparison
+  Kind kind = Kind::mismatch;
+  std::string text;
+};
+
+struct BaselineCheck {
+  double tolerance = 0;
+  std::size_t rows_checked = 0;
+  std::size_t rows_unused = 0;  // in the baseline, and not in the comparison
+  std::vector<BaselineFinding> findings;
+
+  [[nodiscard]] bool has(BaselineFinding::Kind kind) const;
+};
+
+// Misses and bytes may exceed the baseline's by the fraction `tolerance`.
+[[nodiscard]] BaselineCheck check_baseline(const Comparison& comparison, const Baseline& baseline,
+                                           double tolerance);
+
+}  // namespace impel

@@ -1,0 +1,48 @@
+// Gathers the results of a comparison's runs into its rows.
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "workloads/compare/metrics.h"
+#include "workloads/compare/plan.h"
+
+namespace impel {
+
+// Rows are numbered as in the plan. Not thread-safe.
+class Tally {
+ public:
+  explicit Tally(const Plan& plan);
+
+  void add_counts(std::size_t row, const Result& result);
+  void add_timing(std::size_t row, const Result& result);  // once a block
+  void add_scaling(std::size_t row, const Result& result);
+
+  // How many cells the table has so far.
+  [[nodiscard]] std::size_t verdicts() const;
+
+  [[nodiscard]] Comparison finish(const CompareOptions& options) &&;
+
+ private:
+  struct Gathered {
+    Row row;
+    std::array<std::vector<double>, kMetrics.size()> values_ns;
+    std::map<unsigned, std::vector<double>> sends_per_second;  // by threads
+    std::size_t runs = 0;
+    std::size_t failed_runs = 0;
+    std::vector<std::string> first_failures;
+  };
+
+  void add_findings(Gathered& gathered, const Result& result);
+  [[nodiscard]] std::vector<double> paired_ratios(std::size_t row, std::size_t metric) const;
+  static void summarise(Gathered& gathered);
+
+  const Plan& plan_;
+  std::vector<Gathered> rows_;
+  Machine machine_;
+  std::vector<double> timer_steps_ns_;
+};
+
+}  // namespace impel
