@@ -121,7 +121,7 @@ class Comparer {
   const CompareOptions& options_;
   const CompareObserver& observer_;
   const std::stop_token stop_;
-  const Plan plan_;
+  const ComparisonPlan plan_;
 
   std::mutex mutex_;  // for the rest, while counting
   Tally tally_{plan_};

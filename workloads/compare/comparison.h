@@ -41,7 +41,7 @@ struct Judgement {
   std::string advice;  // what would settle an inconclusive verdict
 };
 
-struct Spread {
+struct Quartiles {
   double median = 0;
   double low = 0;  // the quartiles
   double high = 0;
@@ -50,13 +50,13 @@ struct Spread {
 struct Measurement {
   std::string metric;             // a name from metrics.h
   std::vector<double> values_ns;  // one a block; 0 where the run did none of this work
-  Spread ns;
+  Quartiles ns;
   std::optional<Judgement> judgement;  // none on the first side, or where that side lacks the metric
 };
 
 struct ScalingPoint {
   unsigned threads = 0;
-  Spread sends_per_second;
+  Quartiles sends_per_second;
 };
 
 struct Row {

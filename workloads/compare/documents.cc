@@ -49,10 +49,10 @@ void fields(auto& field, Is<Judgement> auto& judgement) {
   field("advice", judgement.advice);
 }
 
-void fields(auto& field, Is<Spread> auto& spread) {
-  field("median", spread.median);
-  field("lower_quartile", spread.low);
-  field("upper_quartile", spread.high);
+void fields(auto& field, Is<Quartiles> auto& quartiles) {
+  field("median", quartiles.median);
+  field("lower_quartile", quartiles.low);
+  field("upper_quartile", quartiles.high);
 }
 
 void fields(auto& field, Is<Measurement> auto& measurement) {

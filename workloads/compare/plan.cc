@@ -129,7 +129,7 @@ std::vector<unsigned> scaling_threads(const CompareOptions& options) {
 
 }  // namespace
 
-std::uint64_t Plan::scaling_runs() const {
+std::uint64_t ComparisonPlan::scaling_runs() const {
   std::uint64_t runs = 0;
   for (const auto& row : rows) runs += row.scaling_threads.size() * kScalingRepeats;
   return runs;
@@ -144,11 +144,11 @@ void check_enough_blocks(const CompareOptions& options, std::size_t verdicts) {
   }
 }
 
-Plan make_plan(const CompareRequest& request) {
+ComparisonPlan make_plan(const CompareRequest& request) {
   check_options(request);
   const auto& options = request.options;
   const auto sides = make_sides(request);
-  Plan plan{.sides = sides.size(), .blocks = options.counts_only ? 0 : options.blocks};
+  ComparisonPlan plan{.sides = sides.size(), .blocks = options.counts_only ? 0 : options.blocks};
   if (!options.counts_only && !options.passes)
     plan.run_duration = options.duration.value_or(kDefaultRunDuration);
   const auto scaling =
@@ -163,7 +163,7 @@ Plan make_plan(const CompareRequest& request) {
       run.duration = plan.run_duration > Duration{} ? plan.run_duration : options.duration;
       auto& row = plan.rows.emplace_back(PlannedRow{.timed = completed(std::move(run))});
       row.has_counts = row.timed.policy != kNoChoice;
-      if (draws_curve) row.scaling_threads = scaling;
+      if (draws_curve && row.timed.threads > 0U) row.scaling_threads = scaling;
     }
     label_sides(std::span{plan.rows}.last(plan.sides));
   }

@@ -18,7 +18,7 @@ struct PlannedRow {
 
 inline constexpr unsigned kScalingRepeats = 5;
 
-struct Plan {
+struct ComparisonPlan {
   std::size_t sides = 0;
   std::vector<PlannedRow> rows;  // a workload after another, each with every side
   unsigned blocks = 0;
@@ -29,7 +29,7 @@ struct Plan {
 };
 
 // Throws InputError.
-[[nodiscard]] Plan make_plan(const CompareRequest& request);
+[[nodiscard]] ComparisonPlan make_plan(const CompareRequest& request);
 
 // Throws InputError if a table with so many cells could reach no verdict.
 void check_enough_blocks(const CompareOptions& options, std::size_t verdicts);

@@ -65,7 +65,7 @@ std::string advice(const Judgement& judgement, Leaning leaning, std::size_t bloc
 
 }  // namespace
 
-Spread spread_of(std::vector<double> values) {
+Quartiles quartiles_of(std::vector<double> values) {
   if (values.empty()) return {};
   std::ranges::sort(values);
   return {quantile(values, 0.5), quantile(values, 0.25), quantile(values, 0.75)};

@@ -11,7 +11,7 @@ namespace impel {
 inline constexpr unsigned kMaxBlocks = 10'000;
 
 // The median and quartiles; zeros if there are no values.
-[[nodiscard]] Spread spread_of(std::vector<double> values);
+[[nodiscard]] Quartiles quartiles_of(std::vector<double> values);
 
 // The fewest blocks with which a table of `verdicts` cells can reach any verdict.
 [[nodiscard]] unsigned blocks_needed(std::size_t verdicts, double alpha);

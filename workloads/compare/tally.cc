@@ -17,7 +17,7 @@ void add_once(std::vector<std::string>& sentences, std::string sentence) {
 
 }  // namespace
 
-Tally::Tally(const Plan& plan) : plan_{plan} {
+Tally::Tally(const ComparisonPlan& plan) : plan_{plan} {
   for (const auto& planned : plan.rows) {
     const RunRequest& run = planned.timed;
     rows_.push_back({{.workload = run.workload.name,
@@ -84,7 +84,7 @@ std::vector<double> Tally::paired_ratios(std::size_t row, std::size_t metric) co
   const auto& values = rows_[row].values_ns[metric];
   const auto& references = rows_[plan_.first_side_of(row)].values_ns[metric];
   // Readings one step apart may be of the same time. The half step allows for the histogram's rounding.
-  const double resolution = kMetrics[metric].timed_singly() ? 1.5 * spread_of(timer_steps_ns_).median : 0;
+  const double resolution = kMetrics[metric].timed_singly() ? 1.5 * quartiles_of(timer_steps_ns_).median : 0;
   for (std::size_t block = 0; block < values.size(); ++block) {
     if (values[block] == 0 || references[block] == 0) continue;
     const bool resolved = std::abs(values[block] - references[block]) > resolution;
@@ -106,7 +106,7 @@ std::size_t Tally::verdicts() const {
 void Tally::summarise(Gathered& gathered) {
   Row& row = gathered.row;
   for (const auto& [threads, rates] : gathered.sends_per_second)
-    row.scaling.push_back({threads, spread_of(rates)});
+    row.scaling.push_back({threads, quartiles_of(rates)});
   // In runs this short, a busy machine can starve a role or break a threshold now and then.
   const bool fails = row.violations > 0 || 2 * gathered.failed_runs > gathered.runs;
   for (const auto& failure : gathered.first_failures) {
@@ -126,7 +126,7 @@ Comparison Tally::finish(const CompareOptions& options) && {
       auto measured = values;
       std::erase(measured, 0.0);
       if (measured.empty()) continue;
-      measurements.push_back({std::string{kMetrics[metric].name}, values, spread_of(std::move(measured))});
+      measurements.push_back({std::string{kMetrics[metric].name}, values, quartiles_of(std::move(measured))});
       if (auto ratios = paired_ratios(index, metric); !ratios.empty()) {
         cells.push_back(std::move(ratios));
         judged.push_back(&measurements.back());

@@ -14,7 +14,7 @@ namespace impel {
 // Rows are numbered as in the plan. Not thread-safe.
 class Tally {
  public:
-  explicit Tally(const Plan& plan);
+  explicit Tally(const ComparisonPlan& plan);
 
   void add_counts(std::size_t row, const Result& result);
   void add_timing(std::size_t row, const Result& result);  // once a block
@@ -39,7 +39,7 @@ class Tally {
   [[nodiscard]] std::vector<double> paired_ratios(std::size_t row, std::size_t metric) const;
   static void summarise(Gathered& gathered);
 
-  const Plan& plan_;
+  const ComparisonPlan& plan_;
   std::vector<Gathered> rows_;
   Machine machine_;
   std::vector<double> timer_steps_ns_;

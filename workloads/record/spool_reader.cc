@@ -29,7 +29,7 @@ std::vector<std::string> read_strings(std::istream& in) {
   std::istringstream list{bytes};
   std::vector<std::string> strings;
   for (std::string text; std::getline(list, text, '\0') && !text.empty();) {
-    text = printable(text.substr(0, trace_limits::kNameBytes / 2));
+    text = clean_text(text.substr(0, trace_limits::kNameBytes / 2));
     strings.push_back(text.empty() ? "?" : text);
   }
   return strings;

@@ -42,7 +42,7 @@ std::vector<std::uint32_t> superclasses_first(const std::vector<Trace::Class>& c
 
 }  // namespace
 
-std::string printable(std::string_view text) {
+std::string clean_text(std::string_view text) {
   auto characters = boost::locale::conv::utf_to_utf<char32_t>(text.data(), text.data() + text.size());
   std::erase_if(characters,
                 [](char32_t c) { return c < 0x20 || (c >= 0x7f && c < 0xa0) || c / 2 == 0x7fff; });
@@ -55,7 +55,7 @@ std::uint32_t TraceBuilder::add_name(Names& names, std::string_view name, std::s
   if (name.empty() || name.size() > trace_limits::kNameBytes) {
     throw TraceFault{fmt::format("a name must have 1 to {} bytes", trace_limits::kNameBytes)};
   }
-  if (const auto clean = printable(name); clean != name) {
+  if (const auto clean = clean_text(name); clean != name) {
     throw TraceFault{fmt::format("the name '{}' has a control character, or is not UTF-8", clean)};
   }
   check_room(names.size(), limit, kind);
@@ -143,7 +143,7 @@ Trace TraceBuilder::finish(std::string_view description) && {
   trace_.classes = std::move(ordered);
   for (auto& method : trace_.methods) method.owner = place[method.owner];
   for (auto& message : trace_.messages) message.receiver = place[message.receiver];
-  trace_.description = printable(description);
+  trace_.description = clean_text(description);
   return std::move(trace_);
 }
 

@@ -18,7 +18,7 @@ class TraceFault : public std::runtime_error {
 };
 
 // `text` without control characters and without bytes that are not UTF-8.
-[[nodiscard]] std::string printable(std::string_view text);
+[[nodiscard]] std::string clean_text(std::string_view text);
 
 // Gathers a trace from any source, and is the one place that establishes Trace's guarantees and limits.
 // Adding what is already there returns its index. Anything wrong throws TraceFault.

@@ -78,7 +78,7 @@ class LogReader {
       throw TraceFault{fmt::format(
           "'{}' is not a send. A send is + or -, the receiver's class, the implementing class and the "
           "selector, as in '- NSString NSObject retain'; start any other line with #",
-          printable(line.substr(0, 80)))};
+          clean_text(line.substr(0, 80)))};
     }
     const bool class_side = side == "+";
     const auto receiver = builder_.add_class(receiver_name);

@@ -2,12 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <boost/interprocess/file_mapping.hpp>
-#include <boost/interprocess/mapped_region.hpp>
+#include <filesystem>
 #include <span>
 
 #include "workloads/embedded_file.h"
-#include "workloads/input/input_error.h"
 #include "workloads/trace/compact_format.h"
 #include "workloads/trace/message_log.h"
 
@@ -44,18 +42,6 @@ bool looks_like_trace(std::string_view head) {
 
 Trace parse_trace(std::string_view bytes, std::string_view source) {
   return is_compact_trace(bytes) ? decode_trace(bytes, source) : parse_message_log(bytes, source);
-}
-
-Trace load_trace(const std::filesystem::path& file) {
-  namespace ipc = boost::interprocess;
-  try {
-    // Mapped, because a text log can be larger than memory.
-    const ipc::mapped_region region{ipc::file_mapping{file.c_str(), ipc::read_only}, ipc::read_only};
-    return parse_trace({static_cast<const char*>(region.get_address()), region.get_size()}, file.string());
-  } catch (const ipc::interprocess_exception& error) {
-    throw InputError{fmt::format("{}: a trace must be a readable, regular file that is not empty ({})",
-                                 file.string(), error.what())};
-  }
 }
 
 std::vector<BuiltinTrace> builtin_traces() {

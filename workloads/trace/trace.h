@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <limits>
 #include <optional>
 #include <string>
@@ -54,8 +53,7 @@ struct Trace {
 // Whether a file that starts with `head` (its first 4 kB are enough) is meant as a trace, damaged or not.
 [[nodiscard]] bool looks_like_trace(std::string_view head);
 
-// Read a recording or Apple's text log, told apart by content. They throw InputError, naming the place.
-[[nodiscard]] Trace load_trace(const std::filesystem::path& file);
+// Reads a recording or Apple's text log, told apart by content. Throws InputError, naming the place.
 [[nodiscard]] Trace parse_trace(std::string_view bytes, std::string_view source);
 
 struct BuiltinTrace {
