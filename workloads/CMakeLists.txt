@@ -9,6 +9,7 @@ target_link_libraries(impel_input PUBLIC fmt::fmt nlohmann_json::nlohmann_json T
 add_subdirectory(trace)
 add_subdirectory(record)
 add_subdirectory(measure)
+add_subdirectory(scenario)
 add_subdirectory(run)
 
 add_subdirectory(compare)

@@ -67,7 +67,10 @@ std::string unknown_name(std::string_view kind, std::string_view word,
   if (!candidates.empty()) {
     message += fmt::format("; did you mean {}?", in_quotes(nearest_spelling(word, candidates)));
   }
-  if (candidates.size() > 1) message += fmt::format(" (choices: {})", fmt::join(candidates, ", "));
+  constexpr std::size_t kMostListed = 24;
+  if (candidates.size() > 1 && candidates.size() <= kMostListed) {
+    message += fmt::format(" (choices: {})", fmt::join(candidates, ", "));
+  }
   return message;
 }
 

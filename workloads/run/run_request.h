@@ -12,8 +12,8 @@
 namespace impel {
 
 struct Limits {
-  std::uint64_t classes = 50'000;
-  unsigned threads = 256;  // of all roles together
+  std::uint64_t classes = 200'000;
+  unsigned threads = 512;  // of all roles together
   Duration duration = std::chrono::hours{24};
   std::uint64_t worker_memory_bytes = std::uint64_t{4} << 30;  // resident; a worker above it is ended
   // A worker hangs when one of its threads has had work to do, and has finished none of it, for this long.

@@ -34,8 +34,8 @@ struct CacheCounts {
   std::uint64_t retired = 0;  // tables replaced
   std::uint64_t freed = 0;
   std::uint64_t grace_periods = 0;
-  std::array<std::uint64_t, 8> probe_lengths{};  // fills that are found in 1, 2, ..., 8 or more slots
-  std::uint64_t probes = 0;                      // slots that sends examined; only in a counts-only run
+  std::array<std::uint64_t, 8> probe_lengths{};  // fills that are found in 1, 2, ..., 8 or more probes
+  std::uint64_t probes = 0;                      // that sends made; only in a counts-only run
   // Levels at the end of the interval: adding takes the later one's.
   std::uint64_t tables = 0;
   std::uint64_t bytes = 0;

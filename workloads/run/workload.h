@@ -20,7 +20,7 @@ struct Workload {
   std::string summary;  // one line; may be empty
   // Changes when the work does, and not with the name, comments, layout or line ends.
   std::string digest;
-  std::uint64_t classes = 0;  // the most that exist at once
+  std::uint64_t classes = 0;  // of one generation
   // A trace's bytes, or a scenario as JSON with every default filled in.
   std::shared_ptr<const std::string> content;
 };

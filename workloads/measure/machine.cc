@@ -1,0 +1,101 @@
+#include "workloads/measure/machine.h"
+
+#include <sched.h>
+#include <sys/utsname.h>
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "workloads/measure/optional_json.h"
+#include "workloads/measure/system_files.h"
+
+namespace impel {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<double> number_in(const std::optional<std::string>& text) {
+  double number = 0;
+  if (text && std::istringstream{*text} >> number && number >= 0) return number;
+  return std::nullopt;
+}
+
+// Version 2 has "QUOTA PERIOD" or "max PERIOD" in one file; version 1 has two files, and -1 for no quota.
+std::optional<double> quota_in(const fs::path& group) {
+  double quota = 0, period = 0;
+  if (!(std::ifstream{group / "cpu.max"} >> quota >> period)) {
+    std::ifstream{group / "cpu.cfs_quota_us"} >> quota;
+    std::ifstream{group / "cpu.cfs_period_us"} >> period;
+  }
+  return quota > 0 && period > 0 ? std::optional{quota / period} : std::nullopt;
+}
+
+std::optional<double> throttled_seconds_in(const fs::path& group) {
+  if (const auto micro = number_in(field_of(group / "cpu.stat", "throttled_usec"))) return *micro / 1e6;
+  if (const auto nano = number_in(field_of(group / "cpu.stat", "throttled_time"))) return *nano / 1e9;
+  return std::nullopt;
+}
+
+// The tightest quota on the way up from this process's group is the one that binds. A container sees its own
+// group at the top of the mount, whatever path /proc gives.
+void read_control_group(Machine& machine) {
+  std::ifstream memberships{"/proc/self/cgroup"};
+  for (std::string id, controllers, path; std::getline(memberships, id, ':') &&
+                                          std::getline(memberships, controllers, ':') &&
+                                          std::getline(memberships, path);) {
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
+    const fs::path mount = fs::path{"/sys/fs/cgroup"} / controllers;
+    for (fs::path group = fs::path{path}.relative_path();; group = group.parent_path()) {
+      const auto quota = quota_in(mount / group);
+      if (quota && (!machine.cpu_limit || *quota < *machine.cpu_limit)) {
+        machine.cpu_limit = quota;
+        machine.throttled_seconds = throttled_seconds_in(mount / group);
+      }
+      if (group.empty()) break;
+    }
+  }
+}
+
+}  // namespace
+
+Machine describe_machine() {
+  utsname system{};
+  uname(&system);
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  Machine machine{.cpu = field_of("/proc/cpuinfo", "model name").value_or(system.machine),
+                  .architecture = system.machine,
+                  .kernel = system.release,
+                  .cores = static_cast<unsigned>(CPU_COUNT(&allowed))};
+  read_control_group(machine);
+  return machine;
+}
+
+void to_json(nlohmann::json& json, const Machine& machine) {
+  json = {{"cpu", machine.cpu},
+          {"architecture", machine.architecture},
+          {"kernel", machine.kernel},
+          {"cores", machine.cores},
+          {"cpu_limit", or_null(machine.cpu_limit)},
+          {"throttled_seconds", or_null(machine.throttled_seconds)},
+          {"timer", machine.timer},
+          {"timer_floor_ns", machine.timer_floor_ns},
+          {"timer_step_ns", machine.timer_step_ns},
+          {"threads_outnumber_cores", machine.threads_outnumber_cores}};
+}
+
+void from_json(const nlohmann::json& json, Machine& machine) {
+  json.at("cpu").get_to(machine.cpu);
+  json.at("architecture").get_to(machine.architecture);
+  json.at("kernel").get_to(machine.kernel);
+  json.at("cores").get_to(machine.cores);
+  get_optional(json.at("cpu_limit"), machine.cpu_limit);
+  get_optional(json.at("throttled_seconds"), machine.throttled_seconds);
+  json.at("timer").get_to(machine.timer);
+  json.at("timer_floor_ns").get_to(machine.timer_floor_ns);
+  json.at("timer_step_ns").get_to(machine.timer_step_ns);
+  json.at("threads_outnumber_cores").get_to(machine.threads_outnumber_cores);
+}
+
+}  // namespace impel

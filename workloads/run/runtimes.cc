@@ -1,0 +1,78 @@
+#include "workloads/run/runtimes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "workloads/input/input_error.h"
+#include "workloads/input/spelling.h"
+
+namespace impel {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> names_of(const std::vector<Runtime>& runtimes) {
+  std::vector<std::string> names;
+  for (const Runtime& runtime : runtimes) names.push_back(runtime.name);
+  return names;
+}
+
+fs::path existing_library(const fs::path& path) {
+  std::error_code error;
+  if (!fs::is_regular_file(path, error)) {
+    throw InputError{fmt::format("runtime {}: {}", in_quotes(path.native()),
+                                 error ? error.message() : "expected a shared library's file")};
+  }
+  return fs::absolute(path);
+}
+
+}  // namespace
+
+fs::path installation_prefix() {
+  // The program is in bin/, but tests and benchmarks lie deeper in the build tree.
+  static const fs::path prefix = [] {
+    const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+    for (fs::path above = folder; above.has_relative_path(); above = above.parent_path()) {
+      std::error_code unreadable;
+      if (fs::exists(above / "libexec/impel/impel-worker", unreadable)) return above;
+    }
+    return folder.parent_path();
+  }();
+  return prefix;
+}
+
+RuntimeRegistry::RuntimeRegistry() {
+  const fs::path prefix = installation_prefix();
+  runtimes_ = {{"impel", prefix / "lib/libimpel.so", "This project's runtime"},
+               {"bare-jump", prefix / "libexec/impel/libimpel-bare-jump.so",
+                "Not a runtime: a library that only jumps to the method, the floor for any send"}};
+  for (const fs::path folder : {"/usr/lib/" IMPEL_LIBRARY_ARCHITECTURE, "/usr/lib64", "/usr/lib"}) {
+    if (!fs::exists(folder / "libobjc.so.4")) continue;
+    runtimes_.push_back({"gcc", folder / "libobjc.so.4", "GCC's libobjc"});
+    break;
+  }
+}
+
+void RuntimeRegistry::add(std::string name, const fs::path& library) {
+  if (folded(name).empty())
+    throw InputError{fmt::format("runtime {} needs a name", in_quotes(library.native()))};
+  if (std::ranges::any_of(runtimes_,
+                          [&](const Runtime& known) { return folded(known.name) == folded(name); })) {
+    throw InputError{fmt::format("there is already a runtime named {}", in_quotes(name))};
+  }
+  runtimes_.push_back({std::move(name), existing_library(library), library.filename()});
+}
+
+const Runtime& RuntimeRegistry::find(std::string_view name) const {
+  return runtimes_[index_of_name("runtime", name, names_of(runtimes_))];
+}
+
+Runtime RuntimeRegistry::resolve(std::string_view name_or_path) const {
+  const bool is_path =
+      name_or_path.find('/') != std::string_view::npos || name_or_path.find(".so") != std::string_view::npos;
+  if (!is_path) return find(name_or_path);
+  return {std::string{name_or_path}, existing_library(name_or_path), fs::path{name_or_path}.filename()};
+}
+
+}  // namespace impel
