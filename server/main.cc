@@ -9,6 +9,9 @@ namespace {
 
 constexpr CommandEntry kCommands[] = {
     {"list", "List the scenarios, policies and runtimes", make_list_command},
+    {"run", "Run one workload", make_run_command},
+    {"serve", "Run workloads on request, and stream the results", make_serve_command},
+    {"history", "Show the latest runs of a server", make_history_command},
 };
 
 ExitCode report(const std::exception& error, ExitCode code) {

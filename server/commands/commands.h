@@ -5,6 +5,9 @@
 
 namespace impel {
 
+std::unique_ptr<Command> make_history_command();
 std::unique_ptr<Command> make_list_command();
+std::unique_ptr<Command> make_run_command();
+std::unique_ptr<Command> make_serve_command();
 
 }  // namespace impel

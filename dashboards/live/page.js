@@ -1,0 +1,145 @@
+// Ties the page together: which run is on show, which is laid over it, and when to draw.
+import * as api from "./api.js";
+import { drawCharts } from "./charts.js";
+import { byId, element, say } from "./dom.js";
+import { nameOf, sideOf } from "./format.js";
+import { setUpForm } from "./order_form.js";
+import { drawRunList } from "./run_list.js";
+import { drawTables } from "./tables.js";
+import { drawTiles } from "./tiles.js";
+import { WatchedRun, isFinished } from "./watched_run.js";
+
+const POLL_MS = 1000;
+// The browser may share its cores with the run, so it draws no more often than it needs to look live.
+const DRAW_MS = 200;
+const LISTED_RUNS = 1000;
+
+let records = [];
+let subject = null;
+let overlay = null;
+let following = true; // whether each new run takes the stage; choosing an old one ends that
+let formReady = false;
+let drawTimer = null;
+
+function choicesOf({ kind, request }) {
+  if (kind === "comparison") {
+    const { stage, runs_done: done, runs } = subject.progress ?? {};
+    return subject.record.state === "running" && stage ? `${stage}: run ${done} of ${runs}` : "";
+  }
+  const { runtime, threads, duration, passes, invalidation, associations, rcu, seed } = request;
+  const chosen = Object.entries({ runtime, senders: threads, duration, passes, invalidation, associations, rcu, seed });
+  return chosen
+    .filter(([, value]) => value !== undefined && value !== "none")
+    .map((pair) => pair.join(" "))
+    .join(" · ");
+}
+
+function drawHeading(record, other) {
+  const titleOf = (one) => `${nameOf(one)} · ${sideOf(one)}`;
+  byId("title").textContent = titleOf(record);
+  say("overlay-title", other && (nameOf(other) === nameOf(record) ? sideOf(other) : titleOf(other)));
+  say("choices", choicesOf(record));
+  say("reason", record.state !== "cancelled" && (record.result?.failures?.join("\n") || record.reason));
+  byId("state").textContent = byId("state").dataset.state = record.state;
+  byId("cancel").hidden = isFinished(record);
+  byId("download").hidden = !record.result;
+  const { runs_done: done, runs } = subject.progress ?? {};
+  byId("progress").value = subject.samples.at(-1)?.progress ?? (isFinished(record) ? 1 : done / runs || 0);
+}
+
+function draw() {
+  drawTimer = null;
+  drawRunList(records, { shown: subject?.id, overlaid: overlay?.id, show: choose, overlay: layOver });
+  if (subject?.error) say("trouble", subject.error);
+  byId("run").hidden = !subject?.record;
+  if (!subject?.record) return;
+  const charted = subject.record.kind === "run";
+  const other = charted && overlay?.record?.kind === "run" ? overlay : null;
+  drawHeading(subject.record, other?.record);
+  drawTables(subject.record);
+  byId("tiles").hidden = byId("charts").hidden = !charted;
+  byId("overlay-note").hidden = !other;
+  if (!charted) return;
+  drawTiles(subject, other);
+  drawCharts(subject, other);
+}
+
+function drawSoon() {
+  drawTimer ??= setTimeout(() => requestAnimationFrame(draw), DRAW_MS);
+}
+
+function watch(current, id) {
+  if (current?.id === id) return current;
+  current?.close();
+  return id ? new WatchedRun(id, drawSoon) : null;
+}
+
+function show(id, overlayId = overlay?.id) {
+  subject = watch(subject, id);
+  overlay = watch(overlay, overlayId === id ? null : overlayId);
+  const link = new URLSearchParams({ ...(id && !following && { run: id }), ...(overlay && { overlay: overlay.id }) });
+  history.replaceState(null, "", link.toString() ? `#${link}` : location.pathname);
+  drawSoon();
+}
+
+function choose(id) {
+  following = records.find((record) => record.id === id)?.state === "running";
+  show(id);
+}
+
+function layOver(id) {
+  following &&= !subject?.record || !isFinished(subject.record);
+  show(subject?.id, id);
+}
+
+async function refresh() {
+  try {
+    if (!formReady) await setUpForm(onStarted);
+    formReady = true;
+    records = await api.runs(LISTED_RUNS);
+    const latest = records.find(({ started_at: started }) => started) ?? records[0];
+    if (following && latest && !(subject?.record?.number > latest.number && !isFinished(subject.record))) show(latest.id);
+    say("trouble", subject?.error);
+    byId("sign-in").hidden = true;
+    byId("welcome").hidden = records.length > 0;
+    drawSoon();
+  } catch (error) {
+    byId("sign-in").hidden = error.status !== 401;
+    say("trouble", error.status === 401 ? null : error.status ? error.message : "The server cannot be reached. Trying again…");
+  }
+}
+
+async function poll() {
+  if (!document.hidden) await refresh();
+  setTimeout(poll, POLL_MS);
+}
+
+function onStarted({ id, ahead }) {
+  following = true;
+  if (ahead === 0) show(id);
+  refresh();
+}
+
+// The token comes after the #, which a browser never sends, and show() then takes it out of the address.
+function openLink() {
+  const link = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B"));
+  if (link.has("token")) api.rememberToken(link.get("token"));
+  following = !link.has("run");
+  show(link.get("run"), link.get("overlay"));
+}
+
+byId("cancel").onclick = () => api.cancel(subject.id).catch((error) => say("trouble", error.message));
+byId("download").onclick = () => {
+  const href = URL.createObjectURL(new Blob([JSON.stringify(subject.record.result, null, 2)]));
+  element("a", { href, download: `impel-${subject.id}.json` }).click();
+  URL.revokeObjectURL(href);
+};
+byId("sign-in").onsubmit = (event) => {
+  event.preventDefault();
+  api.rememberToken(event.target.elements.token.value.trim());
+  event.target.reset();
+  refresh();
+};
+addEventListener("hashchange", openLink);
+openLink();
+poll();

@@ -1,0 +1,99 @@
+# The server, a driver that benchmarks the cache policies on it, Prometheus and Grafana. See docs/compose.md.
+services:
+  server:
+    image: ${IMPEL_IMAGE:-impel:local}
+    pull_policy: never
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
+      args:
+        BASE_IMAGE: ${IMPEL_BASE_IMAGE:-debian:12.11-slim}
+    init: true
+    restart: on-failure
+    cpus: ${IMPEL_CPUS:-0}
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    ports: ["${IMPEL_BIND:-127.0.0.1}:${IMPEL_PORT:-8477}:8477"]
+    volumes: ["data:/data", "token:/token"]
+
+  driver:
+    image: ${IMPEL_IMAGE:-impel:local}
+    pull_policy: never
+    command: /opt/impel/libexec/driver.sh
+    init: true
+    # Only to hand the report to the host's user, whose id Compose cannot tell us: see driver.sh.
+    user: root
+    cap_drop: [ALL]
+    cap_add: [CHOWN, DAC_OVERRIDE, FOWNER, KILL, SETGID, SETUID]
+    security_opt: ["no-new-privileges:true"]
+    healthcheck: { disable: true }
+    environment:
+      IMPEL_WORKLOADS: ${IMPEL_WORKLOADS:-mixed,cache-churn,unar}
+      IMPEL_POLICIES: ${IMPEL_POLICIES:-}
+      IMPEL_RUNTIMES: ${IMPEL_RUNTIMES:-}
+      IMPEL_DURATION: ${IMPEL_DURATION:-}
+      IMPEL_BLOCKS: ${IMPEL_BLOCKS:-}
+      IMPEL_LIVE_DURATION: ${IMPEL_LIVE_DURATION:-20s}
+      IMPEL_BIND: ${IMPEL_BIND:-127.0.0.1}
+      IMPEL_PORT: ${IMPEL_PORT:-8477}
+      IMPEL_PROMETHEUS_PORT: ${IMPEL_PROMETHEUS_PORT:-8478}
+      IMPEL_GRAFANA_PORT: ${IMPEL_GRAFANA_PORT:-8479}
+      IMPEL_REPORTS: ${IMPEL_REPORTS:-./reports}
+    volumes:
+      - token:/token:ro
+      - ${IMPEL_REPORTS:-./reports}:/reports
+      - ./compose.yaml:/checkout:ro
+    depends_on:
+      server: { condition: service_healthy }
+      prometheus: { condition: service_healthy }
+
+  prometheus:
+    image: ${IMPEL_PROMETHEUS_IMAGE:-prom/prometheus:v2.53.4}
+    command:
+      - --config.file=/etc/prometheus/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      - --storage.tsdb.retention.time=15d
+      - --storage.tsdb.retention.size=2GB
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
+      interval: 5s
+      retries: 12
+    ports: ["${IMPEL_BIND:-127.0.0.1}:${IMPEL_PROMETHEUS_PORT:-8478}:9090"]
+    volumes:
+      - ./prometheus.yaml:/etc/prometheus/prometheus.yml:ro
+      - ../dashboards/prometheus/rules.yaml:/etc/prometheus/rules.yaml:ro
+      - prometheus:/prometheus
+
+  grafana:
+    image: ${IMPEL_GRAFANA_IMAGE:-grafana/grafana:11.6.1}
+    environment:
+      # Anyone who reaches it may look, and nobody can sign in, so there is no password to forget to change.
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_AUTH_BASIC_ENABLED: "false"
+      GF_AUTH_DISABLE_LOGIN_FORM: "true"
+      GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/live-run.json
+      GF_DASHBOARDS_MIN_REFRESH_INTERVAL: 1s
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_LOG_LEVEL: warn
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
+      interval: 10s
+      retries: 12
+    ports: ["${IMPEL_BIND:-127.0.0.1}:${IMPEL_GRAFANA_PORT:-8479}:3000"]
+    volumes:
+      - ./grafana/datasources.yaml:/etc/grafana/provisioning/datasources/impel.yaml:ro
+      - ./grafana/dashboards.yaml:/etc/grafana/provisioning/dashboards/impel.yaml:ro
+      - ../dashboards/grafana:/etc/grafana/dashboards:ro
+    depends_on:
+      prometheus: { condition: service_healthy }
+
+volumes:
+  data:
+  token:
+  prometheus:

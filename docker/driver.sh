@@ -1,0 +1,54 @@
+#!/bin/bash
+# The driver's container: has the server compare the policies, and leaves the report on the host.
+# This script is root only so that it can give the report to the host's user. `impel` itself never is.
+set -euo pipefail
+
+server=http://server:8477
+as_impel=(setpriv --reuid impel --regid impel --clear-groups)
+IMPEL_TOKEN=$("${as_impel[@]}" cat /token/token)
+export IMPEL_TOKEN
+
+where_to_look() {
+  local host=${IMPEL_BIND/#0.0.0.0/localhost}
+  echo
+  echo "Live page:   http://$host:$IMPEL_PORT/#token=$IMPEL_TOKEN"
+  echo "Prometheus:  http://$host:$IMPEL_PROMETHEUS_PORT/"
+  echo "Grafana:     http://$host:$IMPEL_GRAFANA_PORT/"
+  echo
+}
+
+# In the background, so that a signal can be passed on and the server's run is cancelled.
+on_server() {
+  "${as_impel[@]}" impel "$@" --server "$server" &
+  trap 'kill $! && wait $! || exit 143' TERM INT
+  wait $!
+}
+
+hand_over() {
+  # Docker makes a missing folder as root; the checkout's owner then stands for the user.
+  if [[ $(stat -c %u /reports) == 0 && -z $(ls -A /reports) ]]; then chown --reference /checkout /reports; fi
+  install -m 644 -o "$(stat -c %u /reports)" -g "$(stat -c %g /reports)" "$@" /reports
+  echo "Report:      report.html, .md, .json and .xml in ${IMPEL_REPORTS/#.\//docker/}"
+}
+
+read -ra workloads <<<"${IMPEL_WORKLOADS//,/ }"
+options=()
+for flag in policies runtimes duration blocks; do
+  variable=IMPEL_${flag^^}
+  if [[ ${!variable} ]]; then options+=("--$flag" "${!variable}"); fi
+done
+scratch=$("${as_impel[@]}" mktemp -d)
+
+where_to_look
+status=0
+if [[ $IMPEL_LIVE_DURATION != 0 ]]; then
+  on_server run "${workloads[0]}" --duration "$IMPEL_LIVE_DURATION" || status=$?
+fi
+on_server compare "${workloads[@]}" "${options[@]}" --html "$scratch/report.html" \
+  --markdown "$scratch/report.md" --json "$scratch/report.json" --junit "$scratch/report.xml" || status=$?
+if [[ -e $scratch/report.json ]]; then
+  where_to_look
+  hand_over "$scratch"/report.*
+  sleep 3 # for Prometheus's last scrape, in case the stack stops with the driver
+fi
+exit "$status"

@@ -1,0 +1,59 @@
+#include "server/cli/progress.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <utility>
+
+#include "server/cli/table.h"
+#include "server/cli/units.h"
+#include "server/sample_sum.h"
+
+namespace impel {
+namespace {
+
+std::string describe(const Sample& sample) {
+  if (sample.phase == Phase::setting_up) return "setting up";
+  std::string text =
+      fmt::format("{:>6} sends/s", format_count(sample.counts.sends / sample.interval_seconds));
+  if (sample.phase == Phase::warming_up) return text + "  warming up";
+  if (const Histogram& cost = sample.timings[Instrument::cost]; !cost.empty()) {
+    text += fmt::format("  cost {}", format_time(cost.quantile(0.5)));
+  }
+  if (const Histogram& latency = sample.timings[Instrument::latency]; !latency.empty()) {
+    text += fmt::format("  latency p50 {} p99 {}", format_time(latency.quantile(0.5)),
+                        format_time(latency.quantile(0.99)));
+  }
+  if (sample.cache)
+    text += fmt::format("  {} misses/s", format_count(sample.cache->misses / sample.interval_seconds));
+  return text;
+}
+
+}  // namespace
+
+StatusLine::StatusLine() {
+  const char* kind = std::getenv("TERM");
+  terminal_ = isatty(STDERR_FILENO) && kind && std::string_view{kind} != "dumb";
+}
+
+void StatusLine::show(std::string_view text) {
+  showing_ = terminal_;
+  // Wrapping is off while the line is drawn: a return would not get back to the start of a wrapped one.
+  fmt::print(stderr, fmt::runtime(terminal_ ? "\r\x1b[K\x1b[?7l{}\x1b[?7h" : "{}\n"), printable(text));
+}
+
+void StatusLine::clear() {
+  if (std::exchange(showing_, false)) fmt::print(stderr, "\r\x1b[K");
+}
+
+void RunProgress::add(const Sample& sample) {
+  violations_ += sample.counts.violations;
+  recent_ += sample;
+  if (recent_.interval_seconds < (line_.in_place() ? 0.15 : 0.95)) return;
+  line_.show(fmt::format("{:5.1f} s {:3.0f}%  {}{}", sample.elapsed_seconds, sample.progress * 100,
+                         violations_ ? fmt::format("{} VIOLATIONS  ", violations_) : "", describe(recent_)));
+  recent_ = {};
+}
+
+}  // namespace impel

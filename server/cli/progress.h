@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "workloads/run/sample.h"
+
+namespace impel {
+
+// A line on standard error that says how things stand. A terminal's is rewritten in place and cleared at the
+// end; anywhere else each one stays.
+class StatusLine {
+ public:
+  StatusLine();
+  StatusLine(const StatusLine&) = delete;
+  StatusLine& operator=(const StatusLine&) = delete;
+  ~StatusLine() { clear(); }
+
+  [[nodiscard]] bool in_place() const { return terminal_; }
+  void show(std::string_view text);
+  void clear();
+
+ private:
+  bool terminal_;
+  bool showing_ = false;
+};
+
+// Shows a run's samples as they come: five times a second on a terminal, and once a second elsewhere.
+class RunProgress {
+ public:
+  void add(const Sample& sample);
+
+ private:
+  StatusLine line_;
+  Sample recent_;  // all since the last line
+  std::uint64_t violations_ = 0;
+};
+
+}  // namespace impel

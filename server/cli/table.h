@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace impel {
+
+// `text` with its control characters escaped, so that it cannot steer a terminal or forge a line.
+[[nodiscard]] std::string printable(std::string_view text);
+
+// Rows of text in aligned columns.
+class TextTable {
+ public:
+  // A letter for each column: l or r.
+  explicit TextTable(std::string alignments) : alignments_(std::move(alignments)) {}
+
+  void add(std::vector<std::string> cells);
+  [[nodiscard]] std::string render(std::string_view indent = "") const;
+
+ private:
+  std::string alignments_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+}  // namespace impel

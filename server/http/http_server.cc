@@ -1,0 +1,301 @@
+#include "server/http/http_server.h"
+
+#include <fmt/format.h>
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/core/tcp_stream.hpp>
+#include <boost/beast/http.hpp>
+#include <thread>
+
+#include "server/http/event_feed.h"
+#include "workloads/input/input_error.h"
+#include "workloads/input/spelling.h"
+
+namespace impel {
+namespace {
+
+namespace asio = boost::asio;
+namespace beast = boost::beast;
+namespace http = beast::http;
+using asio::awaitable;
+using asio::use_awaitable;
+using asio::ip::tcp;
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using Parser = http::request_parser<http::string_body>;
+
+constexpr std::size_t kHeaderBytes = 16 << 10;
+constexpr std::size_t kBlockBytes = 64 << 10;
+constexpr std::size_t kSlowestBodyBytesPerSecond = 16 << 10;
+constexpr auto kHeartbeat = 1s;
+constexpr auto kFarewell = 2s;
+
+struct Shared {
+  HttpLimits limits;
+  HttpHandler& handler;
+  HttpLoad& load;
+  asio::thread_pool post_threads{2};
+  asio::thread_pool other_threads{4};
+};
+
+class Counted {
+ public:
+  explicit Counted(std::atomic<std::uint64_t>& count) : count_(count) { ++count_; }
+  Counted(const Counted&) = delete;
+  ~Counted() { --count_; }
+
+ private:
+  std::atomic<std::uint64_t>& count_;
+};
+
+Refusal busy(const char* what, std::uint64_t limit) {
+  return {503,
+          fmt::format("the server has its limit of {} {} (see --max-connections)", limit, what),
+          {{"retry-after", "1"}}};
+}
+
+Request head_of(const Parser& parser) {
+  Request request{parser.get().method_string(), parser.get().target()};
+  for (const auto& field : parser.get()) {
+    auto [entry, added] = request.headers.emplace(folded(field.name_string()), field.value());
+    if (!added) entry->second += ", " + std::string{field.value()};
+  }
+  return request;
+}
+
+// Any failure of the socket is an exception, which ends the connection and frees all that it holds.
+class Connection {
+ public:
+  Connection(tcp::socket socket, Shared& shared) : stream_(std::move(socket)), shared_(shared) {}
+
+  awaitable<void> serve() {
+    stream_.socket().set_option(tcp::no_delay{true});
+    do {
+      co_await exchange();
+    } while (keep_alive_);
+    co_await close();
+  }
+
+  awaitable<void> turn_away() {
+    co_await write(busy("connections", shared_.limits.connections).response());
+    co_await close();
+  }
+
+ private:
+  awaitable<void> exchange() {
+    keep_alive_ = head_only_ = false;
+    Response response;
+    try {
+      Request request = co_await read();
+      auto& threads = request.method == "POST" ? shared_.post_threads : shared_.other_threads;
+      auto respond = [&]() -> awaitable<Response> { co_return shared_.handler.respond(std::move(request)); };
+      response = co_await asio::co_spawn(threads, respond, use_awaitable);
+      // Streams leave some connections free, so that watchers cannot lock out a scrape or a cancellation.
+      const std::uint64_t most_streams = shared_.limits.connections - shared_.limits.connections / 8;
+      if (response.feed && shared_.load.streams >= most_streams) throw busy("event streams", most_streams);
+    } catch (const Refusal& refusal) {
+      response = refusal.response();
+    }
+    co_await write(std::move(response));
+  }
+
+  awaitable<Request> read() {
+    Parser parser;
+    parser.header_limit(kHeaderBytes);
+    parser.body_limit(std::numeric_limits<std::uint64_t>::max());
+    beast::error_code error;
+    stream_.expires_after(shared_.limits.client_timeout);
+    co_await http::async_read_header(stream_, buffer_, parser, asio::redirect_error(use_awaitable, error));
+    check(error);
+
+    Request request = head_of(parser);
+    version_ = parser.get().version();
+    head_only_ = request.method == "HEAD";
+    if (head_only_) request.method = "GET";
+    const BodyLimit limit = shared_.handler.admit(request);
+    if (!parser.is_done()) co_await read_body(parser, limit);
+    keep_alive_ = parser.keep_alive();
+    request.body = std::move(parser.get().body());
+    co_return request;
+  }
+
+  awaitable<void> read_body(Parser& parser, BodyLimit limit) {
+    const Refusal too_large{
+        413, fmt::format("the body is over the limit of {} bytes ({})", limit.bytes, limit.flag)};
+    if (parser.content_length().value_or(0) > limit.bytes) throw too_large;
+    parser.body_limit(limit.bytes);
+    if (beast::iequals(parser.get()[http::field::expect], "100-continue")) {
+      co_await send(asio::buffer(std::string_view{"HTTP/1.1 100 Continue\r\n\r\n"}));
+    }
+    buffer_.reserve(kBlockBytes);  // Beast reads no more at a time than there is room for
+    const auto deadline = Clock::now() + shared_.limits.client_timeout;
+    while (!parser.is_done()) {
+      const std::chrono::seconds earned{parser.get().body().size() / kSlowestBodyBytesPerSecond};
+      stream_.expires_at(std::min(deadline + earned, Clock::now() + shared_.limits.client_timeout));
+      beast::error_code error;
+      co_await http::async_read_some(stream_, buffer_, parser, asio::redirect_error(use_awaitable, error));
+      if (error == http::error::body_limit) throw too_large;
+      check(error);
+    }
+  }
+
+  static void check(beast::error_code error) {
+    if (!error) return;
+    if (error == http::error::header_limit || error == http::error::buffer_overflow) {
+      throw Refusal(431, fmt::format("the headers are over the limit of {} bytes", kHeaderBytes));
+    }
+    const bool malformed = error.category() == make_error_code(http::error::bad_method).category();
+    if (malformed && error != http::error::end_of_stream) throw Refusal(400, "not HTTP: " + error.message());
+    throw beast::system_error{error};
+  }
+
+  awaitable<void> write(Response response) {
+    http::response<http::empty_body> head;
+    head.version(version_);
+    head.result(response.status);
+    for (const auto& [name, value] : response.headers) head.set(name, value);
+    head.set(http::field::cache_control, "no-store");
+    head.set("X-Content-Type-Options", "nosniff");
+    if (response.feed) {
+      keep_alive_ = false;
+      head.chunked(version_ > 10);
+    } else {
+      head.content_length(response.body.size());
+    }
+    head.keep_alive(keep_alive_);
+    std::ostringstream text;
+    text << head.base();
+    if (!head_only_) text << response.body;
+    co_await send(asio::buffer(text.view()));
+    if (response.feed && !head_only_) co_await relay(std::move(response.feed), head.chunked());
+  }
+
+  awaitable<void> relay(std::shared_ptr<EventFeed> feed, bool chunked) {
+    Counted counted{shared_.load.streams};
+    // Bounds the kernel memory that a stalled reader holds.
+    stream_.socket().set_option(asio::socket_base::send_buffer_size{kBlockBytes});
+    auto pause = std::make_shared<asio::steady_timer>(stream_.get_executor());
+    EventFeed::Reader reader{std::move(feed), [pause, executor = stream_.get_executor()] {
+                               asio::post(executor, [pause] { pause->cancel(); });
+                             }};
+    while (!reader.finished()) {
+      const auto event = reader.next();
+      if (!event) {
+        beast::error_code woken;
+        pause->expires_after(kHeartbeat);
+        co_await pause->async_wait(asio::redirect_error(use_awaitable, woken));
+        if (woken) continue;
+      }
+      // Only a write shows that a client has gone, so a silent feed sends comments.
+      const auto bytes = asio::buffer(event ? std::string_view{*event} : ": waiting\n\n");
+      if (chunked) {
+        co_await send(http::make_chunk(bytes));
+      } else {
+        co_await send(bytes);
+      }
+    }
+    if (chunked) co_await send(http::make_chunk_last());
+  }
+
+  template <typename Buffers>
+  awaitable<void> send(Buffers buffers) {
+    stream_.expires_after(shared_.limits.client_timeout);
+    co_await asio::async_write(stream_, buffers, use_awaitable);
+  }
+
+  // Closing with bytes unread would reset the connection, and the client might lose the response.
+  awaitable<void> close() {
+    stream_.socket().shutdown(tcp::socket::shutdown_send);
+    stream_.expires_after(kFarewell);
+    buffer_.clear();
+    for (beast::error_code error; !error;) {
+      co_await stream_.async_read_some(buffer_.prepare(kHeaderBytes),
+                                       asio::redirect_error(use_awaitable, error));
+    }
+  }
+
+  beast::tcp_stream stream_;
+  Shared& shared_;
+  beast::flat_buffer buffer_{kBlockBytes};
+  unsigned version_ = 11;
+  bool keep_alive_ = false;
+  bool head_only_ = false;
+};
+
+}  // namespace
+
+class HttpServer::Listener {
+ public:
+  Listener(const Address& address, const HttpLimits& limits, HttpHandler& handler, HttpLoad& load)
+      : acceptor_(io_, *tcp::resolver{io_}
+                            .resolve(address.host, std::to_string(address.port), tcp::resolver::passive)
+                            .begin()),
+        port_(acceptor_.local_endpoint().port()),
+        shared_{limits, handler, load} {
+    asio::co_spawn(io_, accept(), asio::detached);
+    thread_ = std::thread{[this] { io_.run(); }};
+  }
+
+  ~Listener() {
+    asio::post(io_, [this] { acceptor_.close(); });
+    const auto deadline = Clock::now() + kFarewell;
+    while (shared_.load.streams > 0 && Clock::now() < deadline) std::this_thread::sleep_for(10ms);
+    io_.stop();
+    thread_.join();
+  }
+
+  [[nodiscard]] std::uint16_t port() const { return port_; }
+
+ private:
+  static constexpr std::uint64_t kMostTurnedAway = 64;
+
+  awaitable<void> accept() {
+    while (acceptor_.is_open()) {
+      beast::error_code error;
+      tcp::socket socket = co_await acceptor_.async_accept(asio::redirect_error(use_awaitable, error));
+      if (error) {
+        asio::steady_timer pause{io_, 50ms};  // out of descriptors, most likely: let some be closed
+        co_await pause.async_wait(use_awaitable);
+      } else if (shared_.load.connections < shared_.limits.connections) {
+        start(std::move(socket), shared_.load.connections, &Connection::serve);
+      } else if (turned_away_ < kMostTurnedAway) {
+        start(std::move(socket), turned_away_, &Connection::turn_away);
+      }
+    }
+  }
+
+  void start(tcp::socket socket, std::atomic<std::uint64_t>& count, awaitable<void> (Connection::*task)()) {
+    auto connection = std::make_unique<Connection>(std::move(socket), shared_);
+    auto run = [connection = std::move(connection), counted = std::make_unique<Counted>(count), task] {
+      return ((*connection).*task)();
+    };
+    asio::co_spawn(io_, std::move(run), asio::detached);
+  }
+
+  std::atomic<std::uint64_t> turned_away_ = 0;
+  asio::io_context io_{1};
+  tcp::acceptor acceptor_;
+  std::uint16_t port_;
+  Shared shared_;  // destroyed before `io_`: its threads may hold connections
+  std::thread thread_;
+};
+
+HttpServer::HttpServer(const Address& address, const HttpLimits& limits, HttpHandler& handler, HttpLoad& load)
+    : address_(address) {
+  try {
+    listener_ = std::make_unique<Listener>(address, limits, handler, load);
+  } catch (const beast::system_error& error) {
+    throw InputError(fmt::format("cannot listen on {}: {}", address.to_string(), error.code().message()));
+  }
+  address_.port = listener_->port();
+}
+
+HttpServer::~HttpServer() = default;
+
+}  // namespace impel
