@@ -11,5 +11,7 @@ add_subdirectory(record)
 add_subdirectory(measure)
 add_subdirectory(scenario)
 add_subdirectory(run)
+add_subdirectory(plan)
+add_subdirectory(worker)
 
 add_subdirectory(compare)

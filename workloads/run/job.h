@@ -8,6 +8,7 @@
 //        "result"
 //        "description"  the only answer to a job without a workload
 //        "refused"      a sentence about bad input
+//        "crashed"      a sentence about what the system or the runtime refused to do
 //        "hung"         a sentence about the thread that stopped making progress
 #pragma once
 

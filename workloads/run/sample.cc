@@ -77,7 +77,9 @@ void write_figures(nlohmann::json& json, const Counts& counts, const std::option
   write(cache_json, known, kCacheLevels);
   cache_json["probe_lengths"] = known.probe_lengths;
   if (known.probes == 0) cache_json["probes"] = nullptr;
-  if (!cache) std::ranges::fill(cache_json, nullptr);
+  if (!cache) {
+    for (nlohmann::json& figure : cache_json) figure = nullptr;
+  }
 
   nlohmann::json& timings_json = json["timings"] = nlohmann::json::object();
   for (std::size_t i = 0; i < kInstrumentNames.size(); ++i) {

@@ -54,6 +54,10 @@ class Supervisor {
     try {
       const auto answer = nlohmann::json::parse(line);
       if (answer.contains("refused")) throw InputError{answer["refused"].get<std::string>()};
+      if (answer.contains("crashed")) {
+        return RunOutcome{State::crashed,
+                          "the worker could not go on: " + answer["crashed"].get<std::string>()};
+      }
       if (answer.contains("hung"))
         return RunOutcome{State::hung, "the worker hung: " + answer["hung"].get<std::string>()};
       if (answer.contains("description")) description_ = answer["description"].get<Description>();

@@ -1,0 +1,31 @@
+#include "workloads/plan/plan.h"
+
+namespace impel {
+
+void settle_single_block(Plan& plan) {
+  constexpr std::size_t kShortestBlock = 4096;
+  plan.pass_length = plan.order.size();
+  while (plan.order.size() < kShortestBlock) {
+    const std::vector<std::uint32_t> again = plan.order;
+    plan.order.insert(plan.order.end(), again.begin(), again.end());
+  }
+  plan.block_size = plan.order.size();
+}
+
+Plan plan_trace(Trace trace) {
+  Plan plan{.selectors = std::move(trace.selectors), .order = std::move(trace.sends)};
+  for (Trace::Class& cls : trace.classes) plan.classes.push_back({std::move(cls.name), cls.superclass});
+  const auto body_of = [](std::size_t method) { return static_cast<std::uint16_t>(method % kMethodBodies); };
+  for (std::size_t i = 0; i < trace.methods.size(); ++i) {
+    const Trace::Method& method = trace.methods[i];
+    plan.classes[method.owner].methods.push_back({method.selector, body_of(i), method.class_side});
+  }
+  for (const Trace::Message& message : trace.messages) {
+    plan.messages.push_back(
+        {message.receiver, {message.selector, body_of(message.method), message.class_side}});
+  }
+  settle_single_block(plan);
+  return plan;
+}
+
+}  // namespace impel

@@ -1,0 +1,23 @@
+#include "workloads/worker/bodies.h"
+
+#include <utility>
+
+namespace impel {
+namespace {
+
+template <std::uint32_t N>
+std::uint32_t body(id, SEL) {
+  return answer_of(N);
+}
+
+template <std::uint32_t... N>
+constexpr std::array<Body, kMethodBodies> bodies(std::integer_sequence<std::uint32_t, N...>) {
+  return {body<N>...};
+}
+
+}  // namespace
+
+constinit const std::array<Body, kMethodBodies> kBodies =
+    bodies(std::make_integer_sequence<std::uint32_t, kMethodBodies>{});
+
+}  // namespace impel

@@ -1,0 +1,70 @@
+#include "workloads/worker/cache_observer.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace impel {
+namespace {
+
+std::vector<ClassUsage> largest(std::vector<ClassUsage> all, std::uint64_t ClassUsage::* figure) {
+  constexpr std::size_t kListed = 10;
+  std::erase_if(all, [&](const ClassUsage& usage) { return usage.*figure == 0; });
+  std::ranges::sort(all, [&](const ClassUsage& a, const ClassUsage& b) {
+    return std::tie(b.*figure, a.name) < std::tie(a.*figure, b.name);
+  });
+  all.resize(std::min(all.size(), kListed));
+  return all;
+}
+
+}  // namespace
+
+CacheObserver::CacheObserver(const Stage& stage) : stage_{stage} {
+  stage.library.impel_reclaim();
+  stage.library.impel_get_statistics(&last_, sizeof last_);
+  stage.library.impel_set_grace_period_observer(
+      [](std::uint64_t nanoseconds, void* context) {
+        auto& self = *static_cast<CacheObserver*>(context);
+        if (self.stage_.timing) self.grace_periods_.record(nanoseconds * 1000);
+      },
+      this);
+}
+
+void CacheObserver::drain_into(Sample& sample) {
+  stage_.library.impel_reclaim();
+  impel_statistics now;
+  stage_.library.impel_get_statistics(&now, sizeof now);
+  sample.cache = {.misses = now.misses - last_.misses,
+                  .growths = now.growths - last_.growths,
+                  .flushes = now.flushes - last_.flushes,
+                  .evictions = now.evictions - last_.evictions,
+                  .retired = now.retired - last_.retired,
+                  .freed = now.freed - last_.freed,
+                  .grace_periods = now.grace_periods - last_.grace_periods,
+                  .tables = now.live_tables,
+                  .bytes = now.live_bytes,
+                  .retired_bytes = now.retired_bytes};
+  static_assert(std::tuple_size_v<decltype(CacheCounts::probe_lengths)> == IMPEL_PROBE_LENGTHS);
+  std::ranges::transform(now.probe_lengths, last_.probe_lengths, sample.cache->probe_lengths.begin(),
+                         std::minus{});
+  last_ = now;
+  grace_periods_.drain_into(sample.timings[Instrument::grace_period]);
+}
+
+void CacheObserver::list_classes(Result& result) const {
+  const auto generation = stage_.generations.current();
+  std::vector<ClassUsage> all;
+  for (std::size_t i = 0; i < generation->classes.size(); ++i) {
+    for (const bool meta : {false, true}) {
+      impel_class_statistics cache;
+      stage_.library.impel_get_class_statistics(
+          meta ? isa_of(generation->classes[i]) : generation->classes[i], &cache, sizeof cache);
+      if (cache.misses == 0 && cache.bytes == 0) continue;
+      all.push_back({(meta ? "+" : "") + stage_.plan.classes[i].name, cache.misses, cache.bytes,
+                     cache.entries, cache.slots});
+    }
+  }
+  result.most_misses = largest(all, &ClassUsage::misses);
+  result.most_bytes = largest(std::move(all), &ClassUsage::bytes);
+}
+
+}  // namespace impel

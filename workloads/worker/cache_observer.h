@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "workloads/worker/stage.h"
+
+namespace impel {
+
+// Impel's statistics, counted from when this was made.
+class CacheObserver {
+ public:
+  explicit CacheObserver(const Stage& stage);
+  CacheObserver(const CacheObserver&) = delete;
+
+  // Also lets the runtime free its last, partial batch of retired tables.
+  void drain_into(Sample& sample);
+  // Of the current generation. No thread may be changing it.
+  void list_classes(Result& result) const;
+
+ private:
+  const Stage& stage_;
+  impel_statistics last_{};
+  Recorder grace_periods_;
+};
+
+}  // namespace impel

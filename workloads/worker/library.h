@@ -1,0 +1,109 @@
+// The runtime under test. Every one, ours included, is loaded and called the same way.
+#pragma once
+
+#include <impel/category.h>
+#include <impel/options.h>
+#include <impel/statistics.h>
+#include <objc/message.h>
+#include <objc/objc-arc.h>
+#include <objc/objc-sync.h>
+#include <objc/runtime.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "workloads/run/result.h"
+#include "workloads/worker/bodies.h"
+
+namespace impel {
+
+struct MethodDefinition {
+  SEL selector;
+  IMP implementation;
+  bool class_side = false;
+  const char* types = kBodyTypes;
+};
+
+inline Class isa_of(void* object) { return *static_cast<Class*>(object); }
+
+// Never unloaded. A function that the library lacks is null.
+class Library {
+ public:
+  enum class Family { impel, libobjc2, gcc, bare_jump };
+
+  // Throws InputError.
+  explicit Library(const std::string& path);
+
+  [[nodiscard]] Family family() const { return family_; }
+  [[nodiscard]] std::string family_name() const;
+  [[nodiscard]] void* symbol(const char* name) const;
+
+  // Nothing if the runtime does it as Impel does.
+  [[nodiscard]] std::optional<Limitation> limitation(Role role) const;
+  [[nodiscard]] std::optional<Limitation> limitation(SendKind kind) const;
+  [[nodiscard]] bool can_dispose_of_classes() const {
+    return family_ == Family::impel || family_ == Family::libobjc2;
+  }
+
+  // Every thread calls this before anything else.
+  void enter_thread() const;
+  [[nodiscard]] Class create_class(const std::string& name, Class superclass,
+                                   const std::vector<MethodDefinition>& methods) const;
+  // One send, by whichever way the runtime has, outside any measured loop.
+  template <typename Answer, typename... Arguments>
+  Answer send(id receiver, SEL selector, Arguments... arguments) const {
+    using Function = Answer (*)(id, SEL, Arguments...);
+    const auto function = msg_send ? function_cast<Function>(msg_send)
+                                   : function_cast<Function>(objc_msg_lookup(receiver, selector));
+    return function(receiver, selector, arguments...);
+  }
+
+ private:
+  void* handle_;
+
+ public:
+  Body msg_send = reinterpret_cast<Body>(symbol("objc_msgSend"));
+
+#define IMPEL_IMPORT(name) decltype(&::name) name = reinterpret_cast<decltype(&::name)>(symbol(#name))
+  IMPEL_IMPORT(objc_msg_lookup);
+  IMPEL_IMPORT(objc_msg_lookup_super);
+  IMPEL_IMPORT(sel_registerName);
+  IMPEL_IMPORT(objc_allocateClassPair);
+  IMPEL_IMPORT(objc_registerClassPair);
+  IMPEL_IMPORT(objc_disposeClassPair);
+  IMPEL_IMPORT(class_addMethod);
+  IMPEL_IMPORT(class_replaceMethod);
+  IMPEL_IMPORT(class_getInstanceMethod);
+  IMPEL_IMPORT(class_createInstance);
+  IMPEL_IMPORT(method_setImplementation);
+  IMPEL_IMPORT(method_exchangeImplementations);
+  IMPEL_IMPORT(object_dispose);
+  IMPEL_IMPORT(objc_retain);
+  IMPEL_IMPORT(objc_release);
+  IMPEL_IMPORT(objc_autoreleasePoolPush);
+  IMPEL_IMPORT(objc_autoreleasePoolPop);
+  IMPEL_IMPORT(objc_getAssociatedObject);
+  IMPEL_IMPORT(objc_setAssociatedObject);
+  IMPEL_IMPORT(objc_initWeak);
+  IMPEL_IMPORT(objc_loadWeakRetained);
+  IMPEL_IMPORT(objc_destroyWeak);
+  IMPEL_IMPORT(objc_sync_enter);
+  IMPEL_IMPORT(objc_sync_exit);
+  IMPEL_IMPORT(impel_version);
+  IMPEL_IMPORT(impel_get_choice);
+  IMPEL_IMPORT(impel_get_option);
+  IMPEL_IMPORT(impel_set_option);
+  IMPEL_IMPORT(impel_attach_categories);
+  IMPEL_IMPORT(impel_get_statistics);
+  IMPEL_IMPORT(impel_get_class_statistics);
+  IMPEL_IMPORT(impel_probe_length);
+  IMPEL_IMPORT(impel_set_grace_period_observer);
+  IMPEL_IMPORT(impel_reclaim);
+#undef IMPEL_IMPORT
+
+ private:
+  Family family_;
+};
+
+}  // namespace impel

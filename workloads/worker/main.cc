@@ -1,0 +1,34 @@
+// impel-worker: loads one runtime and does one job in it. See workloads/run/job.h.
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <optional>
+
+#include "workloads/input/input_error.h"
+#include "workloads/worker/channel.h"
+#include "workloads/worker/session.h"
+
+int main(int argc, char** argv) {
+  using namespace impel;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // Another parent also means that ours died before that call.
+  if (argc != 2 || argv[1] != std::to_string(getppid())) {
+    std::fputs("impel-worker is started by the impel program; try `impel run`\n", stderr);
+    return 2;
+  }
+  // Outside the try block, so that an exception does not destroy them under running threads.
+  std::optional<ConfiguredLibrary> runtime;
+  std::optional<Session> session;
+  try {
+    auto [job, content] = receive_job();
+    runtime = load_runtime(job);
+    if (job.task == Job::Task::describe) answer_and_exit("description", runtime->description);
+    answer_and_exit("result", session.emplace(std::move(job), std::move(content), *runtime).run());
+  } catch (const InputError& error) {
+    answer_and_exit("refused", error.what());
+  } catch (const std::exception& error) {
+    answer_and_exit("crashed", error.what());
+  }
+}

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "workloads/worker/stage.h"
+
+namespace impel {
+
+// Sends messages for one thread, and checks every answer against the guarantee. Counting them is the
+// caller's.
+class Messenger {
+ public:
+  struct Interval {
+    Ticks start, end;
+  };
+
+  Messenger(Stage& stage, Meter& meter, SendKind kind);
+
+  // Moves to the current generation. Call it before the first send, and then between batches.
+  void refresh() {
+    if (stage_.generations.refresh(generation_)) seen_.assign(generation_->watches.size(), 0);
+  }
+  [[nodiscard]] const Generation& generation() const { return *generation_; }
+
+  // The measured loop. Each index is one of the plan's messages.
+  void send_all(std::span<const std::uint32_t> indexes);
+  // `send` is that message of the generation's, or a copy for another receiver.
+  Interval send_timed(const Send& send, std::uint32_t index);
+
+  [[nodiscard]] static const char* function_name(const Library& library, SendKind kind);
+
+ private:
+  // The three ways that compiled code sends a message.
+  struct Direct {
+    Body msg_send;
+    std::uint32_t operator()(void* receiver, SEL selector) const {
+      return msg_send(static_cast<id>(receiver), selector);
+    }
+  };
+  struct LookedUp {
+    decltype(&::objc_msg_lookup) lookup;
+    std::uint32_t operator()(void* receiver, SEL selector) const {
+      return function_cast<Body>(lookup(static_cast<id>(receiver), selector))(static_cast<id>(receiver),
+                                                                              selector);
+    }
+  };
+  struct Super {
+    decltype(&::objc_msg_lookup_super) lookup;
+    std::uint32_t operator()(void* receiver, SEL selector) const {
+      auto* super = static_cast<objc_super*>(receiver);
+      return function_cast<Body>(lookup(super, selector))(super->receiver, selector);
+    }
+  };
+
+  void send_stable(auto dispatch, std::span<const std::uint32_t> indexes);
+  void send_watched(auto dispatch, std::span<const std::uint32_t> indexes);
+  // For an answer that is not plainly right. `before` was read just before the send.
+  [[gnu::cold, gnu::noinline]] void examine(const Send& send, std::uint32_t index, Watch::State before,
+                                            std::uint32_t answer);
+
+  Stage& stage_;
+  Meter& meter_;
+  std::variant<Direct, LookedUp, Super> dispatch_;
+  std::shared_ptr<Generation> generation_;
+  std::vector<Watch::Version> seen_;  // for each watch, the newest version met while its change was under way
+};
+
+}  // namespace impel

@@ -1,0 +1,168 @@
+// The roles that change methods under the senders: attach and swizzle.
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "workloads/worker/roles/actor.h"
+
+namespace impel {
+namespace {
+
+// Takes the classes of its lane, at random, to their next versions.
+class MethodChanger : public Actor {
+ public:
+  MethodChanger(Stage& stage, Instrument instrument, const Plan::Lane& lane, Random random)
+      : Actor{stage, {instrument}}, lane_{lane}, instrument_{instrument}, random_{random} {}
+
+ protected:
+  struct Change {
+    Class cls;
+    Watch& watch;
+    Watch::Version version;
+  };
+
+  Change next_change() {
+    const auto index = static_cast<std::uint32_t>(random_.below(lane_.classes));
+    Watch& watch = generation_->watches[lane_.first_watch + index];
+    const Watch::Version last = watch.state().finished();
+    // Classes start out alike. Their first steps differ, so that one's method cannot pass for another's.
+    const Watch::Version step = last == 0 ? 1 + index * 61 % 1021 : 1;
+    return {generation_->classes[lane_.first_class + index], watch, last + step};
+  }
+
+  void apply(const Change& change, std::invocable auto operation) {
+    change.watch.begin_change(change.version);
+    const Ticks start = read_ticks();
+    operation();
+    const Ticks end = read_ticks();
+    change.watch.end_change(change.version);
+    record(instrument_, start, end);
+  }
+
+  const Plan::Lane& lane_;
+  std::shared_ptr<Generation> generation_;
+
+ private:
+  Instrument instrument_;
+  Random random_;
+};
+
+class Attacher final : public MethodChanger {
+ public:
+  Attacher(const Casting& casting, const Plan::Lane& lane, Random random)
+      : MethodChanger{casting.stage, Instrument::attach, lane, random},
+        group_{casting.group},
+        methods_(lane.methods.size()) {}
+
+  void step(Ticks) override {
+    if (!make_room()) return std::this_thread::yield();
+    const Change change = next_change();
+    for (std::size_t i = 0; i < methods_.size(); ++i) {
+      const Plan::Method& method = lane_.methods[i];
+      methods_[i] = {stage_.materials.selectors[method.selector],
+                     function_cast<void (*)()>(implementation_of(method.body + change.version)), kBodyTypes};
+    }
+    apply(change, [&] { attach(change.cls); });
+    meter.attaches.add();
+  }
+
+ private:
+  // False while another thread is so slow to build the next generation that this one has grown to twice its
+  // size.
+  bool make_room() {
+    Generations& generations = stage_.generations;
+    generations.refresh(generation_);
+    if (!stage_.library.can_dispose_of_classes()) return true;
+    if (generation_->categories >= group_.generation && generations.renew(generation_->number, meter)) {
+      generations.refresh(generation_);
+    }
+    generations.dispose_of_abandoned(meter);
+    return generation_->categories++ < 2 * group_.generation;
+  }
+
+  void attach(Class cls) {
+    const Library& library = stage_.library;
+    if (library.impel_attach_categories) {
+      const impel_category category{.name = "Storm",
+                                    .methods = methods_.data(),
+                                    .method_count = group_.methods,
+                                    .class_methods = methods_.data() + group_.methods,
+                                    .class_method_count = group_.class_methods};
+      return expect(library.impel_attach_categories(cls, &category, 1),
+                    "the runtime refused a valid category");
+    }
+    // Not class_replaceMethod alone: GCC's would replace an inherited method in the superclass.
+    for (std::size_t i = 0; i < methods_.size(); ++i) {
+      Class side = i < group_.methods ? cls : isa_of(cls);
+      SEL selector = const_cast<SEL>(methods_[i].name);
+      const auto implementation = function_cast<IMP>(methods_[i].implementation);
+      if (!library.class_addMethod(side, selector, implementation, kBodyTypes)) {
+        library.class_replaceMethod(side, selector, implementation, kBodyTypes);
+      }
+    }
+  }
+
+  const ThreadGroup& group_;
+  std::vector<impel_method> methods_;
+};
+
+// Uses the three calls that swizzle in turn.
+class Swizzler final : public MethodChanger {
+ public:
+  Swizzler(Stage& stage, const Plan::Lane& lane, Random random)
+      : MethodChanger{stage, Instrument::swizzle, lane, random} {}
+
+  // An exchange needs a second method. It lives in a class of its own, which nothing is sent to.
+  void prepare() override {
+    const Library& library = stage_.library;
+    SEL selector = library.sel_registerName("spare");
+    spare_ =
+        library.class_getInstanceMethod(library.create_class(fmt::format("ImpelSpare{}", lane_.first_watch),
+                                                             Nil, {{selector, implementation_of(0)}}),
+                                        selector);
+  }
+
+  void step(Ticks) override {
+    const Library& library = stage_.library;
+    stage_.generations.refresh(generation_);
+    const Change change = next_change();
+    const Plan::Method& planned = lane_.methods.front();
+    Class side = planned.class_side ? isa_of(change.cls) : change.cls;
+    SEL selector = stage_.materials.selectors[planned.selector];
+    const IMP next = implementation_of(planned.body + change.version);
+    Method method = library.class_getInstanceMethod(side, selector);
+    switch (meter.swizzles.total() % 3) {
+      case 0:
+        apply(change, [&] { library.method_setImplementation(method, next); });
+        break;
+      case 1:
+        apply(change, [&] { library.class_replaceMethod(side, selector, next, kBodyTypes); });
+        break;
+      default:
+        library.method_setImplementation(spare_, next);
+        apply(change, [&] { library.method_exchangeImplementations(method, spare_); });
+    }
+    meter.swizzles.add();
+  }
+
+ private:
+  Method spare_ = nullptr;
+};
+
+}  // namespace
+
+Actors cast_method_changers(const Casting& casting) {
+  Actors actors;
+  for (const Plan::Lane& lane : casting.stage.plan.lanes) {
+    if (lane.group != casting.group_index || actors.size() == casting.group.count) continue;
+    const Random random = casting.random_for(actors.size());
+    if (lane.is_category) {
+      actors.push_back(std::make_unique<Attacher>(casting, lane, random));
+    } else {
+      actors.push_back(std::make_unique<Swizzler>(casting.stage, lane, random));
+    }
+  }
+  return actors;
+}
+
+}  // namespace impel

@@ -1,0 +1,244 @@
+#include "workloads/worker/session.h"
+
+#include <fmt/format.h>
+#include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "workloads/input/input_error.h"
+#include "workloads/input/spelling.h"
+#include "workloads/measure/system_files.h"
+#include "workloads/worker/channel.h"
+#include "workloads/worker/messenger.h"
+
+namespace impel {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kSampleInterval = 100ms;
+
+}  // namespace
+
+Session::Session(Job job, std::string content, const ConfiguredLibrary& runtime)
+    : job_{std::move(job)}, content_{std::move(content)}, library_{runtime.library} {
+  const auto& [description, options] = runtime.description;
+  result_ = {.workload = job_.workload,
+             .workload_digest = job_.digest,
+             .runtime = job_.runtime,
+             .runtime_family = description.family,
+             .runtime_version = description.version,
+             .policy = options.policy,
+             .invalidation = options.invalidation,
+             .associations = options.associations,
+             .rcu = options.rcu,
+             .threads = job_.senders,
+             .seed = job_.seed,
+             .passes = job_.passes > 0 ? std::optional{job_.passes} : std::nullopt,
+             .counts_only = job_.counts_only,
+             .machine = describe_machine()};
+  next_sample_ += kSampleInterval;
+}
+
+Result Session::run() {
+  library_.enter_thread();
+  delegate("planning", [this] { plan(); });
+  delegate("building the classes", [this] { set_up(); });
+  if (library_.family() == Library::Family::impel) caches_.emplace(*stage_);
+  if (job_.counts_only) {
+    count_exactly();
+  } else {
+    launch_actors();
+    warm_up();
+    measure();
+  }
+  conclude();
+  return result_;
+}
+
+void Session::plan() {
+  if (job_.task == Job::Task::trace) {
+    plan_ = plan_trace(parse_trace(std::exchange(content_, {}), job_.workload));
+    if (job_.passes > 0) send_limit_ = job_.passes * plan_.pass_length;
+  } else {
+    scenario_ = read_canonical_scenario(content_);
+    plan_ = plan_scenario(scenario_, job_.seed);
+    if (job_.counts_only) send_limit_ = scenario_.exact_sends;
+  }
+  scenario_.set_senders(job_.senders);
+  troupe_.emplace(stage_.emplace(library_, plan_, Timer::calibrated()), scenario_, job_.seed, send_limit_);
+
+  result_.limitations = troupe_->limitations();
+  const auto sends = [](const Troupe::Group& group) { return group.spec.role == Role::send; };
+  if (troupe_->groups().empty() || (job_.senders > 0 && std::ranges::none_of(troupe_->groups(), sends))) {
+    throw InputError{fmt::format("{} is unsupported on runtime {}: {}", in_quotes(job_.workload),
+                                 in_quotes(job_.runtime), result_.limitations.front().detail)};
+  }
+}
+
+void Session::set_up() {
+  // Memory that planning has freed would otherwise be the runtime's for nothing.
+  malloc_trim(0);
+  resident_before_ = resident_bytes(getpid());
+  const auto start = Clock::now();
+  troupe_->prepare();
+  result_.setup_seconds = to_seconds(Clock::now() - start);
+}
+
+void Session::launch_actors() {
+  // Among hundreds of busy threads, this one would get too little time to report.
+  const bool crowded = troupe_->size() > 4 * result_.machine.cores;
+  for (const Troupe::Group& group : troupe_->groups()) {
+    std::vector<std::function<void()>> tasks;
+    for (const auto& actor : group.actors) {
+      tasks.emplace_back([this, &group, &actor, crowded] {
+        if (crowded) setpriority(PRIO_PROCESS, gettid(), 19);
+        library_.enter_thread();
+        troupe_->perform(group, *actor);
+      });
+    }
+    crew_.launch(fmt::format("the role \"{}\"", name_of(group.spec.role)), std::move(tasks),
+                 [&group] { return group.heartbeats(); });
+  }
+}
+
+void Session::warm_up() {
+  const Duration duration{job_.duration_ns};
+  const Duration length = std::min(scenario_.warm_up, duration / 4);
+  phase_ = Phase::warming_up;
+  began_ = Clock::now();
+  ends_ = began_ + length + duration;
+  if (length == 0s) return;
+  troupe_->start();
+  attend(began_ + length);
+  // However short the run, it is not measured until the caches have been through one pass.
+  const auto sends_freely = [](const ThreadGroup& group) {
+    return group.role == Role::send && group.rate == 0;
+  };
+  if (std::ranges::none_of(scenario_.groups, sends_freely)) return;
+  while (!stopped_early_ && troupe_->sends() < plan_.pass_length) attend(Clock::now() + 1ms);
+}
+
+void Session::measure() {
+  phase_ = Phase::measuring;
+  stage_->timing = true;
+  const std::uint64_t sends_before = troupe_->sends();
+  const auto start = Clock::now();
+  troupe_->start();
+  ends_ = start + Duration{job_.duration_ns};
+  attend(send_limit_ ? std::nullopt : std::optional{ends_});
+  const std::uint64_t sends = troupe_->sends() - sends_before;
+  result_.duration_seconds = to_seconds(Clock::now() - start);
+  result_.sends_per_second = static_cast<double>(sends) / result_.duration_seconds;
+  troupe_->stop();
+  attend();
+}
+
+void Session::count_exactly() {
+  phase_ = Phase::measuring;
+  const auto start = Clock::now();
+  delegate("the counts-only pass", [this] { probes_ = troupe_->perform_in_turn(*send_limit_); });
+  result_.duration_seconds = to_seconds(Clock::now() - start);
+}
+
+void Session::conclude() {
+  complete_ = true;
+  send_sample();
+  result_.dispatch = Messenger::function_name(library_, plan_.kind);
+  result_.total_threads = job_.counts_only ? 1 : troupe_->size();
+
+  Memory& memory = result_.memory;
+  memory.resident_bytes = resident_bytes(getpid());
+  memory.peak_resident_bytes = std::max(peak_resident_bytes(getpid()), memory.resident_bytes);
+  const std::uint64_t ours =
+      resident_before_ + stage_->generations.current()->own_bytes() + plan_.selectors.size() * sizeof(SEL);
+  memory.runtime_bytes = memory.resident_bytes - std::min(ours, memory.resident_bytes);
+  if (caches_) {
+    caches_->list_classes(result_);
+  } else {
+    result_.limitations.push_back({"cache statistics", false, "the runtime reports none"});
+  }
+
+  Machine& machine = result_.machine;
+  if (machine.throttled_seconds)
+    machine.throttled_seconds = describe_machine().throttled_seconds.value_or(0) - *machine.throttled_seconds;
+  machine.timer = kTimerName;
+  machine.timer_floor_ns = stage_->timer.floor_ns;
+  machine.timer_step_ns = stage_->timer.step_ns;
+  machine.threads_outnumber_cores =
+      result_.total_threads >
+      std::min<double>(machine.cores, std::ceil(machine.cpu_limit.value_or(machine.cores)));
+
+  for (const std::string& violation : stage_->violations())
+    result_.failures.push_back("violation: " + violation);
+  if (stopped_early_) return;
+  for (const Troupe::Group& group : troupe_->groups()) {
+    if (*group.has_worked) continue;
+    result_.failures.push_back(
+        fmt::format("the role \"{}\" did no work: at {} a second, nothing was due before the run ended",
+                    name_of(group.spec.role), group.spec.rate));
+  }
+  for (const Threshold& threshold : scenario_.thresholds) judge(threshold, result_);
+}
+
+void Session::delegate(std::string activity, std::function<void()> task) {
+  // While planning, the troupe is still being made.
+  const bool watched = troupe_.has_value();
+  crew_.launch(std::move(activity), {[this, task = std::move(task)] {
+                 library_.enter_thread();
+                 task();
+               }},
+               [this, watched] { return watched ? troupe_->heartbeats() : 0; });
+  attend();
+}
+
+void Session::attend(std::optional<Clock::time_point> deadline) {
+  while (!(deadline && stopped_early_) &&
+         !crew_.wait_until(std::min(next_sample_, deadline.value_or(next_sample_)))) {
+    if (const auto now = Clock::now(); now >= next_sample_) {
+      next_sample_ = std::max(next_sample_ + kSampleInterval, now + kSampleInterval / 2);
+      send_sample();
+      const Duration timeout{job_.hang_timeout_ns};
+      if (const auto activity = crew_.find_hang(kSampleInterval, timeout)) {
+        answer_and_exit("hung",
+                        fmt::format("{} made no progress for {}", *activity, format_duration(timeout)));
+      }
+      if (!stopped_early_ && is_asked_to_stop()) {
+        if (phase_ == Phase::setting_up) _exit(EXIT_SUCCESS);
+        stopped_early_ = true;
+        troupe_->stop();
+      }
+    }
+    if (deadline && Clock::now() >= *deadline) return;
+  }
+}
+
+void Session::send_sample() {
+  const auto now = Clock::now();
+  Sample sample{.phase = phase_,
+                .elapsed_seconds = to_seconds(now - started_),
+                .interval_seconds = to_seconds(now - std::exchange(last_sample_, now))};
+  if (phase_ != Phase::setting_up) {
+    // The caches first: a miss is counted as it happens and its send only after the batch.
+    if (caches_) caches_->drain_into(sample);
+    if (caches_ && complete_) sample.cache->probes = probes_;
+    troupe_->drain_into(sample);
+    sample.progress = progress();
+    sample.timer_floor_ns = stage_->timer.floor_ns;
+  }
+  sample.resident_bytes = resident_bytes(getpid());
+  result_.counts += sample.counts;
+  result_.timings += sample.timings;
+  if (sample.cache) result_.cache = result_.cache.value_or(CacheCounts{}) += *sample.cache;
+  answer("sample", sample);
+}
+
+double Session::progress() const {
+  if (complete_ && !stopped_early_) return 1;
+  const double done = send_limit_ ? static_cast<double>(troupe_->sends()) /
+                                        static_cast<double>(*send_limit_) / std::max(job_.senders, 1U)
+                                  : to_seconds(last_sample_ - began_) / to_seconds(ends_ - began_);
+  return std::min(done, 1.0);
+}
+
+}  // namespace impel

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "workloads/worker/cache_observer.h"
+#include "workloads/worker/crew.h"
+#include "workloads/worker/options.h"
+#include "workloads/worker/troupe.h"
+
+namespace impel {
+
+// One run, from set-up to result. The calling thread does none of the work: it keeps time, sends samples and
+// looks out for hangs, so the supervisor hears from it whatever the runtime does to the others.
+// It must not be destroyed, since its threads may never end.
+class Session {
+ public:
+  Session(Job job, std::string content, const ConfiguredLibrary& runtime);
+
+  // Throws InputError if the runtime can do none of the work.
+  [[nodiscard]] Result run();
+
+ private:
+  using Clock = Crew::Clock;
+
+  void plan();
+  void set_up();
+  void launch_actors();
+  void warm_up();
+  void measure();
+  void count_exactly();
+  void conclude();
+
+  // Runs `task` on a thread of its own, and waits for it.
+  void delegate(std::string activity, std::function<void()> task);
+  // Reports until every thread has ended, or until `deadline` or a request to stop if there is a deadline.
+  void attend(std::optional<Clock::time_point> deadline = {});
+  void send_sample();
+  [[nodiscard]] double progress() const;
+
+  const Job job_;
+  std::string content_;
+  const Library& library_;
+  Scenario scenario_;
+  Plan plan_;
+  std::optional<std::uint64_t> send_limit_;  // of each sender, in a run of a fixed length
+  std::optional<Stage> stage_;
+  std::optional<Troupe> troupe_;
+  std::optional<CacheObserver> caches_;
+  Crew crew_;
+
+  Phase phase_ = Phase::setting_up;
+  const Clock::time_point started_ = Clock::now();
+  Clock::time_point last_sample_ = started_;
+  Clock::time_point next_sample_ = started_;
+  Clock::time_point ends_;  // of a timed run, as far as is known
+  Clock::time_point began_;
+  std::uint64_t resident_before_ = 0;
+  std::uint64_t probes_ = 0;
+  bool stopped_early_ = false;
+  bool complete_ = false;
+  Result result_;
+};
+
+}  // namespace impel
