@@ -1,1 +1,61 @@
-# libimpel.so. Knows nothing of the rest of the project.
+# libimpel.so. Knows nothing of the rest of the project. A folder includes only those listed before it.
+set(layers abi base rcu selectors cache cache/policies classes dispatch objects loader)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
+  set(sources ${CMAKE_CURRENT_SOURCE_DIR}/dispatch/send_${CMAKE_SYSTEM_PROCESSOR}.S)
+else()
+  message(FATAL_ERROR "Impel runs on x86-64 and AArch64, not ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+foreach(layer IN LISTS layers)
+  file(GLOB found CONFIGURE_DEPENDS ${layer}/*.cc)
+  list(APPEND sources ${found})
+endforeach()
+
+# Each file in cache/policies/ is a policy, and the default comes first.
+file(GLOB policies CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/cache/policies cache/policies/*.cc)
+list(PREPEND policies adaptive.cc)
+list(REMOVE_DUPLICATES policies)
+list(TRANSFORM policies REPLACE "(.*)\\.cc" "IMPEL_POLICY(\\1)\n")
+list(JOIN policies "" policies)
+file(CONFIGURE OUTPUT generated/policy_list.inc CONTENT "${policies}")
+
+# Only oneTBB's headers are used, so programs do not load its library.
+find_path(IMPEL_TBB_HEADERS oneapi/tbb/concurrent_hash_map.h REQUIRED)
+
+# impel_add_runtime(NAME TYPE) makes a library of the runtime's sources. The tests make faulty ones with it.
+set_property(GLOBAL PROPERTY IMPEL_RUNTIME_SOURCES ${sources})
+function(impel_add_runtime name type)
+  get_property(sources GLOBAL PROPERTY IMPEL_RUNTIME_SOURCES)
+  add_library(${name} ${type} ${sources})
+  target_include_directories(
+    ${name}
+    PUBLIC $<BUILD_INTERFACE:${impel_SOURCE_DIR}/runtime/include>
+    PRIVATE ${impel_SOURCE_DIR}/runtime ${impel_BINARY_DIR}/runtime/generated)
+  target_compile_definitions(${name} PRIVATE IMPEL_VERSION="${impel_VERSION}" __TBB_NO_IMPLICIT_LINKAGE
+                                             $<$<BOOL:${IMPEL_SANITIZER}>:IMPEL_CHECKED>)
+  # Casting an IMP to its method's type is how it is called.
+  target_compile_options(${name} PUBLIC $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:C,CXX>:-Wno-cast-function-type>>)
+  target_compile_options(
+    ${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ftls-model=initial-exec;-fno-plt;-fno-semantic-interposition>"
+                    "$<$<COMPILE_LANGUAGE:CXX>:-idirafter${IMPEL_TBB_HEADERS}>")
+  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+impel_add_runtime(impel SHARED)
+add_library(impel::impel ALIAS impel)
+set_target_properties(impel PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+# nodelete: threads keep pointing at the rseq descriptors.
+target_link_options(impel PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+# lib/impel/ holds the names under which programs built for libobjc2 look for their runtime.
+set(drop_in ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/impel)
+file(MAKE_DIRECTORY ${drop_in})
+foreach(name libobjc.so libobjc.so.4.6)
+  file(CREATE_LINK ../libimpel.so.0 ${drop_in}/${name} SYMBOLIC)
+  install(FILES ${drop_in}/${name} DESTINATION lib/impel)
+endforeach()
+
+# The headers get a folder of their own, so that they do not displace another runtime's.
+install(TARGETS impel EXPORT impel LIBRARY DESTINATION lib INCLUDES DESTINATION include/impel)
+install(DIRECTORY include/ DESTINATION include/impel)

@@ -1,0 +1,62 @@
+#include "base/locks.h"
+
+#include "base/fatal.h"
+#include "base/futex.h"
+
+namespace impel {
+namespace {
+
+// Critical sections are tens of nanoseconds long, so the holder is usually done before a sleep could begin.
+constexpr int kSpins = 100;
+
+void relax() {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#else
+  asm volatile("isb");
+#endif
+}
+
+#ifdef IMPEL_CHECKED
+// One bit for each lock that this thread holds.
+thread_local std::array<uint64_t, (first_lock_of(Rank::kCount) + 63) / 64> held;
+#endif
+
+}  // namespace
+
+constinit std::array<Lock, first_lock_of(Rank::kCount)> all_locks;
+
+void Lock::wait() {
+  for (int spin = 0; spin < kSpins; ++spin) {
+    relax();
+    if (state_.load(std::memory_order_relaxed) == kFree && take()) return;
+  }
+  while (state_.exchange(kContended, std::memory_order_acquire) != kFree) futex_wait(state_, kContended);
+}
+
+void Lock::wake() { futex_wake(state_, 1); }
+
+#ifdef IMPEL_CHECKED
+void Lock::note_locking() const {
+  const size_t index = this - all_locks.data();
+  uint64_t later = held[index / 64] >> (index % 64);
+  for (size_t word = index / 64 + 1; word < held.size(); ++word) later |= held[word];
+  if (later != 0) fatal("lock %zu was taken out of order", index);
+  held[index / 64] |= uint64_t{1} << (index % 64);
+}
+
+void Lock::note_unlocking() const {
+  const size_t index = this - all_locks.data();
+  held[index / 64] &= ~(uint64_t{1} << (index % 64));
+}
+#endif
+
+void lock_everything() IMPEL_LOCKING(no_thread_safety_analysis) {
+  for (Lock& lock : all_locks) lock.lock();
+}
+
+void unlock_everything() IMPEL_LOCKING(no_thread_safety_analysis) {
+  for (Lock& lock : all_locks) lock.unlock();
+}
+
+}  // namespace impel

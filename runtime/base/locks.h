@@ -1,0 +1,154 @@
+// Every lock in the runtime. They live in one array, so that the fork handlers can take them all.
+// 1. A thread takes locks in the order of Rank; two of one rank, in the order of their stripes.
+// 2. No user code runs under any of them.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#ifdef __clang__
+#define IMPEL_LOCKING(annotation) __attribute__((annotation))
+#else
+#define IMPEL_LOCKING(annotation)
+#endif
+#define IMPEL_REQUIRES(lock) IMPEL_LOCKING(requires_capability(lock))
+#define IMPEL_GUARDED_BY(lock) IMPEL_LOCKING(guarded_by(lock))
+
+namespace impel {
+
+enum class Rank : uint8_t {
+  kClasses,  // the writers' lock: every change to classes, and the table of their names
+  kProtocols,
+  kSelectors,
+  kTrampolines,
+  kAssociations,
+  kWeak,
+  kProperties,
+  kMonitors,
+  kReclaim,
+  kMethodIndex,
+  kCache,
+  kCells,
+  kPool,
+  kCount,
+};
+
+constexpr size_t stripe_count(Rank rank) {
+  switch (rank) {
+    case Rank::kAssociations:
+    case Rank::kWeak:
+    case Rank::kProperties:
+    case Rank::kMonitors:
+      return 256;
+    case Rank::kCache:
+      return 64;
+    case Rank::kMethodIndex:
+    case Rank::kCells:
+      return 16;
+    case Rank::kPool:
+      return 8;
+    default:
+      return 1;
+  }
+}
+
+constexpr size_t first_lock_of(Rank rank) {
+  size_t first = 0;
+  for (uint8_t outer = 0; outer < static_cast<uint8_t>(rank); ++outer) first += stripe_count(Rank{outer});
+  return first;
+}
+
+constexpr size_t kCacheLine = 64;
+
+class IMPEL_LOCKING(capability("mutex")) alignas(kCacheLine) Lock {
+ public:
+  void lock() IMPEL_LOCKING(acquire_capability()) {
+    note_locking();
+    if (!take()) wait();
+  }
+
+  [[nodiscard]] bool try_lock() IMPEL_LOCKING(try_acquire_capability(true)) {
+    if (!take()) return false;
+    note_locking();
+    return true;
+  }
+
+  void unlock() IMPEL_LOCKING(release_capability()) {
+    note_unlocking();
+    // Pairs with the acquires in take() and wait().
+    if (state_.exchange(kFree, std::memory_order_release) == kContended) wake();
+  }
+
+ private:
+  enum : uint32_t { kFree, kHeld, kContended };
+
+  bool take() {
+    uint32_t expected = kFree;
+    return state_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire);
+  }
+  void wait();
+  void wake();
+
+#ifdef IMPEL_CHECKED
+  void note_locking() const;
+  void note_unlocking() const;
+#else
+  void note_locking() const {}
+  void note_unlocking() const {}
+#endif
+
+  std::atomic<uint32_t> state_{kFree};
+};
+
+class IMPEL_LOCKING(scoped_lockable) [[nodiscard]] Guard {
+ public:
+  explicit Guard(Lock& lock) IMPEL_LOCKING(acquire_capability(lock)) : lock_(lock) { lock.lock(); }
+  ~Guard() IMPEL_LOCKING(release_capability()) { lock_.unlock(); }
+  Guard(const Guard&) = delete;
+  Guard& operator=(const Guard&) = delete;
+
+ private:
+  Lock& lock_;
+};
+
+// Holds two stripes of one rank, which may be the same one.
+class [[nodiscard]] PairGuard {
+ public:
+  PairGuard(Lock& one, Lock& other) IMPEL_LOCKING(no_thread_safety_analysis)
+      : first_(&one < &other ? one : other), second_(&one < &other ? other : one) {
+    first_.lock();
+    if (&second_ != &first_) second_.lock();
+  }
+  ~PairGuard() IMPEL_LOCKING(no_thread_safety_analysis) {
+    if (&second_ != &first_) second_.unlock();
+    first_.unlock();
+  }
+  PairGuard(const PairGuard&) = delete;
+  PairGuard& operator=(const PairGuard&) = delete;
+
+ private:
+  Lock& first_;
+  Lock& second_;
+};
+
+extern std::array<Lock, first_lock_of(Rank::kCount)> all_locks;
+
+inline uint64_t hash_address(const void* address) {
+  return reinterpret_cast<uintptr_t>(address) * 0x9e3779b97f4a7c15;
+}
+
+inline size_t stripe_of(Rank rank, const void* address) {
+  return (hash_address(address) >> 56) % stripe_count(rank);
+}
+
+inline Lock& lock_of(Rank rank, size_t stripe = 0) { return all_locks[first_lock_of(rank) + stripe]; }
+inline Lock& lock_for(Rank rank, const void* address) { return lock_of(rank, stripe_of(rank, address)); }
+inline Lock& classes_lock() { return lock_of(Rank::kClasses); }
+
+// For the fork handlers.
+void lock_everything();
+void unlock_everything();
+
+}  // namespace impel

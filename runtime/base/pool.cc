@@ -1,0 +1,66 @@
+#include "base/pool.h"
+
+#include <cstdlib>
+#include <cstring>
+
+#include "base/fatal.h"
+#include "base/locks.h"
+#include "base/region.h"
+
+namespace impel {
+namespace {
+
+constexpr size_t kRegionBytes = size_t{256} << 20;
+#ifdef IMPEL_CHECKED
+constexpr size_t kLargest = 0;  // sanitizers must see every allocation
+#else
+constexpr size_t kLargest = 1024;
+#endif
+
+struct FreeBlock {
+  FreeBlock* next;
+};
+
+struct alignas(kCacheLine) Shard {
+  std::array<FreeBlock*, kLargest / kPoolAlignment + 1> free_by_size;
+};
+
+constinit Region region;
+constinit std::array<Shard, stripe_count(Rank::kPool)> shards{};
+
+size_t units(size_t bytes) { return (bytes + kPoolAlignment - 1) / kPoolAlignment; }
+
+void* reuse(size_t bytes, const void* owner) {
+  const size_t stripe = stripe_of(Rank::kPool, owner);
+  Guard guard{lock_of(Rank::kPool, stripe)};
+  FreeBlock*& first = shards[stripe].free_by_size[units(bytes)];
+  FreeBlock* block = first;
+  if (block != nullptr) first = block->next;
+  return block;
+}
+
+}  // namespace
+
+void start_pool() { region.reserve(kRegionBytes); }
+
+void* pool_allocate(size_t bytes, const void* owner) {
+  const size_t rounded = units(bytes) * kPoolAlignment;
+  if (bytes <= kLargest) {
+    if (void* block = reuse(bytes, owner)) return std::memset(block, 0, rounded);
+    if (void* block = region.take(rounded)) return block;
+  }
+  void* block = std::aligned_alloc(kPoolAlignment, rounded);
+  if (block == nullptr) fatal("out of memory");
+  return std::memset(block, 0, rounded);
+}
+
+void pool_free(void* block, size_t bytes, const void* owner) {
+  if (!region.contains(block)) return std::free(block);
+  const size_t stripe = stripe_of(Rank::kPool, owner);
+  Guard guard{lock_of(Rank::kPool, stripe)};
+  FreeBlock*& first = shards[stripe].free_by_size[units(bytes)];
+  *static_cast<FreeBlock*>(block) = {first};
+  first = static_cast<FreeBlock*>(block);
+}
+
+}  // namespace impel

@@ -1,0 +1,36 @@
+// A class's method cache, inherited methods included.
+// Readers: probes, inside an RCU read section. Writers: hold the class's cache lock, which these functions
+// take.
+// 1. A table that is replaced is retired, never freed at once.
+// 2. An answer is cached only if no change has reached the class since its search began. A change stamps the
+//    class before it is published, so this one test stops both stale fills and fills during a change.
+#pragma once
+
+#include "abi/layout.h"
+
+namespace impel {
+
+struct Cached {
+  IMP imp;  // null if the selector is absent, or if the probe was aborted
+  uint64_t cell;
+};
+
+}  // namespace impel
+
+// Takes no lock. Must not be called inside an epoch read section.
+extern "C" impel::Cached impel_probe(Class cls, const objc_selector* selector);
+
+namespace impel {
+
+// Counts a miss, unless the selector is cached after all, and caches `method` if there is one and it is still
+// current. `version` is the one at which the search began.
+void record_miss(Class cls, const objc_selector& selector, Method method, uint64_t version);
+
+// Each stamps the class with the change's version, and removes what that change may make wrong.
+void remove_from_cache(Class cls, std::span<const objc_method> methods, uint64_t version);
+void flush_cache(Class cls, uint64_t version);
+
+// For a class that is being disposed of.
+void discard_cache(Class cls);
+
+}  // namespace impel

@@ -1,0 +1,63 @@
+// A growth policy decides what happens to a class's table before each new entry. One file in policies/ is one
+// policy: policies/my_idea.cc defines `const Policy my_idea`, and the build finds it.
+// A policy runs under the class's cache lock. It reads no clock, address or unseeded random number, so that
+// counts repeat on every run and machine.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "cache/table.h"
+
+namespace impel {
+
+struct Parameters {
+  uint32_t initial = 4;  // slots in a class's first table
+  double fill = 0.75;    // the share of its slots that a table may use
+  uint32_t cap = Table::kMostSlots;
+};
+
+// The cache that an entry is about to join.
+struct CacheView {
+  uint32_t slots;
+  uint32_t entries;
+  uint32_t times_full;  // how often the policy has answered other than add(), modulo 256
+  uint32_t& memory;     // the policy's own, for this class; 0 at first
+  Table table;
+  uint32_t hash;  // the new entry's
+
+  // Whether the new entry would take the table past this share of its slots.
+  [[nodiscard]] bool would_exceed(double share) const { return entries + 1 > share * slots; }
+};
+
+struct Decision {
+  enum class Action { kAdd, kEvict, kKeep, kDrop };
+
+  static Decision add() { return {Action::kAdd}; }
+  static Decision evict_one() { return {Action::kEvict}; }
+  // These publish a new table. `slots` is a power of two.
+  static Decision keep_entries(uint32_t slots, uint32_t rotation = 0) {
+    return {Action::kKeep, slots, rotation};
+  }
+  static Decision drop_entries(uint32_t slots) { return {Action::kDrop, slots}; }
+
+  Action action;
+  uint32_t slots = 0;
+  uint32_t rotation = 0;
+};
+
+struct Policy {
+  const char* name;
+  const char* summary;
+  const char* parameters;  // those of `initial`, `fill` and `cap` that it heeds, separated by spaces
+  Parameters defaults;
+  Decision (*decide)(const CacheView& cache, const Parameters& parameters);
+};
+
+namespace policies {
+#define IMPEL_POLICY(name) extern const Policy name;
+#include "policy_list.inc"
+#undef IMPEL_POLICY
+}  // namespace policies
+
+}  // namespace impel

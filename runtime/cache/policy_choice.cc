@@ -1,0 +1,105 @@
+#include "cache/policy_choice.h"
+
+#include <charconv>
+#include <cstring>
+#include <stdexcept>
+
+namespace impel {
+namespace {
+
+constexpr std::array kPolicies{
+#define IMPEL_POLICY(name) &policies::name,
+#include "policy_list.inc"
+#undef IMPEL_POLICY
+};
+
+// Kept for ever, since a miss may be using an earlier one.
+struct Made {
+  PolicyChoice choice;
+  std::string spelling;
+  const Made* earlier;
+};
+
+const Made* made IMPEL_GUARDED_BY(classes_lock()) = nullptr;
+constinit std::atomic<const PolicyChoice*> current{nullptr};
+
+[[noreturn]] void refuse(const std::string& reason) { throw std::invalid_argument(reason); }
+
+template <typename Number>
+bool parse(std::string_view text, Number& number) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size();
+}
+
+void set_parameter(const std::string& name, const std::string& value, Parameters& parameters) {
+  if (name == "fill") {
+    if (parse(value, parameters.fill) && parameters.fill >= 0.05 && parameters.fill <= 1) return;
+    refuse("fill must be a number from 0.05 to 1, not '" + value + "'");
+  }
+  uint32_t& slots = name == "cap" ? parameters.cap : parameters.initial;
+  if (parse(value, slots) && std::has_single_bit(slots) && slots <= Table::kMostSlots) return;
+  refuse(name + " must be a power of two up to " + std::to_string(Table::kMostSlots) + ", not '" + value +
+         "'");
+}
+
+Parameters parse_parameters(const Policy& policy, std::string_view text) {
+  Parameters parameters = policy.defaults;
+  const std::string accepted = " " + std::string{policy.parameters} + " ";
+  std::string seen = " ";
+  while (!text.empty()) {
+    const std::string setting = take_until(':', text);
+    std::string_view value = setting;
+    const std::string name = take_until('=', value);
+    if (accepted.find(" " + name + " ") == std::string::npos) {
+      refuse(std::string{policy.name} + " has no parameter '" + name + "'; it has: " + policy.parameters);
+    }
+    if (seen.find(" " + name + " ") != std::string::npos) refuse(name + " is given twice");
+    seen += name + " ";
+    set_parameter(name, std::string{value}, parameters);
+  }
+  if (parameters.initial > parameters.cap) {
+    refuse("cap must be at least initial, which is " + std::to_string(parameters.initial));
+  }
+  return parameters;
+}
+
+// Leaves out what is the default, so that one choice has one spelling.
+std::string spell(const Policy& policy, const Parameters& parameters) {
+  std::string text = policy.name;
+  const auto add = [&text](const char* name, auto value, auto usual) {
+    char digits[32];
+    if (value != usual) text.append(name).append(digits, std::to_chars(digits, std::end(digits), value).ptr);
+  };
+  add(":initial=", parameters.initial, policy.defaults.initial);
+  add(":fill=", parameters.fill, policy.defaults.fill);
+  add(":cap=", parameters.cap, policy.defaults.cap);
+  return text;
+}
+
+}  // namespace
+
+std::string take_until(char separator, std::string_view& text) {
+  const std::string_view taken = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  return std::string{taken};
+}
+
+std::span<const Policy* const> all_policies() { return kPolicies; }
+
+const PolicyChoice& current_policy() { return *current.load(std::memory_order_acquire); }
+
+void choose_policy(const Policy& policy, std::string_view settings) {
+  const Parameters parameters = parse_parameters(policy, settings);
+  const std::string spelling = spell(policy, parameters);
+
+  const Made* found = made;
+  while (found != nullptr && found->spelling != spelling) found = found->earlier;
+  if (found == nullptr) {
+    auto* added = new Made{{&policy, parameters, nullptr}, spelling, made};
+    added->choice.spelling = added->spelling.c_str();
+    found = made = added;
+  }
+  current.store(&found->choice, std::memory_order_release);
+}
+
+}  // namespace impel

@@ -1,0 +1,28 @@
+// Changing what sends find, while other threads send. Writers hold classes_lock(); readers never wait for it.
+// A change takes the next version, and then:
+// 1. links its method lists, which searches skip because that version is not yet published;
+// 2. stamps every class that inherits them, which stops fills there, and removes the selectors from its
+// cache;
+// 3. publishes the version: the one point at which all its methods appear, and fills resume.
+#pragma once
+
+#include "abi/layout.h"
+#include "base/locks.h"
+
+namespace impel {
+
+enum class Invalidation { kSelective, kFlush };
+extern std::atomic<Invalidation> invalidation;
+
+// Puts lists in front of the methods of `cls` and of its metaclass. Either may be null or empty.
+void add_method_lists(Class cls, MethodList* own, MethodList* metaclass) IMPEL_REQUIRES(classes_lock());
+
+// Returns the old implementation. Caches name the method's cell, so none needs to be touched.
+IMP swizzle(Method method, IMP imp) IMPEL_REQUIRES(classes_lock());
+
+// Both classes are set up, and `cls` is neither a root nor a metaclass.
+void change_superclass(Class cls, Class superclass) IMPEL_REQUIRES(classes_lock());
+
+void flush_all_caches() IMPEL_REQUIRES(classes_lock());
+
+}  // namespace impel

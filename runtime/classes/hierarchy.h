@@ -1,0 +1,47 @@
+// The tree of classes that are set up. Metaclasses are in it too: a root's hangs from that root.
+#pragma once
+
+#include "abi/layout.h"
+#include "base/locks.h"
+
+namespace impel {
+
+inline bool has_subclasses(Class cls) IMPEL_REQUIRES(classes_lock()) {
+  return cls->subclasses != nullptr && !cls->subclasses->empty();
+}
+
+inline void join_tree(Class cls) IMPEL_REQUIRES(classes_lock()) {
+  Class parent = cls->parent();
+  if (parent == nullptr) return;
+  if (parent->subclasses == nullptr) parent->subclasses = new std::vector<Class>;
+  cls->sibling_index = parent->subclasses->size();
+  parent->subclasses->push_back(cls);
+}
+
+inline void leave_tree(Class cls) IMPEL_REQUIRES(classes_lock()) {
+  if (cls->parent() == nullptr) return;
+  std::vector<Class>& siblings = *cls->parent()->subclasses;
+  siblings.back()->sibling_index = cls->sibling_index;
+  siblings[cls->sibling_index] = siblings.back();
+  siblings.pop_back();
+}
+
+// The class after `cls` in a walk of the subtree of `top`, parents first; null at the end.
+inline Class next_in_subtree(Class top, Class cls) IMPEL_REQUIRES(classes_lock()) {
+  if (has_subclasses(cls)) return cls->subclasses->front();
+  for (; cls != top; cls = cls->parent()) {
+    const std::vector<Class>& siblings = *cls->parent()->subclasses;
+    if (cls->sibling_index + 1 < siblings.size()) return siblings[cls->sibling_index + 1];
+  }
+  return nullptr;
+}
+
+inline bool inherits_from(Class cls, Class ancestor) {
+  while (cls != nullptr && cls != ancestor) cls = cls->parent();
+  return cls != nullptr;
+}
+
+// The class of the pair that `cls` belongs to.
+inline Class instance_side(Class cls) { return cls->has(kMeta) ? cls->instance_class : cls; }
+
+}  // namespace impel

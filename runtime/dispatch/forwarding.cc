@@ -1,0 +1,79 @@
+#include "dispatch/forwarding.h"
+
+#include <objc/hooks.h>
+
+#include "abi/object.h"
+#include "base/fatal.h"
+#include "cache/cells.h"
+#include "classes/hierarchy.h"
+#include "classes/initialize.h"
+#include "classes/search.h"
+#include "selectors/images.h"
+#include "selectors/selectors.h"
+
+id (*objc_proxy_lookup)(id receiver, SEL selector);
+IMP (*__objc_msg_forward2)(id receiver, SEL selector);
+objc_slot* (*__objc_msg_forward3)(id receiver, SEL selector);
+
+namespace impel {
+namespace {
+
+// Calls a method that takes a selector, giving it the record that its own @selector() would, so that it can
+// compare the two with ==.
+template <typename Result>
+Result ask(Method method, id receiver, SEL about) {
+  IMP imp = implementation_of(method);
+  SEL written = selector_as_written_in(reinterpret_cast<const void*>(imp), about);
+  return reinterpret_cast<Result (*)(id, SEL, SEL)>(imp)(receiver, method->selector, written);
+}
+
+[[noreturn]] void does_not_recognize(id receiver, SEL selector) {
+  Class cls = class_of(receiver);
+  if (Method method = find_method(cls, known(Known::kDoesNotRecognizeSelector))) {
+    ask<void>(method, receiver, selector);
+  }
+  fatal("%c[%s %s]: unrecognized selector sent to %p", cls->has(kMeta) ? '+' : '-', cls->name,
+        selector_name(selector), static_cast<void*>(receiver));
+}
+
+// On x86-64 a method that returns a structure in memory has its receiver and selector one place later.
+[[noreturn]] void unrecognized(void* first, void* second, void* third) {
+  if (is_selector(second)) does_not_recognize(static_cast<id>(first), static_cast<SEL>(second));
+  does_not_recognize(static_cast<id>(second), static_cast<SEL>(third));
+}
+
+}  // namespace
+
+bool run_resolver(Class cls, SEL selector) {
+  const Known name = cls->has(kMeta) ? Known::kResolveClassMethod : Known::kResolveInstanceMethod;
+  cls = instance_side(cls);
+  while (cls->has(kHidden)) cls = cls->parent();
+  Method resolver = find_method(cls->isa, known(name));
+  if (resolver == nullptr) return false;
+  initialize(cls);
+  ask<BOOL>(resolver, cls->as_object(), selector);
+  return true;
+}
+
+id forwarding_target(id receiver, SEL selector) {
+  id target = nullptr;
+  if (objc_proxy_lookup != nullptr) {
+    target = objc_proxy_lookup(receiver, selector);
+  } else if (Method method = find_method(class_of(receiver), known(Known::kForwardingTargetForSelector))) {
+    target = ask<id>(method, receiver, selector);
+  }
+  return target != receiver ? target : nullptr;
+}
+
+IMP forwarder(id receiver, SEL selector) {
+  if (__objc_msg_forward2 != nullptr) {
+    if (IMP imp = __objc_msg_forward2(receiver, selector)) return imp;
+  }
+  if (__objc_msg_forward3 != nullptr) {
+    const objc_slot* slot = __objc_msg_forward3(receiver, selector);
+    if (slot != nullptr && slot->method != nullptr) return slot->method;
+  }
+  return reinterpret_cast<IMP>(unrecognized);
+}
+
+}  // namespace impel

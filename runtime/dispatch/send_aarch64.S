@@ -1,0 +1,231 @@
+// objc_msgSend and the cache probe for AArch64. cache/table.h describes the table.
+// 1. Nothing lies between the store that arms a restartable sequence and its first instruction.
+// 2. The table's address is loaded inside the sequence, and so is the cell.
+// 3. An abort goes to the miss path, so a debugger can step through it.
+// 4. Each load's address depends on the one before, and the last acquires, so the whole probe does.
+#include "abi/offsets.h"
+
+#define RSEQ_SIGNATURE 0xd428bc00
+
+.macro FUNCTION name
+  .globl \name
+  .type \name, %function
+  .p2align 6
+\name:
+  .cfi_startproc
+.endm
+
+.macro END name
+  .cfi_endproc
+  .size \name, . - \name
+.endm
+
+.macro LOAD register, symbol
+  adrp \register, \symbol
+  ldr \register, [\register, :lo12:\symbol]
+.endm
+
+.macro ADDRESS register, symbol
+  adrp \register, \symbol
+  add \register, \register, :lo12:\symbol
+.endm
+
+// For the class in x16 and the selector in x1, leaves the implementation in x17 and the cell in x12, or
+// branches to \absent. A bucket is read with no branch, since which slot matches is beyond prediction.
+// Uses x9 to x15. WALK_ON is its cold part.
+.macro WALK
+  ldr x9, [x16, #IMPEL_CLASS_CACHE]
+  ldp w10, w11, [x1, #IMPEL_SELECTOR_KEY]
+  ror w11, w11, w9
+  lsr x17, x9, #IMPEL_TABLE_MASK_SHIFT  // buckets left, so that a full table ends the probe
+1:
+  and x12, x11, x9, lsr #IMPEL_TABLE_MASK_SHIFT
+  and x14, x9, #IMPEL_TABLE_ADDRESS_BITS
+  add x14, x14, x12, lsl #IMPEL_BUCKET_SHIFT
+  ldp x12, x13, [x14]
+  ldp x14, x15, [x14, #16]
+  cmp w12, w10
+  csel x12, x12, x13, eq
+  cmp w14, w10
+  csel x14, x14, x15, eq
+  cmp w12, w10
+  csel x12, x12, x14, eq
+  cmp w12, w10
+  b.ne 3f
+  lsr x12, x12, #32
+  LOAD x13, impel_cells
+  add x13, x13, x12, lsl #IMPEL_CELL_SHIFT
+  ldar x17, [x13]
+.endm
+
+.macro WALK_ON absent
+3:
+  cbz x15, \absent
+  add w11, w11, #1
+  subs w17, w17, #1
+  b.hs 1b
+  b \absent
+.endm
+
+.macro THIS_READER register, scratch
+  mrs \register, tpidr_el0
+  adrp \scratch, :gottprel:impel_reader
+  ldr \scratch, [\scratch, #:gottprel_lo12:impel_reader]
+  ldr \register, [\register, \scratch]
+.endm
+
+// The probe under both schemes: \name\()_rseq, and \name\()_either, which chooses. Runs \finish on a hit.
+.macro PROBE name, finish, absent
+  .pushsection .data.rel.ro, "aw"
+  .balign 32
+\name\()_descriptor:
+  .long 0, 0
+  .quad \name\()_start, \name\()_end - \name\()_start, \name\()_abort
+  .popsection
+\name\()_rseq:
+  ADDRESS x9, \name\()_descriptor
+  LOAD x10, impel_rseq_cs_offset
+  mrs x11, tpidr_el0
+  str x9, [x11, x10]
+\name\()_start:
+  WALK
+  \finish
+  WALK_ON \absent
+\name\()_end:
+  .inst RSEQ_SIGNATURE
+\name\()_abort:
+  b \absent
+
+\name\()_either:
+#ifdef IMPEL_CHECKED
+  b \absent
+#endif
+  LOAD x9, impel_unusual_receiver_bits
+  tbz x9, #63, \name\()_rseq
+  THIS_READER x9, x10
+  cbz x9, \absent  // the miss path registers this thread
+  ADDRESS x10, impel_epoch
+  ldar x10, [x10]
+  str x10, [x9, #IMPEL_READER_EPOCH]
+  dmb ish  // as the exchange in ReadSection
+  WALK
+  THIS_READER x9, x10
+  stlr xzr, [x9, #IMPEL_READER_EPOCH]
+  \finish
+  WALK_ON 4f
+4:
+  THIS_READER x9, x10
+  stlr xzr, [x9, #IMPEL_READER_EPOCH]
+  b \absent
+.endm
+
+.macro JUMP_TO_METHOD
+  br x17
+.endm
+
+.macro RETURN_CACHED
+  mov x0, x17
+  mov x1, x12
+  ret
+.endm
+
+  .text
+
+#ifndef IMPEL_CHECKED
+  .hidden impel_probe
+FUNCTION impel_probe
+  mov x16, x0
+  LOAD x9, impel_unusual_receiver_bits
+  tbnz x9, #63, .Lprobe_either
+  PROBE .Lprobe, RETURN_CACHED, .Lprobe_nothing
+.Lprobe_nothing:
+  mov x0, #0
+  mov x1, #0
+  ret
+END impel_probe
+#endif
+
+.macro ALIAS name, of
+  .globl \name
+  .type \name, %function
+  .set \name, \of
+.endm
+
+// A returned structure's address is in x8, and long double in q0, so one function serves every type.
+ALIAS objc_msgSend_stret, objc_msgSend
+ALIAS objc_msgSend_fpret, objc_msgSend
+ALIAS objc_msgSendSuper_stret, objc_msgSendSuper
+
+FUNCTION objc_msgSend
+  cbz x0, .Lreturn_zero
+  LOAD x9, impel_unusual_receiver_bits
+  tst x0, x9
+  b.ne .Lsend_unusual
+  ldr x16, [x0]
+  PROBE .Lsend, JUMP_TO_METHOD, .Lsend_miss
+.Lsend_unusual:
+  ands x10, x0, #7
+  ADDRESS x11, impel_small_object_classes
+  add x11, x11, x10, lsl #3
+  csel x11, x0, x11, eq
+  ldr x16, [x11]
+  cbnz x16, .Lsend_either
+.Lsend_miss:
+  ADDRESS x17, impel_miss
+  b .Lcall_with_saved_arguments
+END objc_msgSend
+
+FUNCTION objc_msgSendSuper
+  ldr x16, [x0, #IMPEL_SUPER_CLASS]
+  ldr x0, [x0, #IMPEL_SUPER_RECEIVER]
+  cbnz x0, .Lsend_either
+  b .Lreturn_zero
+END objc_msgSendSuper
+
+  .hidden impel_return_zero
+FUNCTION impel_return_zero
+.Lreturn_zero:
+  mov x0, #0
+  mov x1, #0
+  .irp n, 0, 1, 2, 3
+  movi v\n\().2d, #0
+  .endr
+  ret
+END impel_return_zero
+
+.macro EACH_ARGUMENT pair, single
+  \pair x0, x1, [sp, #16]
+  \pair x2, x3, [sp, #32]
+  \pair x4, x5, [sp, #48]
+  \pair x6, x7, [sp, #64]
+  \single x8, [sp, #80]
+  \pair q0, q1, [sp, #96]
+  \pair q2, q3, [sp, #128]
+  \pair q4, q5, [sp, #160]
+  \pair q6, q7, [sp, #192]
+.endm
+
+  .hidden impel_forward
+FUNCTION impel_forward
+  ADDRESS x17, impel_forward_message
+// Calls x17(saved integer arguments, x16), then jumps to its result with the arguments restored.
+.Lcall_with_saved_arguments:
+  stp x29, x30, [sp, #-224]!
+  .cfi_def_cfa_offset 224
+  .cfi_offset x29, -224
+  .cfi_offset x30, -216
+  mov x29, sp
+  EACH_ARGUMENT stp, str
+  add x0, sp, #16
+  mov x1, x16
+  blr x17
+  mov x17, x0
+  EACH_ARGUMENT ldp, ldr
+  ldp x29, x30, [sp], #224
+  .cfi_def_cfa_offset 0
+  .cfi_restore x29
+  .cfi_restore x30
+  br x17
+END impel_forward
+
+  .section .note.GNU-stack, "", %progbits

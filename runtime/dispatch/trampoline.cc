@@ -1,0 +1,64 @@
+// The C++ side of the assembly's slow path, which saves every argument register, calls one of these with the
+// address of the saved integer ones, restores them, and jumps to the result.
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "abi/object.h"
+#include "dispatch/forwarding.h"
+#include "dispatch/lookup.h"
+#include "selectors/images.h"
+
+using namespace impel;
+
+namespace {
+
+struct Message {
+  id receiver;
+  SEL selector;
+};
+
+// On x86-64 the address for a returned structure comes first.
+Message* after_result_address(Message* first) {
+  return reinterpret_cast<Message*>(reinterpret_cast<void**>(first) + 1);
+}
+
+}  // namespace
+
+constinit std::array<std::atomic<Class>, OBJC_SMALL_OBJECT_MASK + 1> impel_small_object_classes{};
+
+extern "C" {
+
+int impel_vector_width = IMPEL_VECTORS_SSE;
+
+IMP impel_miss(Message* message, Class cls) {
+  if (cls == nullptr) cls = class_for_send(message->receiver, message->selector);
+  return look_up_or_forward(message->receiver, message->selector, cls).imp;
+}
+
+IMP impel_miss_stret(Message* first, Class cls) { return impel_miss(after_result_address(first), cls); }
+
+// Behind impel_forward, whose caller has already had the lookup and the resolver done.
+IMP impel_forward_message(Message* message) {
+  if (!is_selector(message->selector)) message = after_result_address(message);
+  if (message->receiver == nullptr) return impel_return_zero;
+  id target = forwarding_target(message->receiver, message->selector);
+  if (target == nullptr) return forwarder(message->receiver, message->selector);
+  message->receiver = target;
+  return impel_miss(message, nullptr);
+}
+
+}  // extern "C"
+
+void impel::start_dispatch() {
+#ifdef __x86_64__
+  __builtin_cpu_init();
+  if (!__builtin_cpu_supports("avx")) return;
+  // Every processor with AVX-512 can say which parts of its registers are in use.
+  constexpr unsigned kCanAsk = 1U << 2;
+  unsigned features = 0;
+  unsigned unused = 0;
+  __get_cpuid_count(0xd, 1, &features, &unused, &unused, &unused);
+  impel_vector_width = (features & kCanAsk) != 0 ? IMPEL_VECTORS_ASK : IMPEL_VECTORS_AVX;
+#endif
+}

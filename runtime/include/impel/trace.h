@@ -1,0 +1,19 @@
+// Watching every send, as `impel record` does.
+#ifndef IMPEL_TRACE_H
+#define IMPEL_TRACE_H
+
+#include <impel/export.h>
+
+struct objc_class;
+struct objc_selector;
+
+// `start` is where the search began: the receiver's class, or the superclass for a send to super. It runs on
+// the sending thread with no lock held. Sends that no method answers are not reported.
+typedef void (*impel_send_observer)(struct objc_class* start, struct objc_selector* selector,
+                                    struct objc_class* implementer, void* context);
+
+// While there is an observer nothing is cached, so sends are slow. Null removes it. Call this before other
+// threads send.
+IMPEL_API void impel_set_send_observer(impel_send_observer observer, void* context);
+
+#endif

@@ -1,0 +1,91 @@
+// Loading a compiled image. The dynamic linker runs one image's constructors at a time, but other threads may
+// be sending meanwhile.
+#include <objc/hooks.h>
+
+#include "base/fatal.h"
+#include "base/immortal.h"
+#include "classes/category.h"
+#include "classes/class_table.h"
+#include "classes/setup.h"
+#include "loader/image.h"
+#include "loader/load_methods.h"
+#include "rcu/reclaim.h"
+#include "selectors/images.h"
+#include "selectors/selectors.h"
+
+using namespace impel;
+
+namespace {
+
+constexpr uint64_t kLoadedImage = ~uint64_t{0};
+
+struct Arrival {
+  Class cls;
+  objc_category* category;
+};
+
+// In order of arrival, which decides whose methods win.
+constinit Immortal<std::vector<objc_category*>> waiting_categories IMPEL_GUARDED_BY(classes_lock());
+
+void load_classes(const Image& image, std::vector<Arrival>& arrivals) IMPEL_REQUIRES(classes_lock()) {
+  for (Class cls : image.classes) {
+    // Two images that define one class come to share the first one's symbol.
+    if (cls == nullptr || cls->has(kLoaded)) continue;
+    link_pair(cls);
+    if (!register_class(cls)) warn("class %s is defined twice; its name finds the first", cls->name);
+    note_load_method(cls, nullptr);
+    arrivals.push_back({cls, nullptr});
+  }
+  for (const ClassAlias& alias : image.aliases) {
+    if (alias.name != nullptr && *alias.cls != nullptr) register_alias(alias.name, *alias.cls);
+  }
+  for (const ConstantString& string : image.strings) {
+    if (string.isa != nullptr && !string.isa->has(kImmortal)) string.isa->set(kImmortal);
+  }
+}
+
+void load_categories(const Image& image, std::vector<Arrival>& arrivals) IMPEL_REQUIRES(classes_lock()) {
+  for (objc_category& category : image.categories) {
+    if (category.class_name != nullptr) waiting_categories->push_back(&category);
+  }
+  std::vector<objc_category*> still_waiting;
+  for (objc_category* category : *waiting_categories) {
+    Class cls = class_named(category->class_name);
+    if (cls == nullptr) {
+      still_waiting.push_back(category);
+      continue;
+    }
+    note_load_method(cls, category);
+    attach_category(cls, *category);
+    arrivals.push_back({cls, category});
+  }
+  waiting_categories->swap(still_waiting);
+}
+
+}  // namespace
+
+IMPEL_API void __objc_load(Image* image) {
+  if (image->version == kLoadedImage) return;
+  if (image->version != 0) fatal("an image has an unknown ABI: compile with -fobjc-runtime=gnustep-2.2");
+  image->version = kLoadedImage;
+
+  load_selectors(image->selectors);
+  add_image(image->selectors);
+  std::vector<Arrival> arrivals;
+  {
+    Guard guard{classes_lock()};
+    load_classes(*image, arrivals);
+    load_categories(*image, arrivals);
+  }
+  reclaim_if_due();
+  call_load_methods();
+  for (const Arrival& arrival : arrivals) {
+    if (_objc_load_callback != nullptr) _objc_load_callback(arrival.cls, arrival.category);
+  }
+}
+
+// What images for GCC's runtime, and for version 1 of GNUstep's, call in place of __objc_load.
+IMPEL_API void __objc_exec_class(void* /*module*/) {
+  fatal(
+      "an image was compiled for the GCC or GNUstep 1 ABI: compile it with clang -fobjc-runtime=gnustep-2.2");
+}

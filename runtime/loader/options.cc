@@ -1,0 +1,144 @@
+// The options API, and the environment variables behind it.
+#include "loader/options.h"
+
+#include <impel/options.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "base/fatal.h"
+#include "cache/policy_choice.h"
+#include "classes/change.h"
+#include "objects/associations.h"
+#include "rcu/rseq.h"
+
+namespace impel {
+namespace {
+
+// By impel_option.
+constexpr std::array kVariables{"IMPEL_CACHE_POLICY", "IMPEL_INVALIDATION", "IMPEL_ASSOCIATIONS",
+                                "IMPEL_RCU"};
+constexpr std::array kNouns{"policy", "invalidation mode", "association table", "reclamation scheme"};
+
+// By Invalidation.
+constexpr std::array<impel_choice, 2> kInvalidationModes{{
+    {"selective", "Removes only the changed selectors from the caches that inherit them", ""},
+    {"flush", "Empties the caches of the changed class and all its subclasses, as Apple does", ""},
+}};
+
+constexpr std::array<impel_choice, 2> kSchemes{{
+    {"rseq", "Probes are restartable sequences: a hit writes nothing that another thread reads", ""},
+    {"epoch", "Probes announce themselves in a per-thread record; needs nothing of the kernel", ""},
+}};
+
+std::optional<impel_choice> choice_at(impel_option option, size_t index) {
+  if (option == IMPEL_OPTION_POLICY && index < all_policies().size()) {
+    const Policy& policy = *all_policies()[index];
+    return impel_choice{policy.name, policy.summary, policy.parameters};
+  }
+  if (option == IMPEL_OPTION_ASSOCIATIONS && index < all_association_tables().size()) {
+    return impel_choice{all_association_tables()[index]->name, all_association_tables()[index]->summary, ""};
+  }
+  if (option == IMPEL_OPTION_INVALIDATION && index < kInvalidationModes.size())
+    return kInvalidationModes[index];
+  if (option == IMPEL_OPTION_RCU && index < kSchemes.size()) return kSchemes[index];
+  return std::nullopt;
+}
+
+std::string normalized(std::string_view text) {
+  std::string result;
+  for (const char letter : text) {
+    if (std::isspace(static_cast<unsigned char>(letter)) != 0) continue;
+    result += letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  }
+  return result;
+}
+
+size_t index_named(impel_option option, const std::string& name) {
+  std::string names;
+  for (size_t index = 0; const auto choice = choice_at(option, index); ++index) {
+    if (name == choice->name) return index;
+    names += (index == 0 ? "" : ", ") + std::string{choice->name};
+  }
+  throw std::invalid_argument("there is no " + std::string{kNouns[option]} + " '" + name + "'; there are " +
+                              names);
+}
+
+enum class When { kStartUp, kLater };
+
+void set(impel_option option, const std::string& value, When when) {
+  if (option == IMPEL_OPTION_POLICY) {
+    std::string_view settings = value;
+    const Policy& policy = *all_policies()[index_named(option, take_until(':', settings))];
+    Guard guard{classes_lock()};
+    return choose_policy(policy, settings);
+  }
+  const size_t index = index_named(option, value);
+  if (option == IMPEL_OPTION_INVALIDATION) {
+    invalidation.store(static_cast<Invalidation>(index));
+  } else if (option == IMPEL_OPTION_ASSOCIATIONS) {
+    if (choose_association_table(*all_association_tables()[index])) return;
+    throw std::invalid_argument("the association table cannot change while it holds associations");
+  } else if (when == When::kStartUp) {
+    if (index == 0) start_rseq();
+  } else if (value != impel_get_option(option)) {
+    throw std::invalid_argument("the reclamation scheme is fixed at start-up, by IMPEL_RCU and the kernel");
+  }
+}
+
+}  // namespace
+
+void read_options_from_environment() {
+  for (const auto option :
+       {IMPEL_OPTION_POLICY, IMPEL_OPTION_INVALIDATION, IMPEL_OPTION_ASSOCIATIONS, IMPEL_OPTION_RCU}) {
+    const char* given = secure_getenv(kVariables[option]);
+    const std::string value = normalized(given != nullptr ? given : "");
+    try {
+      set(option, value.empty() ? choice_at(option, 0)->name : value, When::kStartUp);
+    } catch (const std::invalid_argument& refusal) {
+      warn("%s: %s", kVariables[option], refusal.what());
+      std::_Exit(2);
+    }
+  }
+}
+
+}  // namespace impel
+
+using namespace impel;
+
+bool impel_get_choice(impel_option option, size_t index, impel_choice* choice) {
+  const std::optional<impel_choice> found = choice_at(option, index);
+  if (found && choice != nullptr) *choice = *found;
+  return found.has_value();
+}
+
+bool impel_set_option(impel_option option, const char* value, char* error, size_t error_size) {
+  try {
+    if (!choice_at(option, 0)) throw std::invalid_argument("there is no such option");
+    set(option, normalized(value != nullptr ? value : ""), When::kLater);
+    return true;
+  } catch (const std::invalid_argument& refusal) {
+    if (error != nullptr) std::snprintf(error, error_size, "%s", refusal.what());
+    return false;
+  }
+}
+
+const char* impel_get_option(impel_option option) {
+  switch (option) {
+    case IMPEL_OPTION_POLICY:
+      return current_policy().spelling;
+    case IMPEL_OPTION_INVALIDATION:
+      return kInvalidationModes[static_cast<size_t>(invalidation.load())].name;
+    case IMPEL_OPTION_ASSOCIATIONS:
+      return association_table().name;
+    case IMPEL_OPTION_RCU:
+      return kSchemes[using_rseq() ? 0 : 1].name;
+  }
+  return nullptr;
+}
+
+const char* impel_version() { return IMPEL_VERSION; }

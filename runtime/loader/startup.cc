@@ -1,0 +1,58 @@
+// What happens when the library is loaded, when the process forks, and when it ends.
+#include <impel/options.h>
+#include <impel/statistics.h>
+#include <pthread.h>
+
+#include <cinttypes>
+#include <cstdlib>
+#include <cstring>
+
+#include "base/fatal.h"
+#include "base/locks.h"
+#include "base/monitor.h"
+#include "base/pool.h"
+#include "cache/cells.h"
+#include "dispatch/lookup.h"
+#include "loader/options.h"
+#include "objects/autorelease.h"
+#include "rcu/epoch.h"
+#include "rcu/rseq.h"
+#include "selectors/selectors.h"
+
+namespace impel {
+namespace {
+
+void in_forked_child() {
+  unlock_everything();
+  restart_rseq_in_child();
+  forget_other_readers();
+  abandon_other_threads_monitors();
+}
+
+void print_statistics() {
+  impel_statistics all;
+  impel_get_statistics(&all, sizeof all);
+  warn("policy %s, rcu %s: %" PRIu64 " misses, %" PRIu64 " growths, %" PRIu64 " flushes, %" PRIu64
+       " evictions; %" PRIu64 " tables in %" PRIu64 " bytes; %" PRIu64 " retired",
+       impel_get_option(IMPEL_OPTION_POLICY), impel_get_option(IMPEL_OPTION_RCU), all.misses, all.growths,
+       all.flushes, all.evictions, all.live_tables, all.live_bytes, all.retired);
+}
+
+// Runs before the constructors of every image that links this library.
+__attribute__((constructor)) void start() {
+  start_pool();
+  start_epochs();
+  start_selectors();
+  start_cells();
+  start_dispatch();
+  start_autorelease_pools();
+  read_options_from_environment();
+  pthread_atfork(lock_everything, unlock_everything, in_forked_child);
+  if (const char* wanted = secure_getenv("IMPEL_STATISTICS");
+      wanted != nullptr && std::strcmp(wanted, "1") == 0) {
+    std::atexit(print_statistics);
+  }
+}
+
+}  // namespace
+}  // namespace impel

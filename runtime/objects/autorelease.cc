@@ -1,0 +1,128 @@
+// Autorelease pools: one stack of objects for each thread. A pool is a height of that stack.
+#include "objects/autorelease.h"
+
+#include <objc/objc-arc.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "base/fatal.h"
+#include "dispatch/send.h"
+#include "objects/counts.h"
+
+using namespace impel;
+
+namespace {
+
+constexpr size_t kUsualCapacity = 512;
+
+// From the end of a call to the end of a call that directly takes its result.
+constexpr uintptr_t kLongestHandover = 9;
+
+struct Stack {
+  id* objects;
+  size_t height;
+  size_t capacity;
+  // The object to which this thread is sending -autorelease. Its method ends up here, and must not be sent it
+  // back.
+  id being_sent;
+  // Where the function that pushed the top object returned to, if it did so as its result.
+  uintptr_t returned_to;
+};
+
+thread_local Stack stack;
+pthread_key_t thread_exit_key;
+
+__attribute__((noinline)) void resize(size_t capacity) {
+  if (stack.objects == nullptr) pthread_setspecific(thread_exit_key, &stack);
+  stack.objects = static_cast<id*>(std::realloc(static_cast<void*>(stack.objects), capacity * sizeof(id)));
+  if (stack.objects == nullptr) fatal("out of memory");
+  stack.capacity = capacity;
+}
+
+void push(id object, const void* returning_to) {
+  if (stack.height == stack.capacity) [[unlikely]]
+    resize(std::max(stack.capacity * 2, kUsualCapacity));
+  stack.objects[stack.height++] = object;
+  stack.returned_to = reinterpret_cast<uintptr_t>(returning_to);
+}
+
+// A release may autorelease more.
+void drain_to(size_t height) {
+  while (stack.height > height) {
+    stack.returned_to = 0;
+    objc_release(stack.objects[--stack.height]);
+  }
+}
+
+__attribute__((noinline)) id send_autorelease(id object) {
+  struct Restore {
+    id outer;
+    ~Restore() { stack.being_sent = outer; }
+  } const restore{std::exchange(stack.being_sent, object)};
+  return send<id>(object, Known::kAutorelease);
+}
+
+id autorelease(id object, const void* returning_to) {
+  if (is_uncounted(object)) return object;
+  if (!class_of(object)->has(kPlainAutorelease) && stack.being_sent != object)
+    return send_autorelease(object);
+  push(object, returning_to);
+  return object;
+}
+
+}  // namespace
+
+void impel::start_autorelease_pools() {
+  const auto on_exit = [](void* /*stack*/) {
+    drain_to(0);
+    std::free(static_cast<void*>(stack.objects));
+    stack = {};
+  };
+  if (pthread_key_create(&thread_exit_key, on_exit) != 0) fatal("out of thread-specific keys");
+}
+
+void* objc_autoreleasePoolPush() {
+  stack.returned_to = 0;
+  return reinterpret_cast<void*>(stack.height + 1);  // never null
+}
+
+void objc_autoreleasePoolPop(void* pool) {
+  if (pool == nullptr) return;
+  drain_to(reinterpret_cast<size_t>(pool) - 1);
+  if (stack.capacity > 16 * kUsualCapacity && stack.height < stack.capacity / 8) resize(stack.capacity / 2);
+}
+
+id objc_autorelease(id object) { return autorelease(object, nullptr); }
+
+IMPEL_API id _objc_rootAutorelease(id object) {
+  if (!is_uncounted(object)) push(object, nullptr);
+  return object;
+}
+
+id objc_retainAutorelease(id object) { return autorelease(objc_retain(object), nullptr); }
+
+id objc_autoreleaseReturnValue(id object) { return autorelease(object, __builtin_return_address(0)); }
+
+id objc_retainAutoreleaseReturnValue(id object) {
+  return autorelease(objc_retain(object), __builtin_return_address(0));
+}
+
+// Takes the pool's reference back only if it was made for this very call: any other may have a user.
+id objc_retainAutoreleasedReturnValue(id object) {
+  const auto here = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
+  if (here - std::exchange(stack.returned_to, 0) > kLongestHandover ||
+      stack.objects[stack.height - 1] != object) {
+    return objc_retain(object);
+  }
+  --stack.height;
+  return object;
+}
+
+unsigned long objc_arc_autorelease_count_np() { return stack.height; }
+
+unsigned long objc_arc_autorelease_count_for_object_np(id object) {
+  return std::count(stack.objects, stack.objects + stack.height, object);
+}

@@ -1,0 +1,50 @@
+// The two words in front of an object that class_createInstance() made. Classes, constant strings, blocks,
+// small objects and objects on the stack have none, and the last kind cannot be told by its class. So a
+// header proves itself with a cookie made from the object's address.
+#pragma once
+
+#include "abi/object.h"
+#include "base/locks.h"
+
+namespace impel {
+
+// What side tables may hold for an object. Never cleared.
+enum Mark : uint64_t { kHasAssociations = 1, kWeaklyReferenced = 2 };
+
+struct Header {
+  static constexpr uint64_t kPaddingBits = 0xfff0;  // bytes between the allocation's start and the header
+  static constexpr uint64_t kCookieBits = ~uint64_t{0xffff};
+
+  std::atomic<uint64_t> marks;
+  std::atomic<uint64_t> count;  // see objects/counts.h
+};
+
+// No header straddles a page, so that looking for one never reads an unmapped page.
+inline bool may_follow_header(const void* object) {
+  const auto address = reinterpret_cast<uintptr_t>(object);
+  return address % sizeof(Header) == 0 && address % 4096 != 0;
+}
+
+inline uint64_t cookie_for(const void* object) { return ~hash_address(object) & Header::kCookieBits; }
+
+inline Header* header_of(id object) { return reinterpret_cast<Header*>(object) - 1; }
+
+// The word read here may be another variable's, or padding that a sanitizer guards.
+__attribute__((no_sanitize("address", "thread"))) inline Header* header_if_any(id object) {
+  if (!may_follow_header(object)) return nullptr;
+  const uint64_t marks = *reinterpret_cast<const volatile uint64_t*>(reinterpret_cast<Header*>(object) - 1);
+  return (marks & Header::kCookieBits) == cookie_for(object) ? header_of(object) : nullptr;
+}
+
+// Sequentially consistent, as is the count: of a new weak reference and a last release, one sees the other.
+inline void mark(id object, Mark mark) {
+  Header* header = header_if_any(object);
+  if (header != nullptr && (header->marks.load() & mark) == 0) header->marks.fetch_or(mark);
+}
+
+inline bool may_have(id object, Mark mark) {
+  const Header* header = header_if_any(object);
+  return header == nullptr || (header->marks.load() & mark) != 0;
+}
+
+}  // namespace impel

@@ -1,0 +1,50 @@
+#include "objects/hidden_class.h"
+
+#include "abi/object.h"
+#include "base/monitor.h"
+#include "classes/class_pair.h"
+#include "objects/associations.h"
+
+using namespace impel;
+
+namespace {
+
+// Null for a small object, which has no isa to change. For a class it is the metaclass, which is as private.
+Class private_class_of(id object) {
+  if (object == nullptr || tag_of(object) != 0) return nullptr;
+  const MonitorGuard monitor{object, MonitorUse::kHiddenClass};
+  Class cls = class_of(object);
+  if (cls->has(kHidden | kMeta)) return cls;
+  cls = allocate_hidden_class(cls);
+  isa_of(object).store(cls, std::memory_order_release);
+  return cls;
+}
+
+}  // namespace
+
+void impel::drop_hidden_class(id object) {
+  Class cls = class_of(object);
+  if (!cls->has(kHidden)) return;
+  isa_of(object).store(object_getClass(object), std::memory_order_release);
+  dispose_class(cls);  // a leaf, since clones keep their prototype alive
+}
+
+BOOL object_addMethod_np(id object, SEL name, IMP implementation, const char* types) {
+  return class_addMethod(private_class_of(object), name, implementation, types);
+}
+
+IMP object_replaceMethod_np(id object, SEL name, IMP implementation, const char* types) {
+  return class_replaceMethod(private_class_of(object), name, implementation, types);
+}
+
+id object_clone_np(id object) {
+  Class inherited = private_class_of(object);
+  if (inherited == nullptr || inherited->has(kMeta)) return nullptr;
+  id clone = class_createInstance(object_getClass(object), 0);
+  if (clone == nullptr) return nullptr;
+  clone->isa = allocate_hidden_class(inherited);
+  objc_setAssociatedObject(clone, &kPrototypeKey, object, OBJC_ASSOCIATION_RETAIN_NONATOMIC);
+  return clone;
+}
+
+id object_getPrototype_np(id object) { return objc_getAssociatedObject(object, &kPrototypeKey); }

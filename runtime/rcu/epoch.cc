@@ -1,0 +1,69 @@
+#include "rcu/epoch.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "base/fatal.h"
+
+alignas(64) constinit std::atomic<uint64_t> impel_epoch{1};
+__thread impel::Reader* impel_reader;
+
+namespace impel {
+namespace {
+
+constinit std::atomic<Reader*> readers{nullptr};
+pthread_key_t thread_exit_key;
+
+void release(Reader* reader) {
+  reader->epoch.store(0, std::memory_order_release);
+  reader->taken.store(false, std::memory_order_release);
+}
+
+Reader* claim() {
+  for (Reader* reader = readers.load(); reader != nullptr; reader = reader->next) {
+    if (!reader->taken.load(std::memory_order_relaxed) && !reader->taken.exchange(true)) return reader;
+  }
+  auto* reader = new Reader;
+  reader->next = readers.load();
+  while (!readers.compare_exchange_weak(reader->next, reader)) {
+  }
+  return reader;
+}
+
+}  // namespace
+
+void start_epochs() {
+  // A later destructor that sends a message registers again, and so brings this one round again.
+  const auto on_exit = [](void* reader) {
+    impel_reader = nullptr;
+    release(static_cast<Reader*>(reader));
+  };
+  if (pthread_key_create(&thread_exit_key, on_exit) != 0) fatal("out of thread-specific keys");
+}
+
+Reader* register_reader() {
+  impel_reader = claim();
+  pthread_setspecific(thread_exit_key, impel_reader);
+  return impel_reader;
+}
+
+uint64_t advance_epoch() { return impel_epoch.fetch_add(1) + 1; }
+
+uint64_t oldest_epoch() {
+  uint64_t oldest = std::numeric_limits<uint64_t>::max();
+  // Read-modify-writes, not loads: a reader that this misses then synchronises with it, needing no fence.
+  for (Reader* reader = readers.fetch_add(0); reader != nullptr; reader = reader->next) {
+    if (const uint64_t epoch = reader->epoch.fetch_add(0); epoch != 0) oldest = std::min(oldest, epoch);
+  }
+  return oldest;
+}
+
+void forget_other_readers() {
+  for (Reader* reader = readers.load(); reader != nullptr; reader = reader->next) {
+    if (reader != impel_reader) release(reader);
+  }
+}
+
+}  // namespace impel
