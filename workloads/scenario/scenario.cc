@@ -33,7 +33,7 @@ ClassGraph read_graph(Fields fields) {
   }
   ClassGraph graph{
       .class_methods = fields.number("class_methods", 0, 0, 1),
-      .bodies = static_cast<std::uint32_t>(fields.integer("bodies", kMethodBodies, 2, kMethodBodies))};
+      .bodies = static_cast<std::uint32_t>(fields.integer("bodies", kMethodBodies, 1, kMethodBodies))};
   fields.finish("at depth 1, where the root is the only class");
 
   std::uint64_t classes = 1, all_methods = 0;

@@ -46,7 +46,7 @@ void Generation::build_classes(Meter& meter) {
     // The prefix also keeps a trace's classes apart from those that the runtime brings, such as Object.
     classes.push_back(materials_.library.create_class(
         fmt::format("Generation{}_{}", number, cls.name),
-        cls.superclass == Plan::kNoClass ? Nil : classes[cls.superclass], methods));
+        cls.superclass == Plan::kNoClass ? materials_.above_roots : classes[cls.superclass], methods));
     meter.classes_created.add();
     meter.heartbeats.add();
   }

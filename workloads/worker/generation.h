@@ -27,6 +27,7 @@ struct Materials {
   const Plan& plan;
   std::vector<SEL> selectors;
   const Tokens* tokens = nullptr;  // if the sends are forwarded
+  Class above_roots = Nil;
 };
 
 // A plan's classes and objects, built in the runtime. Building and disposing count on the caller's meter.

@@ -54,6 +54,8 @@ std::optional<Limitation> Library::limitation(Role role) const {
       break;
     case Role::attach:
       if (impel_attach_categories) break;
+      if (family_ == Family::gcc)
+        return unless(false, "adding a method frees dispatch tables that other threads are reading");
       return Limitation{
           feature, true,
           "methods are added or replaced one by one, so a category is not checked for appearing at once"};
@@ -61,7 +63,7 @@ std::optional<Limitation> Library::limitation(Role role) const {
       return unless(counts_references && objc_setAssociatedObject, "the runtime has no associated objects");
     case Role::classes:
     case Role::renew:
-      return unless(can_dispose_of_classes(), "the runtime cannot dispose of a registered class");
+      return unless(family_ != Family::gcc, "the runtime cannot dispose of a registered class");
     case Role::weak:
       return unless(counts_references && objc_initWeak, "the runtime has no weak references");
     case Role::synchronize:

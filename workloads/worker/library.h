@@ -42,14 +42,12 @@ class Library {
   // Nothing if the runtime does it as Impel does.
   [[nodiscard]] std::optional<Limitation> limitation(Role role) const;
   [[nodiscard]] std::optional<Limitation> limitation(SendKind kind) const;
-  [[nodiscard]] bool can_dispose_of_classes() const {
-    return family_ == Family::impel || family_ == Family::libobjc2;
-  }
 
   // Every thread calls this before anything else.
   void enter_thread() const;
   [[nodiscard]] Class create_class(const std::string& name, Class superclass,
                                    const std::vector<MethodDefinition>& methods) const;
+
   // One send, by whichever way the runtime has, outside any measured loop.
   template <typename Answer, typename... Arguments>
   Answer send(id receiver, SEL selector, Arguments... arguments) const {
@@ -81,6 +79,8 @@ class Library {
   IMPEL_IMPORT(object_dispose);
   IMPEL_IMPORT(objc_retain);
   IMPEL_IMPORT(objc_release);
+  IMPEL_IMPORT(objc_retain_fast_np);
+  IMPEL_IMPORT(objc_release_fast_np);
   IMPEL_IMPORT(objc_autoreleasePoolPush);
   IMPEL_IMPORT(objc_autoreleasePoolPop);
   IMPEL_IMPORT(objc_getAssociatedObject);

@@ -50,9 +50,13 @@ Tokens::Tokens(const Library& library, bool forwards) {
   const MethodDefinition marker = method("_ARCCompliantRetainRelease", do_nothing, "v16@0:8");
   const MethodDefinition target = method("forwardingTargetForSelector:", forwarding_target, "@24@0:8:16");
   target_selector = target.selector;
-  class_ = library.create_class(
-      "ImpelToken", Nil,
-      {marker, target, method("dealloc", dealloc, "v16@0:8"), method("copy", copy, "@16@0:8")});
+  std::vector methods{marker, target, method("dealloc", dealloc, "v16@0:8"), method("copy", copy, "@16@0:8")};
+  // As GNUstep's NSObject has them; without these libobjc2 does not heed the marker.
+  if (library.objc_retain_fast_np && library.objc_release_fast_np) {
+    methods.push_back(method("retain", library.objc_retain_fast_np, "@16@0:8"));
+    methods.push_back(method("release", library.objc_release_fast_np, "v16@0:8"));
+  }
+  class_ = library.create_class("ImpelToken", Nil, methods);
   // A class is set up by its first message, and libobjc2 looks for the marker only then.
   id first = create();
   library.send<void>(first, marker.selector);

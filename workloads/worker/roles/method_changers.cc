@@ -72,7 +72,7 @@ class Attacher final : public MethodChanger {
   bool make_room() {
     Generations& generations = stage_.generations;
     generations.refresh(generation_);
-    if (!stage_.library.can_dispose_of_classes()) return true;
+
     if (generation_->categories >= group_.generation && generations.renew(generation_->number, meter)) {
       generations.refresh(generation_);
     }
@@ -91,14 +91,10 @@ class Attacher final : public MethodChanger {
       return expect(library.impel_attach_categories(cls, &category, 1),
                     "the runtime refused a valid category");
     }
-    // Not class_replaceMethod alone: GCC's would replace an inherited method in the superclass.
+
     for (std::size_t i = 0; i < methods_.size(); ++i) {
-      Class side = i < group_.methods ? cls : isa_of(cls);
-      SEL selector = const_cast<SEL>(methods_[i].name);
-      const auto implementation = function_cast<IMP>(methods_[i].implementation);
-      if (!library.class_addMethod(side, selector, implementation, kBodyTypes)) {
-        library.class_replaceMethod(side, selector, implementation, kBodyTypes);
-      }
+      library.class_replaceMethod(i < group_.methods ? cls : isa_of(cls), const_cast<SEL>(methods_[i].name),
+                                  function_cast<IMP>(methods_[i].implementation), kBodyTypes);
     }
   }
 
