@@ -51,13 +51,17 @@ target_link_libraries(impel_server PUBLIC impel_compare impel_run impel_trace Pk
 # These take no time to run, and a lot to optimise.
 set_source_files_properties(cli/parser.cc http/http_client.cc PROPERTIES COMPILE_OPTIONS -O0)
 
+add_subdirectory(report)
+
 add_executable(
   impel_program
+  commands/compare.cc
   commands/history.cc
   commands/list.cc
+  commands/record.cc
   commands/run.cc
   commands/serve.cc
   main.cc)
 set_target_properties(impel_program PROPERTIES OUTPUT_NAME impel RUNTIME_OUTPUT_DIRECTORY ${IMPEL_BIN_DIR})
-target_link_libraries(impel_program PRIVATE impel_server)
+target_link_libraries(impel_program PRIVATE impel_record impel_report impel_server)
 install(TARGETS impel_program RUNTIME DESTINATION bin)

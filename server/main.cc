@@ -10,6 +10,8 @@ namespace {
 constexpr CommandEntry kCommands[] = {
     {"list", "List the scenarios, policies and runtimes", make_list_command},
     {"run", "Run one workload", make_run_command},
+    {"compare", "Compare policies or runtimes, and gate on the verdict", make_compare_command},
+    {"record", "Record the sends of a real program", make_record_command},
     {"serve", "Run workloads on request, and stream the results", make_serve_command},
     {"history", "Show the latest runs of a server", make_history_command},
 };

@@ -15,3 +15,4 @@ add_subdirectory(plan)
 add_subdirectory(worker)
 
 add_subdirectory(compare)
+add_subdirectory(micro)

@@ -5,8 +5,10 @@
 
 namespace impel {
 
+std::unique_ptr<Command> make_compare_command();
 std::unique_ptr<Command> make_history_command();
 std::unique_ptr<Command> make_list_command();
+std::unique_ptr<Command> make_record_command();
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_serve_command();
 

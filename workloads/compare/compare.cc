@@ -11,8 +11,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "workloads/compare/collector.h"
 #include "workloads/compare/plan.h"
-#include "workloads/compare/tally.h"
 #include "workloads/input/spelling.h"
 #include "workloads/run/supervisor.h"
 
@@ -39,7 +39,7 @@ class Comparer {
     count();
     time();
     scale();
-    auto comparison = std::move(tally_).finish(options_);
+    auto comparison = std::move(collector_).finish(options_);
     comparison.elapsed_seconds = to_seconds(Clock::now() - start);
     return comparison;
   }
@@ -55,7 +55,7 @@ class Comparer {
         request.counts_only = true;
         request.duration.reset();
         request.threads.reset();
-        run_once(row, completed(std::move(request)), &Tally::add_counts);
+        run_once(row, completed(std::move(request)), &RowCollector::add_counts);
       });
     });
   }
@@ -70,9 +70,9 @@ class Comparer {
       for (std::size_t first = 0; first < plan_.rows.size(); first += plan_.sides) {
         std::ranges::shuffle(sides, random);
         for (const auto side : sides)
-          run_once(first + side, plan_.rows[first + side].timed, &Tally::add_timing);
+          run_once(first + side, plan_.rows[first + side].timed, &RowCollector::add_timing);
       }
-      if (block == 0) check_enough_blocks(options_, tally_.verdicts());
+      if (block == 0) check_enough_blocks(options_, collector_.verdicts());
     }
   }
 
@@ -83,13 +83,14 @@ class Comparer {
         RunRequest request = plan_.rows[row].timed;
         for (const unsigned threads : plan_.rows[row].scaling_threads) {
           request.threads = threads;
-          run_once(row, request, &Tally::add_scaling);
+          run_once(row, request, &RowCollector::add_scaling);
         }
       }
     }
   }
 
-  void run_once(std::size_t row, const RunRequest& request, void (Tally::*add)(std::size_t, const Result&)) {
+  void run_once(std::size_t row, const RunRequest& request,
+                void (RowCollector::*add)(std::size_t, const Result&)) {
     if (stop_.stop_requested()) throw Stopped{};
     const RunOutcome outcome = run_in_worker(request, {}, stop_);
     if (outcome.state == RunOutcome::State::cancelled) throw Stopped{};
@@ -98,7 +99,7 @@ class Comparer {
                                            in_quotes(request.workload.name), outcome.reason)};
     }
     const std::scoped_lock lock{mutex_};
-    (tally_.*add)(row, *outcome.result);
+    (collector_.*add)(row, *outcome.result);
     if (observer_.on_run) observer_.on_run(request, *outcome.result);
     report_progress();
   }
@@ -124,7 +125,7 @@ class Comparer {
   const ComparisonPlan plan_;
 
   std::mutex mutex_;  // for the rest, while counting
-  Tally tally_{plan_};
+  RowCollector collector_{plan_};
   CompareProgress progress_;
   Clock::time_point stage_start_;
   std::uint64_t runs_before_stage_ = 0;

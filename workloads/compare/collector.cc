@@ -1,4 +1,4 @@
-#include "workloads/compare/tally.h"
+#include "workloads/compare/collector.h"
 
 #include <fmt/core.h>
 
@@ -17,7 +17,7 @@ void add_once(std::vector<std::string>& sentences, std::string sentence) {
 
 }  // namespace
 
-Tally::Tally(const ComparisonPlan& plan) : plan_{plan} {
+RowCollector::RowCollector(const ComparisonPlan& plan) : plan_{plan} {
   for (const auto& planned : plan.rows) {
     const RunRequest& run = planned.timed;
     rows_.push_back({{.workload = run.workload.name,
@@ -34,7 +34,7 @@ Tally::Tally(const ComparisonPlan& plan) : plan_{plan} {
   }
 }
 
-void Tally::add_findings(Gathered& gathered, const Result& result) {
+void RowCollector::add_findings(Gathered& gathered, const Result& result) {
   // The first wrong answer matters more than any earlier complaint.
   const bool first_violation = result.counts.violations > 0 && gathered.row.violations == 0;
   if (first_violation || gathered.first_failures.empty()) gathered.first_failures = result.failures;
@@ -47,7 +47,7 @@ void Tally::add_findings(Gathered& gathered, const Result& result) {
   }
 }
 
-void Tally::add_counts(std::size_t row, const Result& result) {
+void RowCollector::add_counts(std::size_t row, const Result& result) {
   auto& gathered = rows_[row];
   add_findings(gathered, result);
   const CacheCounts& cache = result.cache.value();
@@ -58,7 +58,7 @@ void Tally::add_counts(std::size_t row, const Result& result) {
   machine_ = result.machine;
 }
 
-void Tally::add_timing(std::size_t row, const Result& result) {
+void RowCollector::add_timing(std::size_t row, const Result& result) {
   auto& gathered = rows_[row];
   add_findings(gathered, result);
   for (std::size_t metric = 0; metric < kMetrics.size(); ++metric) {
@@ -73,12 +73,12 @@ void Tally::add_timing(std::size_t row, const Result& result) {
   timer_steps_ns_.push_back(result.machine.timer_step_ns);
 }
 
-void Tally::add_scaling(std::size_t row, const Result& result) {
+void RowCollector::add_scaling(std::size_t row, const Result& result) {
   add_findings(rows_[row], result);
   rows_[row].sends_per_second[result.threads].push_back(result.sends_per_second);
 }
 
-std::vector<double> Tally::paired_ratios(std::size_t row, std::size_t metric) const {
+std::vector<double> RowCollector::paired_ratios(std::size_t row, std::size_t metric) const {
   std::vector<double> ratios;
   if (row == plan_.first_side_of(row)) return ratios;
   const auto& values = rows_[row].values_ns[metric];
@@ -93,7 +93,7 @@ std::vector<double> Tally::paired_ratios(std::size_t row, std::size_t metric) co
   return ratios;
 }
 
-std::size_t Tally::verdicts() const {
+std::size_t RowCollector::verdicts() const {
   std::size_t cells = 0;
   for (std::size_t row = 0; row < rows_.size(); ++row) {
     for (std::size_t metric = 0; metric < kMetrics.size(); ++metric) {
@@ -103,7 +103,7 @@ std::size_t Tally::verdicts() const {
   return cells;
 }
 
-void Tally::summarise(Gathered& gathered) {
+void RowCollector::summarise(Gathered& gathered) {
   Row& row = gathered.row;
   for (const auto& [threads, rates] : gathered.sends_per_second)
     row.scaling.push_back({threads, quartiles_of(rates)});
@@ -115,7 +115,7 @@ void Tally::summarise(Gathered& gathered) {
   }
 }
 
-Comparison Tally::finish(const CompareOptions& options) && {
+Comparison RowCollector::finish(const CompareOptions& options) && {
   std::vector<std::vector<double>> cells;
   std::vector<Measurement*> judged;
   for (std::size_t index = 0; index < rows_.size(); ++index) {

@@ -12,9 +12,9 @@
 namespace impel {
 
 // Rows are numbered as in the plan. Not thread-safe.
-class Tally {
+class RowCollector {
  public:
-  explicit Tally(const ComparisonPlan& plan);
+  explicit RowCollector(const ComparisonPlan& plan);
 
   void add_counts(std::size_t row, const Result& result);
   void add_timing(std::size_t row, const Result& result);  // once a block

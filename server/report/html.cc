@@ -1,0 +1,137 @@
+// One page that needs no network. The tables are written here, so they show without scripts; page.js draws
+// the charts from each figure's data attribute.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "server/report/outline.h"
+#include "workloads/embedded_file.h"
+#include "workloads/trace/builder.h"
+
+namespace impel {
+
+std::span<const EmbeddedFile> embedded_report_files();
+
+namespace {
+
+using Json = nlohmann::json;
+
+std::string_view embedded(std::string_view name) {
+  return std::ranges::find(embedded_report_files(), name, &EmbeddedFile::name)->bytes;
+}
+
+std::string table_html(const Outline::Table& table) {
+  constexpr std::array kStyleNames{"words", "name", "number", "good", "bad", "unsure"};
+  std::string out =
+      fmt::format("<div class=\"table\"><table><caption>{}</caption>\n<tr>", markup_text(table.title));
+  for (std::size_t column = 0; column < table.headings.size(); ++column) {
+    out += fmt::format("<th class=\"{}\">{}</th>", table.holds_numbers(column) ? "number" : "words",
+                       markup_text(table.headings[column]));
+  }
+  for (const auto& cells : table.rows) {
+    out += "</tr>\n<tr>";
+    for (const auto& [text, style] : cells) {
+      out += fmt::format("<td class=\"{}\">{}</td>", kStyleNames[static_cast<std::size_t>(style)],
+                         markup_text(text));
+    }
+  }
+  return out + "</tr></table></div>\n";
+}
+
+std::string list_html(std::span<const std::string> sentences) {
+  std::string out;
+  for (const auto& sentence : sentences) out += fmt::format("<li>{}</li>\n", markup_text(sentence));
+  return out.empty() ? out : "<ul>\n" + out + "</ul>\n";
+}
+
+// For each time, the share of values that took at least that long.
+Json tail_of(const Histogram& histogram) {
+  Json points = Json::array();
+  std::uint64_t slower = histogram.count();
+  for (const auto& [bucket, count] : histogram.buckets()) {
+    points.push_back({{"x", static_cast<double>(Histogram::lower_edge(bucket)) / 1000},
+                      {"y", static_cast<double>(slower) / static_cast<double>(histogram.count())}});
+    slower -= count;
+  }
+  return points;
+}
+
+Json scaling_of(const Row& row) {
+  Json points = Json::array();
+  for (const auto& [threads, rate] : row.scaling) {
+    points.push_back(
+        {{"x", threads}, {"y", rate.median / 1e6}, {"low", rate.low / 1e6}, {"high", rate.high / 1e6}});
+  }
+  return points;
+}
+
+// Nothing if no side has points.
+std::string figure_html(std::string_view kind, std::string_view caption, std::span<const Row> sides,
+                        auto points_of) {
+  Json series = Json::array();
+  for (std::size_t side = 0; side < sides.size(); ++side) {
+    Json points = points_of(sides[side]);
+    if (!points.empty())
+      series.push_back({{"side", side}, {"label", clean_text(sides[side].side)}, {"points", points}});
+  }
+  if (series.empty()) return "";
+  return fmt::format(
+      "<figure><figcaption>{0}</figcaption><div><canvas role=\"img\" aria-label=\"{0}\" data-kind=\"{1}\" "
+      "data-series=\"{2}\"></canvas></div></figure>\n",
+      caption, kind, markup_text(series.dump()));
+}
+
+std::string figures_html(std::span<const Row> sides) {
+  const auto trade_off = [&](const Row& row) {
+    if (!row.counts) return Json::array();
+    return Json::array(
+        {{{"x", row.counts->bytes}, {"y", row.counts->misses}, {"best", is_best_trade_off(row, sides)}}});
+  };
+  return "<div class=\"pair\">\n" +
+         figure_html("tradeOff", "Memory against misses. Diamonds are the best trade-offs.", sides,
+                     trade_off) +
+         figure_html("latency", "Latency of single sends, timer included", sides,
+                     [](const Row& row) { return tail_of(row.latency); }) +
+         figure_html("cost", "Cost a send, in batches timed whole", sides,
+                     [](const Row& row) { return tail_of(row.cost); }) +
+         figure_html("scaling", "Scaling over threads, with quartiles", sides, scaling_of) + "</div>\n";
+}
+
+std::string classes_html(std::span<const Row> sides) {
+  std::string out;
+  for (const Row& row : sides) {
+    if (!row.counts) continue;
+    out +=
+        fmt::format("<details{}><summary>Classes that miss or weigh most: {}</summary><div class=\"pair\">\n",
+                    out.empty() ? " open" : "", markup_text(row.side));
+    for (const auto& table : class_tables(row)) out += table_html(table);
+    out += "</div></details>\n";
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string as_html(const Report& report) {
+  const Outline outline = outline_of(report);
+  std::string out = fmt::format(
+      "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+      "<title>Impel comparison</title><style>\n{}</style></head><body>\n"
+      "<h1>Impel comparison</h1>\n<p class=\"conclusion {}\">{}</p>\n{}",
+      embedded("page.css"), outline.passed ? "good" : "bad", markup_text(outline.conclusion),
+      list_html(outline.findings));
+  const auto workloads = report.workloads();
+  for (std::size_t index = 0; index < workloads.size(); ++index) {
+    const auto& section = outline.sections[index];
+    out += fmt::format("<section><h2>{}</h2>\n", markup_text(section.workload));
+    for (const auto& table : section.tables) out += table_html(table);
+    out += list_html(section.notes) + figures_html(workloads[index]) + classes_html(workloads[index]) +
+           "</section>\n";
+  }
+  return out + fmt::format("<footer>{}</footer>\n<script>{}\n</script>\n<script>{}</script></body></html>\n",
+                           list_html(outline.method), embedded("chart.min.js"), embedded("page.js"));
+}
+
+}  // namespace impel

@@ -1,0 +1,202 @@
+#include "server/report/outline.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "server/cli/units.h"
+#include "workloads/compare/metrics.h"
+#include "workloads/trace/builder.h"
+
+namespace impel {
+namespace {
+
+using Cell = Outline::Cell;
+using Style = Cell::Style;
+using Outcome = Check::Outcome;
+
+std::string in_full(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+Cell name_cell(std::string_view name) { return {clean_text(name), Style::name}; }
+Cell count_cell(std::uint64_t count) { return {in_full(count), Style::number}; }
+std::string format_ns(double nanoseconds) { return format_time(nanoseconds * 1e-9); }
+
+Outline::Table counts_table(std::span<const Row> sides) {
+  const auto counted = std::ranges::find_if(sides, [](const Row& row) { return row.counts.has_value(); });
+  if (counted == sides.end()) return {};
+  Outline::Table table{fmt::format("Exact counts over {} sends", in_full(counted->counts->sends)),
+                       {"side", "misses", "probes", "growths", "flushes", "bytes", "trade-off"}};
+  for (const Row& row : sides) {
+    auto& cells = table.rows.emplace_back(1, name_cell(row.side));
+    if (const auto& counts = row.counts) {
+      for (const auto count :
+           {counts->misses, counts->probes, counts->growths, counts->flushes, counts->bytes}) {
+        cells.push_back(count_cell(count));
+      }
+      if (is_best_trade_off(row, sides)) cells.push_back({"best", Style::good});
+    } else {
+      cells.push_back({"unsupported", Style::unsure});
+    }
+    cells.resize(table.headings.size());
+  }
+  return table;
+}
+
+std::vector<Cell> timing_cells(const Measurement& measurement) {
+  const Quartiles& ns = measurement.ns;
+  std::vector<Cell> cells{{format_ns(ns.median), Style::number},
+                          {fmt::format("{} to {}", format_ns(ns.low), format_ns(ns.high)), Style::number}};
+  if (const auto& judgement = measurement.judgement) {
+    constexpr std::array kVerdictStyles{Style::unsure, Style::words, Style::good, Style::bad};
+    cells.push_back({fmt::format("{:.3f}", judgement->ratio), Style::number});
+    cells.push_back({format_interval(*judgement), Style::number});
+    cells.push_back(
+        {verdict_name(judgement->verdict), kVerdictStyles[static_cast<std::size_t>(judgement->verdict)]});
+  }
+  return cells;
+}
+
+Outline::Table timings_table(std::span<const Row> sides) {
+  Outline::Table table{fmt::format("Timings, against {}", clean_text(sides.front().side)),
+                       {"measure", "side", "median", "quartiles", "ratio", "interval", "verdict"}};
+  for (const Metric& metric : kMetrics) {
+    const auto find = [&](const Row& row) {
+      const auto found = std::ranges::find(row.measurements, metric.name, &Measurement::metric);
+      return found == row.measurements.end() ? nullptr : &*found;
+    };
+    if (std::ranges::none_of(sides, find)) continue;
+    for (const Row& row : sides) {
+      std::vector<Cell> cells{{&row == &sides.front() ? std::string{metric.title} : ""}, name_cell(row.side)};
+      const Measurement* measurement = find(row);
+      const auto rest =
+          measurement ? timing_cells(*measurement) : std::vector<Cell>{{"unsupported", Style::unsure}};
+      cells.insert(cells.end(), rest.begin(), rest.end());
+      cells.resize(table.headings.size());
+      table.rows.push_back(std::move(cells));
+    }
+  }
+  return table;
+}
+
+std::vector<std::string> notes_on(std::span<const Row> sides) {
+  std::vector<std::string> notes;
+  for (const Row& row : sides) {
+    for (const auto& note : row.notes) {
+      const bool shared = std::ranges::all_of(
+          sides, [&](const Row& other) { return std::ranges::count(other.notes, note) > 0; });
+      if (!shared) notes.push_back(clean_text(fmt::format("{}: {}", row.side, note)));
+      if (shared && &row == &sides.front()) notes.push_back(clean_text(note));
+    }
+    for (const auto& [metric, values, ns, judgement] : row.measurements) {
+      if (!judgement || judgement->advice.empty()) continue;
+      notes.push_back(
+          clean_text(fmt::format("{}, {}: {}", row.side, metric_title(metric), judgement->advice)));
+    }
+  }
+  return notes;
+}
+
+std::string conclusion_of(const Report& report, std::span<const Check> checks) {
+  const auto count = [&](Outcome outcome) { return std::ranges::count(checks, outcome, &Check::outcome); };
+  if (count(Outcome::error) > 0) return "Error: the baseline does not describe this comparison.";
+  if (count(Outcome::failed) > 0)
+    return fmt::format("Failed: {} of {} checks.", count(Outcome::failed), checks.size());
+  std::string conclusion = "Passed: no wrong answers";
+  if (const auto& baseline = report.baseline) {
+    conclusion +=
+        fmt::format("; no misses or bytes above the baseline by more than {:g}%", baseline->tolerance * 100);
+  }
+  if (report.fail_if_slower) conclusion += "; nothing shown to be slower";
+  if (count(Outcome::unanswered) > 0)
+    conclusion += fmt::format("; {} inconclusive", count(Outcome::unanswered));
+  return conclusion + '.';
+}
+
+std::vector<std::string> method_of(const Report& report) {
+  const Comparison& comparison = report.comparison;
+  const Machine& machine = comparison.machine;
+  std::vector<std::string> lines;
+  if (comparison.blocks > 0) {
+    lines.push_back(fmt::format(
+        "{} blocks in shuffled order, a fresh process for each value ({}). A ratio is the median of paired "
+        "ratios.",
+        comparison.blocks, comparison.run_seconds > 0 ? format_time(comparison.run_seconds) : "from cold"));
+    lines.push_back(fmt::format(
+        "Margin {:g}%. Verdicts and intervals are at level {:g}, with Holm's correction across all tables.",
+        comparison.margin * 100, comparison.alpha));
+    lines.push_back(clean_text(fmt::format(
+        "{}, {} cores, {}. Latencies include the timer's floor of {:.0f} ns; its step is {:.0f} ns.",
+        machine.cpu, machine.cores, machine.kernel, machine.timer_floor_ns, machine.timer_step_ns)));
+  }
+  if (std::ranges::any_of(comparison.rows, [](const Row& row) { return row.counts.has_value(); })) {
+    lines.emplace_back(
+        "A trade-off is best when no other side beats it on misses or bytes without losing on the other.");
+  }
+  return lines;
+}
+
+Outline::Table class_table(std::string title, std::span<const ClassUsage> classes) {
+  Outline::Table table{std::move(title), {"class", "misses", "bytes", "entries", "slots"}};
+  for (const auto& usage : classes) {
+    table.rows.push_back({name_cell(usage.name), count_cell(usage.misses), count_cell(usage.bytes),
+                          count_cell(usage.entries), count_cell(usage.slots)});
+  }
+  return table;
+}
+
+}  // namespace
+
+bool Outline::Table::holds_numbers(std::size_t column) const {
+  return std::ranges::any_of(rows, [&](const auto& cells) { return cells[column].style == Style::number; });
+}
+
+Outline outline_of(const Report& report) {
+  const auto checks = report.checks();
+  Outline outline{.conclusion = conclusion_of(report, checks),
+                  .passed = report.worst_outcome() < Outcome::failed,
+                  .method = method_of(report)};
+  for (const auto& [row, name, outcome, detail] : checks) {
+    if (outcome < Outcome::failed && (name != "baseline" || detail.empty())) continue;
+    outline.findings.push_back(
+        clean_text(fmt::format("{}{}, {}, {}: {}", outcome >= Outcome::failed ? "FAILED " : "", row->workload,
+                               row->side, name, detail)));
+  }
+  if (report.baseline && report.baseline->rows_unused > 0) {
+    outline.findings.push_back(
+        fmt::format("{} of the baseline's rows were not compared", report.baseline->rows_unused));
+  }
+  for (const auto sides : report.workloads()) {
+    Outline::Section section{
+        clean_text(sides.front().workload), {counts_table(sides), timings_table(sides)}, notes_on(sides)};
+    std::erase_if(section.tables, [](const auto& table) { return table.rows.empty(); });
+    outline.sections.push_back(std::move(section));
+  }
+  return outline;
+}
+
+std::vector<Outline::Table> class_tables(const Row& row) {
+  return {class_table("Most misses", row.most_misses), class_table("Most bytes", row.most_bytes)};
+}
+
+std::string metric_title(std::string_view name) {
+  const auto* metric = std::ranges::find(kMetrics, name, &Metric::name);
+  return std::string{metric == kMetrics.end() ? name : metric->title};
+}
+
+std::string verdict_name(Verdict verdict) {
+  return std::string{kVerdictNames[static_cast<std::size_t>(verdict)]};
+}
+
+std::string format_interval(const Judgement& judgement) {
+  return fmt::format("{:.3f} to {:.3f}", judgement.low, judgement.high);
+}
+
+std::string markup_text(std::string_view text) {
+  std::string escaped;
+  for (const char c : clean_text(text)) {
+    const bool special = std::string_view{"<>&\"'"}.find(c) != std::string_view::npos;
+    escaped += special ? fmt::format("&#{};", int{c}) : std::string(1, c);
+  }
+  return escaped;
+}
+
+}  // namespace impel

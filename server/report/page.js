@@ -1,0 +1,90 @@
+// Draws each canvas from its data-kind and data-series. A side has the same colour in every chart.
+"use strict";
+
+// Okabe and Ito's colours, which stay distinct for colour-blind readers.
+const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#888888"];
+
+const pageStyle = getComputedStyle(document.body);
+Chart.defaults.color = pageStyle.getPropertyValue("--faint");
+Chart.defaults.borderColor = pageStyle.getPropertyValue("--line");
+
+function axis(title, options) {
+  return { type: "linear", title: { display: true, text: title }, ...options };
+}
+
+function logAxis(title, label) {
+  const isPowerOfTen = (value) => Math.abs(Math.log10(value) - Math.round(Math.log10(value))) < 1e-9;
+  return axis(title, {
+    type: "logarithmic",
+    afterBuildTicks(scale) {
+      const powers = scale.ticks.filter((tick) => isPowerOfTen(tick.value));
+      if (powers.length >= 2) scale.ticks = powers;
+    },
+    ticks: { callback: label, maxRotation: 0 },
+  });
+}
+
+function tailChart(things) {
+  return {
+    scales: {
+      x: logAxis("nanoseconds", (value) => value.toLocaleString("en")),
+      y: logAxis(`share of ${things} at least this slow`, (value) => `${+(value * 100).toPrecision(3)}%`),
+    },
+    style: () => ({ showLine: true, stepped: "after", pointRadius: 0, pointHitRadius: 5, borderWidth: 1.5 }),
+  };
+}
+
+const KINDS = {
+  latency: () => tailChart("sends"),
+  cost: () => tailChart("batches"),
+  tradeOff: () => ({
+    scales: { x: axis("cache bytes", { grace: "10%" }), y: axis("misses", { grace: "10%" }) },
+    style: ([point]) => (point.best ? { pointStyle: "rectRot", pointRadius: 10, pointHoverRadius: 11 } : { pointRadius: 5 }),
+  }),
+  scaling: () => ({
+    scales: {
+      x: axis("sending threads", { ticks: { precision: 0 }, offset: true }),
+      y: axis("million sends a second", { beginAtZero: true, grace: "10%" }),
+    },
+    style: () => ({ showLine: true, pointRadius: 3, borderWidth: 1.5 }),
+  }),
+};
+
+const quartileBars = {
+  id: "quartileBars",
+  afterDatasetDraw({ ctx, data, scales: { x, y } }, { index }) {
+    const dataset = data.datasets[index];
+    ctx.fillStyle = dataset.borderColor;
+    for (const point of dataset.data.filter((point) => "low" in point)) {
+      const top = y.getPixelForValue(point.high);
+      ctx.fillRect(x.getPixelForValue(point.x) - 1, top, 2, y.getPixelForValue(point.low) - top);
+    }
+  },
+};
+
+for (const canvas of document.querySelectorAll("canvas")) {
+  const { scales, style } = KINDS[canvas.dataset.kind]();
+  const datasets = JSON.parse(canvas.dataset.series).map(({ side, label, points }) => ({
+    label,
+    data: points,
+    borderColor: COLOURS[side % COLOURS.length],
+    backgroundColor: `${COLOURS[side % COLOURS.length]}b0`,
+    borderDash: side < COLOURS.length ? [] : [5, 3],
+    ...style(points),
+  }));
+  const describe = ({ dataset, parsed }) => `${dataset.label}: ${+parsed.x.toPrecision(7)}, ${+parsed.y.toPrecision(7)}`;
+  new Chart(canvas, {
+    type: "scatter",
+    data: { datasets },
+    plugins: [quartileBars],
+    options: {
+      scales,
+      animation: false,
+      maintainAspectRatio: false,
+      plugins: {
+        legend: { position: "bottom", labels: { usePointStyle: true } },
+        tooltip: { callbacks: { label: describe } },
+      },
+    },
+  });
+}

@@ -1,0 +1,45 @@
+// A comparison with the gates that were asked for, and the documents made from it.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "workloads/compare/baseline.h"
+#include "workloads/compare/comparison.h"
+
+namespace impel {
+
+// One question about one row.
+struct Check {
+  // `unanswered`: the timings were inconclusive. `error`: the baseline does not describe this row.
+  enum class Outcome { passed, unanswered, failed, error };
+
+  const Row* row = nullptr;
+  std::string name;
+  Outcome outcome = Outcome::passed;
+  std::string detail;
+};
+
+struct Report {
+  Comparison comparison;
+  std::optional<BaselineCheck> baseline;
+  bool fail_if_slower = false;
+
+  [[nodiscard]] std::vector<Check> checks() const;
+  [[nodiscard]] Check::Outcome worst_outcome() const;
+  // The rows of each workload.
+  [[nodiscard]] std::vector<std::span<const Row>> workloads() const;
+};
+
+// Whether no other side of the workload has fewer misses or bytes without having more of the other.
+[[nodiscard]] bool is_best_trade_off(const Row& row, std::span<const Row> sides);
+
+[[nodiscard]] std::string as_text(const Report& report);
+[[nodiscard]] std::string as_json(const Report& report);
+[[nodiscard]] std::string as_markdown(const Report& report);
+[[nodiscard]] std::string as_junit(const Report& report);
+[[nodiscard]] std::string as_html(const Report& report);
+
+}  // namespace impel

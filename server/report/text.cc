@@ -1,0 +1,42 @@
+#include <fmt/core.h>
+
+#include "server/cli/table.h"
+#include "server/report/outline.h"
+
+namespace impel {
+namespace {
+
+std::string render(const Outline::Table& table) {
+  std::string alignments;
+  for (std::size_t column = 0; column < table.headings.size(); ++column) {
+    alignments += table.holds_numbers(column) ? 'r' : 'l';
+  }
+  TextTable aligned{alignments};
+  aligned.add(table.headings);
+  for (const auto& cells : table.rows) {
+    std::vector<std::string> texts;
+    texts.reserve(cells.size());
+    for (const auto& cell : cells) texts.push_back(cell.text);
+    aligned.add(std::move(texts));
+  }
+  return aligned.render("  ");
+}
+
+}  // namespace
+
+// The conclusion comes last, where a terminal leaves the eye.
+std::string as_text(const Report& report) {
+  const Outline outline = outline_of(report);
+  std::string out;
+  for (const auto& [workload, tables, notes] : outline.sections) {
+    for (const auto& table : tables) out += fmt::format("{}: {}\n{}\n", workload, table.title, render(table));
+    for (const auto& note : notes) out += fmt::format("  - {}\n", note);
+    if (!notes.empty()) out += '\n';
+  }
+  for (const auto& line : outline.method) out += line + '\n';
+  out += '\n';
+  for (const auto& finding : outline.findings) out += finding + '\n';
+  return out + outline.conclusion + '\n';
+}
+
+}  // namespace impel

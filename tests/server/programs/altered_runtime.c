@@ -1,0 +1,35 @@
+// Impel with one thing made worse. It is linked to libimpel.so, which supplies everything else.
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <impel/options.h>
+#include <signal.h>
+#include <string.h>
+
+#if defined(WORSE_POLICY)
+// As if a change had made `rehash` drop its entries.
+static bool swapped;
+
+bool impel_set_option(impel_option option, const char* value, char* error, size_t error_size) {
+  __typeof(impel_set_option)* set = dlsym(RTLD_NEXT, "impel_set_option");
+  if (option == IMPEL_OPTION_POLICY) swapped = strcmp(value, "rehash") == 0;
+  return set(option, option == IMPEL_OPTION_POLICY && swapped ? "always-grow" : value, error, error_size);
+}
+
+const char* impel_get_option(impel_option option) {
+  __typeof(impel_get_option)* get = dlsym(RTLD_NEXT, "impel_get_option");
+  return option == IMPEL_OPTION_POLICY && swapped ? "rehash" : get(option);
+}
+
+#elif defined(SLOW_SENDS)
+// So slow that no load on the machine can hide it.
+void* objc_msg_lookup(void* receiver, const void* selector);
+
+void* objc_msgSend(void* receiver, const void* selector) {
+  for (volatile int spin = 0; spin < 2000; ++spin) {
+  }
+  return ((void* (*)(void*, const void*))objc_msg_lookup(receiver, selector))(receiver, selector);
+}
+
+#elif defined(CRASHES)
+void objc_msgSend(void) { raise(SIGSEGV); }
+#endif

@@ -1,0 +1,172 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "workloads/compare/baseline.h"
+#include "workloads/compare/collector.h"
+#include "workloads/compare/statistics.h"
+#include "workloads/input/input_error.h"
+
+namespace impel {
+namespace {
+
+using testing::HasSubstr;
+using Cells = std::vector<std::vector<double>>;
+using Kind = BaselineFinding::Kind;
+
+// `high` ratios of 1.2, and 1 for the rest.
+std::vector<double> ratios(std::size_t high, std::size_t blocks) {
+  std::vector<double> values(blocks, 1.0);
+  std::fill_n(values.begin(), high, 1.2);
+  return values;
+}
+
+TEST(Judge, MatchesTheSignTestsTables) {
+  std::vector<double> values;
+  for (int rank = 1; rank <= 20; ++rank) values.push_back(1 + rank / 100.0);
+  const auto judgement = judge(Cells{values}, 0.055, 0.05).front();
+  EXPECT_DOUBLE_EQ(judgement.ratio, 1.105);
+  EXPECT_DOUBLE_EQ(judgement.low, 1.06);  // the 6th and 15th of 20
+  EXPECT_DOUBLE_EQ(judgement.high, 1.15);
+  EXPECT_NEAR(judgement.p_value, 2 * 21700 / 1048576.0, 1e-12);
+  EXPECT_NEAR(judgement.confidence, 0.9586, 1e-4);
+  EXPECT_EQ(judgement.verdict, Verdict::slower);
+  EXPECT_EQ(judge(Cells{values}, 0.065, 0.05).front().verdict, Verdict::inconclusive);
+  EXPECT_EQ(judge(Cells{values}, 0.155, 0.05).front().verdict, Verdict::same);
+  for (double& value : values) value = 1 / value;
+  EXPECT_EQ(judge(Cells{values}, 0.055, 0.05).front().verdict, Verdict::faster);
+}
+
+TEST(Judge, HolmsLevelEasesOnlyWithEachVerdict) {
+  const auto weak = ratios(15, 20);  // p = 0.041
+  EXPECT_EQ(judge(Cells{weak, ratios(20, 20)}, 0.05, 0.05)[0].verdict, Verdict::slower);
+  for (const auto& judgement : judge(Cells{weak, weak}, 0.05, 0.05)) {
+    EXPECT_EQ(judgement.verdict, Verdict::inconclusive);
+    EXPECT_LE(judgement.low, 1.05);
+  }
+}
+
+TEST(Judge, AdviceSettlesTheVerdict) {
+  EXPECT_THAT(judge(Cells{ratios(14, 20)}, 0.05, 0.05)[0].advice,
+              HasSubstr("--blocks 30 would make it \"slower\""));
+  EXPECT_EQ(judge(Cells{ratios(21, 30)}, 0.05, 0.05)[0].verdict, Verdict::slower);
+  EXPECT_THAT(judge(Cells{ratios(10, 20)}, 0.05, 0.05)[0].advice,
+              testing::ContainsRegex("may not help; --margin 2[01]%"));
+  EXPECT_EQ(judge(Cells{ratios(10, 20)}, 0.21, 0.05)[0].verdict, Verdict::same);
+}
+
+TEST(Judge, NeedsEnoughBlocks) {
+  EXPECT_EQ(blocks_needed(1, 0.05), 6U);
+  EXPECT_EQ(blocks_needed(10, 0.05), 9U);
+  EXPECT_EQ(judge(Cells{ratios(5, 5)}, 0.05, 0.05)[0].verdict, Verdict::inconclusive);
+  EXPECT_EQ(judge(Cells{ratios(6, 6)}, 0.05, 0.05)[0].verdict, Verdict::slower);
+}
+
+TEST(Judge, HoldsItsLevelAndItsPowerUnderHeavyTails) {
+  std::mt19937_64 random{7};
+  std::cauchy_distribution noise{0.0, 0.02};
+  const auto tables_found_slower = [&](double true_ratio) {
+    int found = 0;
+    for (int trial = 0; trial < 200; ++trial) {
+      Cells cells(5, std::vector<double>(30));
+      for (auto& cell : cells)
+        std::ranges::generate(cell,
+                              [&] { return true_ratio * std::exp(std::clamp(noise(random), -3.0, 3.0)); });
+      found += std::ranges::count(judge(cells, 0.05, 0.05), Verdict::slower, &Judgement::verdict) > 0 ? 1 : 0;
+    }
+    return found;
+  };
+  EXPECT_LE(tables_found_slower(1.05), 10);  // right on the margin, the worst case
+  EXPECT_EQ(tables_found_slower(1.2), 200);
+}
+
+Result timed(double cost_ns, double latency_ns) {
+  Result result;
+  result.timings[Instrument::cost].record(static_cast<Picoseconds>(cost_ns * 1000));
+  result.timings[Instrument::latency].record(static_cast<Picoseconds>(latency_ns * 1000));
+  result.machine.timer_step_ns = 10;
+  return result;
+}
+
+// Two sides over ten blocks. `second` makes the second side's result for a block.
+Comparison collect(auto second) {
+  const ComparisonPlan plan{.sides = 2, .rows = {{"a"}, {"b"}}, .blocks = 10};
+  RowCollector collector{plan};
+  for (int block = 0; block < 10; ++block) {
+    collector.add_timing(0, timed(2 + block, 30));
+    collector.add_timing(1, second(block));
+  }
+  return std::move(collector).finish({});
+}
+
+TEST(RowCollector, PairsByBlockAndIgnoresOneTimerStep) {
+  const auto comparison = collect([](int block) { return timed(1.1 * (2 + block), 40); });
+  EXPECT_FALSE(comparison.rows[0].measurements[0].judgement.has_value());
+  const auto& measurements = comparison.rows[1].measurements;
+  EXPECT_EQ(measurements[0].judgement->verdict, Verdict::slower);
+  EXPECT_NEAR(measurements[0].judgement->ratio, 1.1, 1e-3);
+  EXPECT_EQ(measurements[1].judgement->verdict, Verdict::same);
+  EXPECT_EQ(collect([](int) { return timed(2, 50); }).rows[1].measurements[1].judgement->verdict,
+            Verdict::slower);
+}
+
+TEST(RowCollector, OneWrongAnswerFailsAndOneStarvedRunDoesNot) {
+  const auto failing = [](int runs, std::uint64_t violations) {
+    return collect([=](int block) {
+      Result result = timed(2, 30);
+      if (block < runs) result.failures = {"trouble"};
+      if (block < runs) result.counts.violations = violations;
+      return result;
+    });
+  };
+  EXPECT_FALSE(failing(1, 1).passed());
+  EXPECT_FALSE(failing(6, 0).passed());
+  EXPECT_TRUE(failing(1, 0).passed());
+  EXPECT_THAT(failing(1, 0).rows[1].notes, testing::ElementsAre("trouble (1 of 10 runs failed)"));
+}
+
+TEST(Documents, AComparisonSurvivesJsonAndWhatIsUnmeasuredIsNull) {
+  auto comparison = collect([](int) { return timed(2, 30); });
+  comparison.rows[0].counts = {100, 9, 120, 2, 0, 640};
+  const nlohmann::json json = comparison;
+  EXPECT_EQ(json["rows"][0]["misses"], 9);
+  EXPECT_TRUE(json["rows"][1].at("misses").is_null());
+  EXPECT_EQ(nlohmann::json(json.get<Comparison>()), json);
+}
+
+TEST(Documents, OptionsRefuseUnknownKeysAndWrongTypes) {
+  const auto read = [](const char* text) { return nlohmann::json::parse(text).get<CompareOptions>(); };
+  EXPECT_EQ(read(R"({"duration": "2s"})").duration, std::chrono::seconds{2});
+  EXPECT_THAT([&] { read(R"({"block": 9})"); }, testing::ThrowsMessage<InputError>(HasSubstr("\"blocks\"?")));
+  EXPECT_THAT([&] { read(R"({"threads": [1, -2]})"); },
+              testing::ThrowsMessage<InputError>(HasSubstr("threads[1]")));
+}
+
+TEST(Baseline, JudgesMissesAndBytesAgainstTheTolerance) {
+  const Comparison before{
+      .rows = {
+          {.workload = "w", .workload_digest = "d", .policy = "p", .counts = {{1000, 100, 0, 0, 0, 640}}}}};
+  const Baseline baseline = parse_baseline(format_baseline(baseline_of(before)), "b");
+  const auto kinds = [&](double tolerance, auto change) {
+    Comparison after = before;
+    change(after.rows[0]);
+    std::vector<Kind> found;
+    for (const auto& finding : check_baseline(after, baseline, tolerance).findings)
+      found.push_back(finding.kind);
+    return found;
+  };
+  EXPECT_THAT(kinds(0, [](Row& row) { row.runtime = row.workload = "renamed"; }), testing::IsEmpty());
+  EXPECT_EQ(kinds(0, [](Row& row) { row.counts->misses = 101; }), std::vector{Kind::regression});
+  EXPECT_EQ(kinds(0, [](Row& row) { row.counts->bytes = 641; }), std::vector{Kind::regression});
+  EXPECT_EQ(kinds(0, [](Row& row) { row.counts->misses = 99; }), std::vector{Kind::improvement});
+  EXPECT_EQ(kinds(0.07, [](Row& row) { row.counts->misses = 107; }), std::vector{Kind::tolerated});
+  EXPECT_EQ(kinds(0.07, [](Row& row) { row.counts->misses = 108; }), std::vector{Kind::regression});
+  EXPECT_EQ(kinds(9, [](Row& row) { row.workload_digest = "e"; }), std::vector{Kind::mismatch});
+  EXPECT_EQ(kinds(9, [](Row& row) { row.seed = 2; }), std::vector{Kind::mismatch});
+  EXPECT_EQ(kinds(9, [](Row& row) { row.policy = "q"; }), std::vector{Kind::mismatch});
+}
+
+}  // namespace
+}  // namespace impel

@@ -1,0 +1,139 @@
+// What the runtime keeps for each object: counts, associations, weak references and locks.
+#include <utility>
+
+#include "workloads/micro/suite.h"
+
+namespace impel::micro {
+namespace {
+
+constexpr char kKey = 0;
+
+// An object that its benchmark's thread made and has to itself.
+class Owned {
+ public:
+  explicit Owned(const Suite& suite) : library_{suite.library}, object_{suite.tokens().create(&died_)} {}
+  Owned(const Owned&) = delete;
+  Owned& operator=(const Owned&) = delete;
+  ~Owned() { std::ignore = dies(); }
+
+  operator id() const { return object_; }
+
+  // Gives up the reference, and says whether it was the last: neither sooner nor later.
+  [[nodiscard]] bool dies() {
+    if (died_ || object_ == nil) return false;
+    if (!library_.objc_release) return library_.object_dispose(std::exchange(object_, nil)) == nil;
+    library_.objc_release(std::exchange(object_, nil));
+    return died_;
+  }
+
+ private:
+  const Library& library_;
+  bool died_ = false;
+  id object_;
+};
+
+void associate(const Library& library, id owner, id value) {
+  library.objc_setAssociatedObject(owner, &kKey, value, OBJC_ASSOCIATION_RETAIN_NONATOMIC);
+}
+
+void get_association(Suite& suite, State& state) {
+  Owned value{suite};
+  Owned owner{suite};
+  associate(suite.library, owner, value);
+  bool right = true;
+  for (auto _ : state) right &= suite.library.objc_getAssociatedObject(owner, &kKey) == value;
+  suite.report(state, right);
+}
+
+// Two values in turn, so that each call retains one and releases the other.
+void set_association(Suite& suite, State& state) {
+  Owned first{suite};
+  Owned second{suite};
+  Owned owner{suite};
+  id next = first;
+  id last = second;
+  for (auto _ : state) {
+    associate(suite.library, owner, next);
+    std::swap(next, last);
+  }
+  const bool right = suite.library.objc_getAssociatedObject(owner, &kKey) == last;
+  suite.report(state, right && owner.dies() && first.dies() && second.dies());
+}
+
+void create_associate_release(Suite& suite, State& state) {
+  Owned value{suite};
+  bool right = true;
+  for (auto _ : state) {
+    Owned owner{suite};
+    associate(suite.library, owner, value);
+    right &= owner.dies();
+  }
+  suite.report(state, right && value.dies());
+}
+
+void weak_reference(Suite& suite, State& state) {
+  const Library& library = suite.library;
+  Owned object{suite};
+  bool right = true;
+  for (auto _ : state) {
+    id weak = nil;
+    library.objc_initWeak(&weak, object);
+    id loaded = library.objc_loadWeakRetained(&weak);
+    right &= loaded == object;
+    library.objc_release(loaded);
+    library.objc_destroyWeak(&weak);
+  }
+  suite.report(state, right && object.dies());
+}
+
+void synchronize(Suite& suite, State& state, id object) {
+  int errors = 0;
+  for (auto _ : state) {
+    errors |= suite.library.objc_sync_enter(object);
+    errors |= suite.library.objc_sync_exit(object);
+  }
+  suite.report(state, errors == 0);
+}
+
+void retain_and_release(Suite& suite, State& state, id object) {
+  for (auto _ : state) suite.library.objc_release(suite.library.objc_retain(object));
+  suite.report(state, Tokens::payload(object).alive);
+}
+
+}  // namespace
+
+void add_object_benchmarks(Suite& suite) {
+  const Library& library = suite.library;
+  const auto add = [&](const std::string& name, void (*body)(Suite&, State&),
+                       const std::optional<Suite::Setting>& setting = {}) {
+    suite.add(
+             name, [&, body](State& state) { body(suite, state); }, setting)
+        ->UseRealTime()
+        ->ThreadRange(1, 2);
+  };
+  const auto add_own_and_shared = [&](const std::string& name, void (*body)(Suite&, State&, id)) {
+    suite.add(name + "/own", [&, body](State& state) { body(suite, state, Owned{suite}); })
+        ->UseRealTime()
+        ->ThreadRange(1, 2);
+    const auto shared = made_once([&] { return suite.tokens().create(); });
+    suite.add(name + "/shared", [&, body, shared](State& state) { body(suite, state, shared()); })
+        ->UseRealTime()
+        ->Threads(2);
+  };
+
+  if (!library.limitation(Role::associate)) {
+    add("object/association_get", get_association);
+    add("object/association_set", set_association);
+    add("object/create_associate_release", create_associate_release);
+  }
+  if (!library.limitation(Role::weak)) add("object/weak", weak_reference);
+  if (!library.limitation(Role::synchronize)) add_own_and_shared("object/synchronized", synchronize);
+  if (library.objc_retain && library.objc_release)
+    add_own_and_shared("object/retain_release", retain_and_release);
+  for (const auto& table : suite.settings(IMPEL_OPTION_ASSOCIATIONS)) {
+    add("table/association_get/" + table.value, get_association, table);
+    add("table/association_set/" + table.value, set_association, table);
+  }
+}
+
+}  // namespace impel::micro

@@ -1,0 +1,73 @@
+// What the benchmarks share: the runtime under test, and one way to register, check and report.
+#pragma once
+
+#include <benchmark/benchmark.h>
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "workloads/worker/library.h"
+#include "workloads/worker/tokens.h"
+
+namespace impel::micro {
+
+using benchmark::State;
+
+class Suite {
+ public:
+  // One of Impel's options. The others stay as they were at start-up.
+  struct Setting {
+    impel_option option;
+    std::string value;
+  };
+
+  explicit Suite(const std::string& library_path);
+
+  // Each thread of the benchmark calls `body`, perhaps several times. A benchmark that the runtime cannot run
+  // is not added.
+  benchmark::internal::Benchmark* add(const std::string& name, std::function<void(State&)> body,
+                                      const std::optional<Setting>& setting = {});
+  // Every value of an option; none on a peer.
+  [[nodiscard]] std::vector<Setting> settings(impel_option option) const;
+
+  // Ends a benchmark: its time for one operation on one thread, unless an answer was wrong.
+  void report(State& state, bool answers_were_right, std::size_t operations_an_iteration = 1);
+  [[nodiscard]] bool all_were_right() const { return all_were_right_; }
+
+  [[nodiscard]] const Tokens& tokens() const { return *tokens_; }
+
+  const Library library;
+
+ private:
+  void apply(const std::optional<Setting>& setting);
+
+  std::optional<Tokens> tokens_;
+  std::vector<Setting> defaults_;
+  std::mutex settings_mutex_;
+  std::atomic<bool> all_were_right_ = true;
+};
+
+// A function that makes its value at the first call, from whichever thread, and then returns that value.
+// Google Benchmark calls a body again and again to choose the number of iterations.
+auto made_once(auto make) {
+  struct Shared {
+    std::once_flag made;
+    std::optional<decltype(make())> value;
+  };
+  return [make, shared = std::make_shared<Shared>()]() -> auto& {
+    std::call_once(shared->made, [&] { shared->value.emplace(make()); });
+    return *shared->value;
+  };
+}
+
+void add_class_benchmarks(Suite& suite);
+void add_send_benchmarks(Suite& suite);
+void add_object_benchmarks(Suite& suite);
+void add_cache_benchmarks(Suite& suite);
+
+}  // namespace impel::micro
