@@ -1,4 +1,14 @@
-find_package(GTest REQUIRED)
+if(CMAKE_CROSSCOMPILING)
+  # Debian's compiled GoogleTest is the build machine's, so compile its sources.
+  block()
+  set(CMAKE_CXX_FLAGS_RELEASE -O0)
+  set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)
+  set(INSTALL_GTEST OFF CACHE BOOL "")
+  add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL SYSTEM)
+  endblock()
+else()
+  find_package(GTest REQUIRED)
+endif()
 
 # impel_add_test(NAME SOURCES file... LIBRARIES target...) builds and registers a GoogleTest program.
 function(impel_add_test name)
