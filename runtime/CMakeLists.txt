@@ -1,8 +1,10 @@
 # libimpel.so. Knows nothing of the rest of the project. A folder includes only those listed before it.
-set(layers abi base rcu selectors cache cache/policies classes dispatch objects loader)
+set(layers abi base rcu selectors cache cache/policies classes dispatch objects
+           encoding introspection blocks exceptions language loader)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
-  set(sources ${CMAKE_CURRENT_SOURCE_DIR}/dispatch/send_${CMAKE_SYSTEM_PROCESSOR}.S)
+  set(sources ${CMAKE_CURRENT_SOURCE_DIR}/dispatch/send_${CMAKE_SYSTEM_PROCESSOR}.S
+              ${CMAKE_CURRENT_SOURCE_DIR}/blocks/trampoline.S)
 else()
   message(FATAL_ERROR "Impel runs on x86-64 and AArch64, not ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
@@ -59,3 +61,5 @@ endforeach()
 # The headers get a folder of their own, so that they do not displace another runtime's.
 install(TARGETS impel EXPORT impel LIBRARY DESTINATION lib INCLUDES DESTINATION include/impel)
 install(DIRECTORY include/ DESTINATION include/impel)
+
+add_subdirectory(nsobject)

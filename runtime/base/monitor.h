@@ -15,7 +15,7 @@ bool exit_monitor(const void* key);
 void abandon_other_threads_monitors();
 
 // An object has a monitor for each purpose, keyed by the bytes of its first word. @synchronized has byte 0.
-enum class MonitorUse : uintptr_t { kInitialize = 1, kWeakLoad = 2, kHiddenClass = 3 };
+enum class MonitorUse : uintptr_t { kInitialize = 1, kWeakLoad = 2, kHiddenClass = 3, kCxxProperty = 4 };
 
 class [[nodiscard]] MonitorGuard {
  public:

@@ -7,6 +7,7 @@
 #include "classes/category.h"
 #include "classes/class_table.h"
 #include "classes/setup.h"
+#include "introspection/protocols.h"
 #include "loader/image.h"
 #include "loader/load_methods.h"
 #include "rcu/reclaim.h"
@@ -26,6 +27,15 @@ struct Arrival {
 
 // In order of arrival, which decides whose methods win.
 constinit Immortal<std::vector<objc_category*>> waiting_categories IMPEL_GUARDED_BY(classes_lock());
+
+void load_protocols(const Image& image) {
+  for (Protocol& protocol : image.protocols) {
+    if (protocol.name != nullptr) load_protocol(&protocol);
+  }
+  for (Protocol*& reference : image.protocol_references) {
+    if (reference != nullptr) reference = load_protocol(reference);
+  }
+}
 
 void load_classes(const Image& image, std::vector<Arrival>& arrivals) IMPEL_REQUIRES(classes_lock()) {
   for (Class cls : image.classes) {
@@ -71,6 +81,7 @@ IMPEL_API void __objc_load(Image* image) {
 
   load_selectors(image->selectors);
   add_image(image->selectors);
+  load_protocols(*image);
   std::vector<Arrival> arrivals;
   {
     Guard guard{classes_lock()};

@@ -11,8 +11,10 @@
 #include "base/locks.h"
 #include "base/monitor.h"
 #include "base/pool.h"
+#include "blocks/block_classes.h"
 #include "cache/cells.h"
 #include "dispatch/lookup.h"
+#include "introspection/protocols.h"
 #include "loader/options.h"
 #include "objects/autorelease.h"
 #include "rcu/epoch.h"
@@ -47,6 +49,8 @@ __attribute__((constructor)) void start() {
   start_dispatch();
   start_autorelease_pools();
   read_options_from_environment();
+  register_protocol_classes();
+  register_block_classes();
   pthread_atfork(lock_everything, unlock_everything, in_forked_child);
   if (const char* wanted = secure_getenv("IMPEL_STATISTICS");
       wanted != nullptr && std::strcmp(wanted, "1") == 0) {

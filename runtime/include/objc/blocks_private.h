@@ -17,7 +17,7 @@ struct Block_descriptor {
 struct Block_layout {
   void* isa;
   int flags;
-  int reserved;  // on the heap, the reference count
+  int reserved;
   void (*invoke)(void*, ...);
   struct Block_descriptor* descriptor;
 };

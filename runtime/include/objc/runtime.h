@@ -141,6 +141,7 @@ IMPEL_API ptrdiff_t ivar_getOffset(Ivar ivar);
 // These honour an ivar that is __strong or __weak, and simply assign any other.
 IMPEL_API id object_getIvar(id object, Ivar ivar);
 IMPEL_API void object_setIvar(id object, Ivar ivar, id value);
+// The same by name, except that the value of a structure, union or array is its address.
 IMPEL_API Ivar object_getInstanceVariable(id object, const char* name, void** value);
 IMPEL_API Ivar object_setInstanceVariable(id object, const char* name, void* value);
 // This ABI keeps ownership with each ivar, so there are no layout strings: null, and setting does nothing.
@@ -202,6 +203,7 @@ IMPEL_API void protocol_addMethodDescription(Protocol* protocol, SEL name, const
 IMPEL_API void protocol_addProperty(Protocol* protocol, const char* name,
                                     const objc_property_attribute_t* attributes, unsigned int count,
                                     BOOL required, BOOL instance);
+// `adopted` must be registered.
 IMPEL_API void protocol_addProtocol(Protocol* protocol, Protocol* adopted);
 IMPEL_API void objc_registerProtocol(Protocol* protocol);
 
@@ -209,8 +211,8 @@ IMPEL_API void objc_registerProtocol(Protocol* protocol);
 
 // Called when a collection changes during for-in. Ends the program; a Foundation defines its own.
 IMPEL_API void objc_enumerationMutation(id collection);
-// How Objective-C++ matches an object that C++'s `throw` threw: by its class (non-zero, the default) or by
-// the static type of the expression. Returns the old setting.
+// Returns the old setting, and has no other effect: clang compiles `throw` of an object as @throw, so
+// handlers always match by the object's class.
 IMPEL_API int objc_set_apple_compatible_objcxx_exceptions(int by_class);
 
 #endif

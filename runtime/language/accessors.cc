@@ -1,0 +1,137 @@
+// What synthesised property accessors call. An atomic property is guarded by the stripe of its ivar's
+// address. No user code runs under it: a value that has its own -retain is pinned there, and retained
+// afterwards.
+#include <objc/objc-arc.h>
+
+#include <cstring>
+#include <utility>
+
+#include "base/immortal.h"
+#include "base/monitor.h"
+#include "base/pointer_map.h"
+#include "dispatch/send.h"
+#include "objects/counts.h"
+
+using namespace impel;
+
+namespace {
+
+// Getters that are about to retain a value. Setters leave the value's release to the last of them.
+struct Pin {
+  uint32_t getters = 0;
+  uint32_t releases = 0;
+};
+
+// A stripe's map is keyed by value.
+constinit Immortal<StripedMap<Rank::kProperties, Pin>> pins;
+
+Lock& lock_for_ivar(const void* ivar) { return lock_for(Rank::kProperties, ivar); }
+
+class Unpinner {
+ public:
+  Unpinner(id* ivar, id value) : ivar_(ivar), value_(value) {}
+  Unpinner(const Unpinner&) = delete;
+  ~Unpinner() {
+    uint32_t releases = 0;
+    {
+      Guard guard{lock_for_ivar(ivar_)};
+      if (--pins->of(ivar_)[value_].getters == 0) releases = pins->of(ivar_).take(value_).releases;
+    }
+    while (releases-- > 0) objc_release(value_);
+  }
+
+ private:
+  id* ivar_;
+  id value_;
+};
+
+id* ivar_at(id object, ptrdiff_t offset) {
+  return reinterpret_cast<id*>(reinterpret_cast<char*>(object) + offset);
+}
+
+id load_retained(id* ivar) {
+  id value = nullptr;
+  {
+    Guard guard{lock_for_ivar(ivar)};
+    value = *ivar;
+    if (is_uncounted(value) || runtime_counts(value)) return objc_retain_fast_np(value);
+    ++pins->of(ivar)[value].getters;
+  }
+  const Unpinner unpinner{ivar, value};
+  return objc_retain(value);
+}
+
+// These take over the caller's reference to `value`.
+void store_atomically(id* ivar, id value) {
+  id old = nullptr;
+  {
+    Guard guard{lock_for_ivar(ivar)};
+    old = std::exchange(*ivar, value);
+    if (Pin* pin = pins->of(ivar).find(old)) {
+      ++pin->releases;
+      return;
+    }
+  }
+  objc_release(old);
+}
+
+void store(id* ivar, id value) { objc_release(std::exchange(*ivar, value)); }
+
+id copy_of(id value) { return send<id>(value, Known::kCopy); }
+
+using CopyHelper = void (*)(void* to, const void* from);
+
+}  // namespace
+
+IMPEL_API id objc_getProperty(id self, SEL, ptrdiff_t offset, bool atomic) {
+  if (self == nullptr) return nullptr;
+  return atomic ? objc_autorelease(load_retained(ivar_at(self, offset))) : *ivar_at(self, offset);
+}
+
+IMPEL_API void objc_setProperty(id self, SEL, ptrdiff_t offset, id value, bool atomic, bool copy) {
+  if (self == nullptr) return;
+  (atomic ? store_atomically : store)(ivar_at(self, offset), copy ? copy_of(value) : objc_retain(value));
+}
+
+IMPEL_API void objc_setProperty_atomic(id self, SEL, id value, ptrdiff_t offset) {
+  store_atomically(ivar_at(self, offset), objc_retain(value));
+}
+
+IMPEL_API void objc_setProperty_atomic_copy(id self, SEL, id value, ptrdiff_t offset) {
+  store_atomically(ivar_at(self, offset), copy_of(value));
+}
+
+IMPEL_API void objc_setProperty_nonatomic(id self, SEL, id value, ptrdiff_t offset) {
+  store(ivar_at(self, offset), objc_retain(value));
+}
+
+IMPEL_API void objc_setProperty_nonatomic_copy(id self, SEL, id value, ptrdiff_t offset) {
+  store(ivar_at(self, offset), copy_of(value));
+}
+
+// Either side may be the ivar.
+IMPEL_API void objc_copyPropertyStruct(void* to, const void* from, ptrdiff_t size, bool, bool) {
+  const PairGuard guard{lock_for_ivar(to), lock_for_ivar(from)};
+  std::memmove(to, from, size);
+}
+
+IMPEL_API void objc_getPropertyStruct(void* to, const void* ivar, ptrdiff_t size, bool, bool) {
+  Guard guard{lock_for_ivar(ivar)};
+  std::memmove(to, ivar, size);
+}
+
+IMPEL_API void objc_setPropertyStruct(void* ivar, const void* from, ptrdiff_t size, bool, bool) {
+  Guard guard{lock_for_ivar(ivar)};
+  std::memmove(ivar, from, size);
+}
+
+// A C++ value's copy is user code that must itself be atomic, so it runs in a monitor, as @synchronized does.
+IMPEL_API void objc_getCppObjectAtomic(void* to, const void* ivar, CopyHelper copy) {
+  const MonitorGuard guard{ivar, MonitorUse::kCxxProperty};
+  copy(to, ivar);
+}
+
+IMPEL_API void objc_setCppObjectAtomic(void* ivar, const void* from, CopyHelper assign) {
+  const MonitorGuard guard{ivar, MonitorUse::kCxxProperty};
+  assign(ivar, from);
+}

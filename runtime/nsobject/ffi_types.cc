@@ -1,0 +1,149 @@
+// libffi knows no unions, bit-fields, arrays or 128-bit integers. But a calling convention cares only which
+// bytes of a value are floating-point, so every aggregate is described as a flat structure that travels the
+// same way.
+#include "nsobject/ffi_types.h"
+
+#include <objc/encoding.h>
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+namespace impel {
+namespace {
+
+// Neither architecture passes anything larger in registers: four long doubles.
+constexpr std::size_t kLargestInRegisters = 64;
+
+ffi_type* scalar(char code) {
+  switch (code) {
+    case 'c':
+      return &ffi_type_sint8;
+    case 'B':
+    case 'C':
+      return &ffi_type_uint8;
+    case 's':
+      return &ffi_type_sint16;
+    case 'S':
+      return &ffi_type_uint16;
+    case 'i':
+      return &ffi_type_sint32;
+    case 'I':
+      return &ffi_type_uint32;
+    case 'l':
+    case 'q':
+      return &ffi_type_sint64;
+    case 'L':
+    case 'Q':
+      return &ffi_type_uint64;
+    case 'f':
+      return &ffi_type_float;
+    case 'd':
+      return &ffi_type_double;
+    case 'D':
+      return &ffi_type_longdouble;
+    default:
+      return std::strchr("@#:*%^", code) ? &ffi_type_pointer : nullptr;
+  }
+}
+
+// A scalar somewhere inside an aggregate.
+struct Leaf {
+  std::size_t offset;
+  std::size_t size;
+  ffi_type* floating;  // null for an integer or a pointer
+};
+
+void collect_leaves(const char* type, std::size_t offset, std::vector<Leaf>& leaves) {
+  type = objc_skip_type_qualifiers(type);
+  const std::size_t size = objc_sizeof_type(type);
+  if (size == 0) return;
+  if (*type == _C_STRUCT_B || *type == _C_UNION_B) {
+    objc_struct_layout layout;
+    objc_layout_structure(type, &layout);
+    while (objc_layout_structure_next_member(&layout)) {
+      unsigned member_offset;
+      const char* member;
+      objc_layout_structure_get_info(&layout, &member_offset, nullptr, &member);
+      collect_leaves(member, offset + member_offset, leaves);
+    }
+  } else if (*type == _C_ARY_B || *type == _C_COMPLEX) {
+    const char* element = type + 1 + std::strspn(type + 1, "0123456789");
+    const std::size_t step = objc_sizeof_type(element);
+    for (std::size_t at = 0; at < size; at += step) collect_leaves(element, offset + at, leaves);
+  } else {
+    // A bit-field never crosses a word, so its first byte speaks for it.
+    leaves.push_back(
+        {offset, *type == _C_BFLD ? 1 : size, std::strchr("fdD", *type) ? scalar(*type) : nullptr});
+  }
+}
+
+// The one floating-point type that all the leaves have, if there is one.
+ffi_type* common_floating_type(const std::vector<Leaf>& leaves) {
+  ffi_type* first = leaves.empty() ? nullptr : leaves.front().floating;
+  return std::ranges::all_of(leaves, [&](const Leaf& leaf) { return leaf.floating == first; }) ? first
+                                                                                               : nullptr;
+}
+
+}  // namespace
+
+ffi_type* FfiTypes::argument(const char* type) {
+  // A parameter that is declared as an array is a pointer.
+  return *objc_skip_type_qualifiers(type) == _C_ARY_B ? &ffi_type_pointer : describe(type, false);
+}
+
+ffi_type* FfiTypes::result(const char* type) {
+  ffi_type* described = describe(type, true);
+  return described ? described : &ffi_type_void;
+}
+
+ffi_type* FfiTypes::describe(const char* type, bool is_result) {
+  if (objc_sizeof_type(type) == 0) return nullptr;
+  type = objc_skip_type_qualifiers(type);
+  if (*type == 'A' && scalar(type[1])) ++type;  // _Atomic
+  if (ffi_type* simple = scalar(*type)) return simple;
+  if (std::strncmp(type, "jD", 2) == 0) return &ffi_type_complex_longdouble;
+  return describe_aggregate(type, is_result);
+}
+
+ffi_type* FfiTypes::describe_aggregate(const char* type, [[maybe_unused]] bool is_result) {
+  const std::size_t size = objc_sizeof_type(type);
+  std::vector<Leaf> leaves;
+  if (size <= kLargestInRegisters) collect_leaves(type, 0, leaves);
+  ffi_type* const floating = common_floating_type(leaves);
+
+  // libffi keeps a size that is already set. With these elements, the value is integers or is in memory.
+  Aggregate& flat = aggregates_.emplace_back();
+  flat.elements = {&ffi_type_uint8};
+  flat.type = {size, static_cast<unsigned short>(objc_alignof_type(type)), FFI_TYPE_STRUCT,
+               flat.elements.data()};
+
+#if defined(__aarch64__)
+  if (floating && size <= 4 * floating->size)
+    std::fill_n(flat.elements.begin(), size / floating->size, floating);
+#elif defined(__x86_64__)
+  if (size > 16) return &flat.type;
+  if (floating == &ffi_type_longdouble) return floating;
+  for (std::size_t start = 0; start < size; start += 8) {
+    bool has_integer = false;
+    bool has_long_double = false;
+    for (const Leaf& leaf : leaves) {
+      if (leaf.offset >= start + 8 || leaf.offset + leaf.size <= start) continue;
+      has_integer |= !leaf.floating;
+      has_long_double |= leaf.floating == &ffi_type_longdouble;
+    }
+    if (has_long_double && !has_integer) {
+      // Mixed with anything else, a long double is in memory: as an argument, it always is.
+      if (!is_result) return &ffi_type_longdouble;
+      flat.type.size = kLargestInRegisters;
+      break;
+    }
+    flat.elements[start / 8] = has_integer        ? &ffi_type_uint64
+                               : size - start > 4 ? &ffi_type_double
+                                                  : &ffi_type_float;
+  }
+#endif
+  return &flat.type;
+}
+
+}  // namespace impel
