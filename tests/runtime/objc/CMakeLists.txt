@@ -1,0 +1,50 @@
+# The language's semantics, in Objective-C. check.h is the harness.
+add_compile_options(-O1 -Wno-unused-parameter -Wno-for-loop-analysis -Wno-objc-protocol-method-implementation)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+link_libraries(impel_nsobject Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(objc_check OBJECT check.m)
+
+# impel_add_objc_test(NAME source...)
+function(impel_add_objc_test name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE objc_check)
+  set_target_properties(${name} PROPERTIES ENABLE_EXPORTS ON)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+add_library(objc_plugin MODULE plugin.m)
+add_library(objc_early_plugin MODULE early_plugin.m)
+
+impel_add_objc_test(
+  objc_test
+  arc_test.m
+  arguments_test.m
+  associations_test.m
+  blocks_test.m
+  boxing_test.m
+  classes_test.m
+  cxx_test.mm
+  encoding_test.m
+  everywhere_test.m
+  exceptions_test.m
+  introspection_test.m
+  lifetime_test.m
+  loading_test.m
+  nsobject_test.m
+  sends_test.m
+  swizzling_test.m)
+add_dependencies(objc_test objc_plugin objc_early_plugin)
+set_source_files_properties(arc_test.m PROPERTIES COMPILE_OPTIONS -fobjc-arc)
+set_source_files_properties(
+  loading_test.m PROPERTIES COMPILE_DEFINITIONS
+                            "PLUGIN=\"$<TARGET_FILE:objc_plugin>\";EARLY_PLUGIN=\"$<TARGET_FILE:objc_early_plugin>\"")
+
+# Code that looks a method up and then calls it, where the rest calls objc_msgSend.
+impel_add_objc_test(objc_legacy_dispatch_test sends_test.m)
+target_compile_options(objc_legacy_dispatch_test PRIVATE "SHELL:-Xclang -fobjc-dispatch-method=legacy")
+
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
+if(IMPEL_TOOLS AND NOT IMPEL_SANITIZER)
+  impel_add_pytest(test_programs.py)
+endif()
