@@ -56,6 +56,7 @@ add_subdirectory(report)
 add_executable(
   impel_program
   commands/compare.cc
+  commands/exec.cc
   commands/history.cc
   commands/list.cc
   commands/record.cc

@@ -6,6 +6,7 @@
 namespace impel {
 
 std::unique_ptr<Command> make_compare_command();
+std::unique_ptr<Command> make_exec_command();
 std::unique_ptr<Command> make_history_command();
 std::unique_ptr<Command> make_list_command();
 std::unique_ptr<Command> make_record_command();
