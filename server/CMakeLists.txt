@@ -65,4 +65,5 @@ add_executable(
   main.cc)
 set_target_properties(impel_program PROPERTIES OUTPUT_NAME impel RUNTIME_OUTPUT_DIRECTORY ${IMPEL_BIN_DIR})
 target_link_libraries(impel_program PRIVATE impel_record impel_report impel_server)
+add_dependencies(impel_program impel impel-worker)
 install(TARGETS impel_program RUNTIME DESTINATION bin)

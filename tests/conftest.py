@@ -28,3 +28,24 @@ def impel(build):
         return done
 
     return run
+
+
+@pytest.fixture
+def serve(build, tmp_path):
+    """Starts `impel serve FLAG...` on a free port. A test's servers share one data folder."""
+    from served import Server  # slow to import, and most tests need no server
+
+    servers = []
+
+    def start(*flags, **options):
+        servers.append(Server(build / "bin" / "impel", tmp_path, *flags, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()
+
+
+@pytest.fixture
+def server(serve):
+    return serve()

@@ -87,8 +87,9 @@ const json* BodyFields::find(const char* key) const {
 std::optional<std::string> BodyFields::text(const char* key) const {
   const json* value = find(key);
   if (!value) return std::nullopt;
-  if (!value->is_string() || *value == "") reject(key, "a name in quotes");
-  return value->get<std::string>();
+  std::string name = value->is_string() ? value->get<std::string>() : "";
+  if (name.empty() || name.find('\0') != name.npos) reject(key, "a name in quotes");
+  return name;
 }
 
 std::optional<Duration> BodyFields::duration(const char* key) const {

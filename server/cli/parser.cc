@@ -70,7 +70,9 @@ struct Binder {
   }
 
   CLI::Option* single(std::function<void(const std::string&)> assign) const {
-    auto callback = [assign = std::move(assign)](const CLI::results_t& values) {
+    auto callback = [assign = std::move(assign), names = option.names](const CLI::results_t& values) {
+      // As an unset variable leaves it in a script, where a default would go unnoticed.
+      if (values.front().empty()) throw InputError(names + " is empty");
       assign(values.front());
       return true;
     };

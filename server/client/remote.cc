@@ -22,12 +22,9 @@ constexpr int kMostReconnections = 5;
 
 // As for a local run, a built-in name comes before a file; any other bare name may be one the server knows.
 bool names_a_file(const std::string& argument) {
-  for (const Workload& builtin : builtin_workloads()) {
-    if (builtin.name == folded(argument)) return false;
-  }
   std::error_code ignored;
-  return argument.find('/') != argument.npos || argument.ends_with(".toml") ||
-         std::filesystem::exists(argument, ignored);
+  if (!std::filesystem::exists(argument, ignored)) return argument.find_first_of("/.") != argument.npos;
+  return std::ranges::count(builtin_workloads(), argument, &Workload::name) == 0;
 }
 
 }  // namespace
@@ -51,7 +48,11 @@ json Remote::get(const std::string& path) const { return document(send({"GET", p
 json Remote::refer_to(const std::string& name_or_path) const {
   if (!names_a_file(name_or_path)) return {{"scenario", name_or_path}};
   const Workload workload = load_workload(name_or_path);
-  if (workload.kind == Workload::Kind::scenario) return {{"scenario", json::parse(*workload.content)}};
+  if (workload.kind == Workload::Kind::scenario) {
+    json scenario = json::parse(*workload.content);
+    scenario["name"] = workload.name;  // which may have come from the file's own name
+    return {{"scenario", scenario}};
+  }
   const Request upload{"POST",
                        "/v1/traces?name=" + percent_encoded(workload.name),
                        {{"content-type", "application/octet-stream"}},

@@ -1,0 +1,77 @@
+"""The rules and the Grafana dashboards, against a real Prometheus that has scraped a run."""
+
+import json
+import re
+import subprocess
+import time
+
+import pytest
+import yaml
+from prometheus_api import query
+from served import eventually, free_port
+
+
+@pytest.fixture
+def prometheus(source, server, tmp_path):
+    """The port of a Prometheus that is set up as in the compose stack, but scrapes more often."""
+    config = yaml.safe_load((source / "docker/prometheus.yaml").read_text())
+    config["global"] = {"scrape_interval": "250ms", "evaluation_interval": "500ms"}
+    config["rule_files"] = [str(source / "dashboards/prometheus/rules.yaml")]
+    config["scrape_configs"][0]["static_configs"][0]["targets"] = [f"127.0.0.1:{server.port}"]
+    (tmp_path / "prometheus.yaml").write_text(yaml.dump(config))
+    port = free_port()
+    flags = [
+        "--config.file=prometheus.yaml",
+        "--storage.tsdb.path=tsdb",
+        f"--web.listen-address=127.0.0.1:{port}",
+    ]
+    with subprocess.Popen(["prometheus", "--log.level=warn", *flags], cwd=tmp_path) as process:
+        try:
+            eventually(lambda: query(port, "up == 1"))
+            yield port
+        finally:
+            process.terminate()
+
+
+def panels_of(source):
+    for file in sorted(source.glob("dashboards/grafana/*.json")):
+        yield from json.loads(file.read_text())["panels"]
+
+
+def test_the_rules(source):
+    subprocess.run(["promtool", "test", "rules", source / "tests/dashboards/rules_test.yaml"], check=True)
+
+
+def test_the_panels_use_the_provisioned_data_source(source):
+    (provisioned,) = yaml.safe_load((source / "docker/grafana/datasources.yaml").read_text())["datasources"]
+    scraping = yaml.safe_load((source / "docker/prometheus.yaml").read_text())["global"]
+    assert {panel["datasource"]["uid"] for panel in panels_of(source)} == {provisioned["uid"]}
+    assert provisioned["jsonData"]["timeInterval"] == scraping["scrape_interval"]
+
+
+def test_every_panel_rule_and_documented_metric_has_data(source, server, prometheus):
+    start = time.time()
+    rules = (source / "dashboards/prometheus/rules.yaml").read_text()
+    run = server.start({"scenario": "mixed", "duration": "10m"})
+    for recorded in re.findall(r"record: (\S+)", rules):
+        eventually(lambda name=recorded: query(prometheus, f"{name} > 0"))
+    eventually(lambda: query(prometheus, "rate(impel_grace_period_latency_seconds_count[1m]) > 0"))
+    server.call("DELETE", f"/v1/runs/{run}")
+    result = server.run({"scenario": "mixed", "policy": "rehash", "duration": "300ms"})["result"]
+    eventually(lambda: query(prometheus, "impel_last_run_sends") == [result["sends"]])
+
+    (median,) = query(
+        prometheus, 'histogram_quantile(0.5, impel_msgsend_cost_seconds_bucket{policy="rehash"})'
+    )
+    assert median * 1e9 == pytest.approx(result["timings"]["cost"]["p50_ns"], rel=0.5)
+
+    span = {"start": start, "end": time.time(), "step": 0.25}
+    for panel in panels_of(source):
+        for target in panel["targets"]:
+            expression = re.sub(r"\$\w+", ".*", re.sub(r"\$__\w+", "1m", target["expr"]))
+            assert query(prometheus, expression, **({} if target.get("instant") else span)), panel["title"]
+
+    exported = set(re.findall(r"^# TYPE (\w+)", server.get("/metrics").text, re.M))
+    in_rules = set(re.findall(r"(?<!:)\b(impel_\w+?)(?:_bucket)?\b", rules))
+    assert in_rules <= exported <= set(re.findall(r"impel_\w+", (source / "docs/metrics.md").read_text()))
+    assert query(prometheus, "ALERTS") == []

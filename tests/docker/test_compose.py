@@ -1,0 +1,154 @@
+"""The compose stack, run for real, without Grafana. IMPEL_FULL_BUILD=1 also compiles inside the image."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+import stand_ins
+from prometheus_api import query
+from served import Client, eventually, free_port
+from stand_ins import docker
+
+pytestmark = pytest.mark.skipif(
+    not shutil.which("docker") or subprocess.run(["docker", "info"], capture_output=True).returncode != 0,
+    reason="there is no Docker engine to run the compose stack on",
+)
+
+PROJECT = f"impel-test-{os.getpid()}"
+IMAGE = f"impel-test/impel:{os.getpid()}"
+
+
+class Stack:
+    def __init__(self, source, reports):
+        self.reports, self.port, self.prometheus = reports, free_port(), free_port()
+        has_plugin = subprocess.run(["docker", "compose", "version"], capture_output=True).returncode == 0
+        self.command = ["docker", "compose"] if has_plugin else ["docker-compose"]
+        self.command += ["--project-name", PROJECT, "-f", source / "docker/compose.yaml"]
+        self.settings = {
+            "IMPEL_IMAGE": IMAGE,
+            "IMPEL_BASE_IMAGE": stand_ins.BASE,
+            "IMPEL_PROMETHEUS_IMAGE": stand_ins.PROMETHEUS,
+            "IMPEL_PORT": str(self.port),
+            "IMPEL_PROMETHEUS_PORT": str(self.prometheus),
+            "IMPEL_REPORTS": str(reports),
+            "IMPEL_WORKLOADS": "mixed,plparse",
+            "IMPEL_POLICIES": "always-grow,slow-grow",
+            "IMPEL_DURATION": "20ms",
+            "IMPEL_BLOCKS": "12",
+            "IMPEL_LIVE_DURATION": "3s",
+            "IMPEL_CPUS": "0.8",
+        }
+
+    def compose(self, *arguments, code=0, **settings):
+        environment = os.environ | self.settings | settings
+        done = subprocess.run(
+            [*self.command, *arguments], env=environment, text=True, capture_output=True, timeout=3600
+        )
+        assert done.returncode == code, done.stdout + done.stderr
+        return done.stdout
+
+    def benchmark(self, **options):
+        """The form that the manual gives for CI."""
+        return self.compose("up", "--exit-code-from", "driver", "server", "prometheus", "driver", **options)
+
+    def inspect(self, service):
+        labels = [
+            f"--filter=label=com.docker.compose.{pair}"
+            for pair in (f"project={PROJECT}", f"service={service}")
+        ]
+        return json.loads(docker("inspect", docker("ps", "--all", "--quiet", *labels)))[0]
+
+    def start(self):
+        self.compose("up", "--detach", "server", "prometheus")
+        eventually(lambda: self.inspect("server")["State"]["Health"]["Status"] == "healthy")
+        return Client(self.port, re.search(rf"http://127.0.0.1:{self.port}/#token=(\w+)", self.output)[1])
+
+
+@pytest.fixture(scope="module")
+def stack(source, build, tmp_path_factory):
+    """A stack that has run its benchmark and stopped."""
+    scratch = tmp_path_factory.mktemp("compose")
+    stand_ins.make_base(scratch)
+    stand_ins.make_prometheus(scratch)
+    if not os.environ.get("IMPEL_FULL_BUILD"):
+        stand_ins.make_impel(scratch, source, build, IMAGE)
+    stack = Stack(source, scratch / "reports")
+    stack.reports.mkdir()
+    if os.geteuid() == 0:
+        os.chown(stack.reports, 4321, 4321)
+    try:
+        stack.output = stack.benchmark()
+        yield stack
+    finally:
+        stack.compose("down", "--volumes")
+        subprocess.run(["docker", "rmi", IMAGE], capture_output=True)
+
+
+def test_the_report_is_the_users_and_shows_the_cpu_limit(stack):
+    assert {file.name for file in stack.reports.iterdir()} == {
+        f"report.{kind}" for kind in ["html", "md", "json", "xml"]
+    }
+    assert {file.stat().st_uid for file in stack.reports.iterdir()} == {stack.reports.stat().st_uid}
+    report = json.loads((stack.reports / "report.json").read_text())
+    assert [(row["workload"], row["policy"], row["violations"]) for row in report["rows"]] == [
+        (workload, policy, 0) for workload in ["mixed", "plparse"] for policy in ["always-grow", "slow-grow"]
+    ]
+    assert report["machine"]["cpu_limit"] == 0.8 and report["machine"]["throttled_seconds"] is not None
+    assert "throttled" in (stack.reports / "report.html").read_text()
+
+
+def test_containers_reclaim_as_the_host_does(stack, impel):
+    here = json.loads(impel("run", "hot", "--duration", "10ms", "--json", "-").stdout)["rcu"]
+    assert {row["rcu"] for row in json.loads((stack.reports / "report.json").read_text())["rows"]} == {here}
+
+
+def test_results_and_the_token_outlive_the_server(stack):
+    server = stack.start()
+    container = stack.inspect("server")
+    assert container["Config"]["User"] == "10001:10001"
+    assert [port["HostIp"] for port in container["NetworkSettings"]["Ports"]["8477/tcp"]] == ["127.0.0.1"]
+    server.get("/v1/runs", headers={}, status=401)
+    before = server.get("/v1/runs").json["runs"]
+    assert [(run["kind"], run["state"]) for run in before] == [("comparison", "passed"), ("run", "passed")]
+    for policy in ["always-grow", "slow-grow"]:
+        buckets = f'impel_msgsend_latency_seconds_bucket{{scenario="plparse",policy="{policy}"}}'
+        eventually(
+            lambda b=buckets: query(stack.prometheus, f"histogram_quantile(0.99, last_over_time({b}[1h]))")
+        )
+
+    for how, code, state in [("stop", 0, "cancelled"), ("kill", 137, "crashed")]:
+        in_flight = server.start_endless()
+        stack.compose(how, "server")
+        eventually(lambda: not stack.inspect("server")["State"]["Running"])
+        assert stack.inspect("server")["State"]["ExitCode"] == code
+        server = stack.start()
+        assert server.read(in_flight)["state"] == state
+    assert server.get("/v1/runs").json["runs"][2:] == before
+
+
+def test_the_manuals_scrape_config_works_from_outside_the_stack(stack, source, tmp_path):
+    sends = stack.start().run({"scenario": "hot", "duration": "20ms"})["result"]["sends"]
+    block = re.search(r"```yaml\n(scrape_configs:.*?)```", (source / "docs/metrics.md").read_text(), re.S)[1]
+    config = tmp_path / "prometheus.yaml"
+    config.write_text(block.replace("8477", str(stack.port)))
+    config.chmod(0o644)
+    port = free_port()
+    flags = [
+        "--config.file=/config",
+        "--storage.tsdb.path=/prometheus",
+        f"--web.listen-address=127.0.0.1:{port}",
+    ]
+    outsider = docker(
+        "run", "--detach", "--network=host", f"--volume={config}:/config:ro", stand_ins.PROMETHEUS, *flags
+    )
+    try:
+        eventually(lambda: query(port, 'impel_last_run_sends{scenario="hot"}') == [sends])
+    finally:
+        docker("rm", "--force", outsider)
+
+
+def test_the_stack_ends_with_the_drivers_exit_code(stack):
+    assert 'did you mean "mixed"' in stack.benchmark(code=2, IMPEL_WORKLOADS="mixd")
