@@ -146,7 +146,7 @@ class Client:
         return [float(value) for found, value in lines if all(label in found for label in wanted)]
 
     def connect(self, request="", stalling=False):
-        """A bare connection that has sent `request`. A stalling one has little room for what it leaves unread."""
+        """A bare connection that has sent `request`. A stalling one has little room for unread bytes."""
         connection = socket.socket()
         if stalling:
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)

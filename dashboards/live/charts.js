@@ -45,8 +45,8 @@ const CHARTS = [
     logarithmic: true,
     lines: {
       p50: percentile("latency", "p50_ns"),
+      p90: percentile("latency", "p90_ns"),
       p99: percentile("latency", "p99_ns"),
-      "p99.9": percentile("latency", "p999_ns"),
     },
     floor: overTime((sample) => sample.timer_floor_ns || null),
   },
@@ -63,6 +63,7 @@ const CHARTS = [
   {
     title: "Cost a send, in batches",
     format: time,
+    logarithmic: true,
     lines: { p50: percentile("cost", "p50_ns"), p99: percentile("cost", "p99_ns") },
   },
   { title: "Cache misses a second", format: count, lines: { misses: rate((sample) => sample.cache.misses) } },
@@ -75,8 +76,9 @@ const CHARTS = [
     title: "Changes a second",
     format: count,
     lines: {
-      "category attaches": unlessIdle(rate((sample) => sample.attaches)),
+      attaches: unlessIdle(rate((sample) => sample.attaches)),
       swizzles: unlessIdle(rate((sample) => sample.swizzles)),
+      "new classes": unlessIdle(rate((sample) => (sample.phase === "measuring" ? sample.classes_created : null))),
     },
   },
   {
@@ -102,6 +104,27 @@ function thinTicks(axis) {
   if (round.length >= 2) axis.ticks = round;
 }
 
+// Ticks that are round in KiB and MiB.
+function binaryTicks(axis) {
+  const step = 2 ** Math.max(0, Math.ceil(Math.log2(axis.max / 4)));
+  axis.ticks = Array.from({ length: Math.floor(axis.max / step) + 1 }, (_, index) => ({ value: index * step }));
+}
+
+// Each entry stands for both runs' lines.
+const LEGEND = {
+  align: "end",
+  labels: {
+    boxWidth: 10,
+    boxHeight: 1,
+    padding: 8,
+    filter: ({ text, datasetIndex }, { datasets }) => datasets.findIndex(({ label }) => label === text) === datasetIndex,
+  },
+  onClick(event, { text, hidden }, { chart }) {
+    chart.data.datasets.forEach(({ label }, index) => label === text && chart.setDatasetVisibility(index, hidden));
+    chart.update();
+  },
+};
+
 function optionsFor({ format, logarithmic, lines, across = SECONDS }) {
   const axis = (callback) => ({
     display: "auto",
@@ -110,18 +133,18 @@ function optionsFor({ format, logarithmic, lines, across = SECONDS }) {
   });
   const x = { ...axis(across.format), type: "linear", min: 0 };
   x.ticks.stepSize = across.step;
+  const y = { ...axis(format), beginAtZero: true, grace: "5%" };
+  if (logarithmic) Object.assign(y, { type: "logarithmic", beginAtZero: false, grace: 0, afterBuildTicks: thinTicks });
+  if (format === bytes) y.afterBuildTicks = binaryTicks;
   return {
     animation: false,
     parsing: false,
     maintainAspectRatio: false,
     interaction: { mode: "nearest", axis: "x", intersect: false },
     elements: { point: { radius: 0, hoverRadius: 3 }, line: { borderWidth: 1.75, borderJoinStyle: "round" } },
-    scales: {
-      x,
-      y: { ...axis(format), ...(logarithmic ? { type: "logarithmic", afterBuildTicks: thinTicks } : { beginAtZero: true }) },
-    },
+    scales: { x, y },
     plugins: {
-      legend: { display: Object.keys(lines).length > 1, align: "end", labels: { boxWidth: 10, boxHeight: 1, padding: 8 } },
+      legend: { ...LEGEND, display: Object.keys(lines).length > 1 },
       tooltip: {
         callbacks: {
           title: ([item]) => across.format(item.parsed.x),
@@ -133,15 +156,15 @@ function optionsFor({ format, logarithmic, lines, across = SECONDS }) {
 }
 
 function datasetsFor({ lines, floor }, subject, overlay) {
-  const of = (run, colours, suffix) =>
+  const of = (run, colours) =>
     Object.entries(lines).map(([label, pointsOf], index) => ({
-      label: label + suffix,
+      label,
       data: pointsOf(run),
       borderColor: colours[index],
       backgroundColor: `${colours[index]}1a`,
       fill: index === 0 && !floor && !overlay && "start",
     }));
-  const datasets = [...of(subject, SUBJECT, ""), ...(overlay ? of(overlay, OVERLAY, " ") : [])];
+  const datasets = [...of(subject, SUBJECT), ...(overlay ? of(overlay, OVERLAY) : [])];
   if (floor) datasets.push({ label: "timer floor", data: floor(subject), borderColor: MUTED, borderDash: [3, 4], borderWidth: 1 });
   return datasets.filter(({ data }) => data.length > 0);
 }
@@ -162,11 +185,11 @@ function createCharts() {
 
 export function drawCharts(subject, overlay) {
   charts ??= createCharts();
-  // While a run goes on, the axis already reaches to where it will end, so the lines grow and do not shrink.
+  // While a short run goes on, the axis already reaches to where it will end, so the lines grow and do not shrink.
   const endOf = ({ record, samples }) => {
     const { elapsed_seconds: elapsed = 0, progress = 0 } = samples.at(-1) ?? {};
-    const seconds = /^\d+s$/.test(record.request.duration) && progress < 1 && !record.result;
-    return Math.max(elapsed, seconds ? parseInt(record.request.duration) : 0);
+    const short = record.state === "running" && progress < 1 && /^\d\d?s$/.test(record.request.duration);
+    return Math.max(elapsed, short ? parseInt(record.request.duration) : 0);
   };
   const end = Math.max(endOf(subject), overlay ? endOf(overlay) : 0);
   charts.forEach((chart, index) => {

@@ -16,11 +16,11 @@ const INSTRUMENTS = {
   grace_period: "Grace period",
 };
 
-function card(title, headings, rows) {
+function card(title, headings, rows, style = "") {
   if (rows.length === 0) return "";
   const line = (tag) => (cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
   const table = element("table", {}, line("th")(headings), ...rows.map(line("td")));
-  return element("section", { className: "card" }, element("h3", {}, title), table);
+  return element("section", { className: `card ${style}` }, element("h3", {}, title), table);
 }
 
 function timings(result) {
@@ -39,28 +39,43 @@ function conditions({ machine, limitations = [] }) {
     machine.threads_outnumber_cores && ["Note", "Threads outnumber cores, so timings include waits for one"],
     ...limitations.map(({ feature, emulated, detail }) => [emulated ? "Emulated" : "Unsupported", `${feature}: ${detail}`]),
   ];
-  return card("Conditions", [], rows.filter(Boolean));
+  return card("Conditions", [], rows.filter(Boolean), "wide");
 }
 
 function classes({ most_misses: worst }) {
-  const rows = worst.map((usage) => [usage.name, count(usage.misses), `${usage.entries} of ${usage.slots}`, bytes(usage.bytes)]);
+  const rows = worst.slice(0, 7).map((usage) => [usage.name, count(usage.misses), `${usage.entries} of ${usage.slots}`, bytes(usage.bytes)]);
   return card("Classes that missed most", ["", "misses", "slots used", "size"], rows);
 }
 
-function comparedRow({ workload, side, misses, bytes: size, measurements }) {
-  const { ns, judgement } = measurements?.[0] ?? {};
-  const range = judgement && `${judgement.ratio.toFixed(2)}× (${judgement.low.toFixed(2)} to ${judgement.high.toFixed(2)})`;
-  return [workload, side, count(misses), bytes(size), time(ns?.median), range ?? "", judgement?.verdict ?? ""];
+// A figure, with a bar to show it against the largest of its column.
+function withBar(row, rows, valueOf, format) {
+  const max = Math.max(...rows.map((other) => valueOf(other) ?? 0));
+  const bar = element("progress", { max: max || 1, value: valueOf(row) ?? 0, ariaHidden: true });
+  return element("span", { className: "figure" }, format(valueOf(row)), bar);
 }
 
-function comparison({ rows }) {
-  const headings = ["Workload", "side", "misses", "caches", "time", "against the first side", "verdict"];
-  const table = card("Comparison", headings, rows.map(comparedRow));
-  table.classList.add("wide");
-  return table;
+function comparedRow(row, _, rows) {
+  const costOf = ({ measurements }) => measurements.find(({ metric }) => metric === "cost");
+  const { ratio, low, high, verdict = "", advice = "" } = costOf(row)?.judgement ?? {};
+  return [
+    row.side,
+    withBar(row, rows, ({ misses }) => misses, count),
+    withBar(row, rows, ({ bytes: size }) => size, bytes),
+    withBar(row, rows, (other) => costOf(other)?.ns.median, time),
+    verdict && `${ratio.toFixed(2)}× (${low.toFixed(2)} to ${high.toFixed(2)})`,
+    element("span", { title: advice, dataset: { verdict } }, verdict),
+  ];
+}
+
+function comparisons({ rows }) {
+  const headings = ["", "misses", "caches", "cost a send", "over the first side", "verdict"];
+  return [...new Set(rows.map(({ workload }) => workload))].map((name) => {
+    const sides = rows.filter(({ workload }) => workload === name);
+    return card(name, headings, sides.map(comparedRow), "wide compared");
+  });
 }
 
 export function drawTables({ kind, result }) {
-  const cards = !result ? [] : kind === "comparison" ? [comparison, conditions] : [timings, conditions, classes];
-  byId("tables").replaceChildren(...cards.map((make) => make(result)));
+  const cards = !result ? [] : kind === "comparison" ? [comparisons, conditions] : [timings, classes, conditions];
+  byId("tables").replaceChildren(...cards.flatMap((make) => make(result)));
 }

@@ -24,7 +24,8 @@ class Page:
         self.find(f"[name={name}]").send_keys(text)
 
     def shows(self, selector, text):
-        script = "const found = document.querySelector(arguments[0]); return found?.checkVisibility() ? found.textContent : ''"
+        script = """const found = document.querySelector(arguments[0]);
+                    return found?.checkVisibility() ? found.textContent : "";"""
         return eventually(lambda: text in self.driver.execute_script(script, selector))
 
     def lines(self, chart):
