@@ -6,6 +6,7 @@
 #include "classes/change.h"
 #include "classes/class_table.h"
 #include "classes/hierarchy.h"
+#include "classes/initialize.h"
 #include "classes/setup.h"
 #include "classes/storage.h"
 #include "rcu/reclaim.h"
@@ -69,6 +70,8 @@ Class class_getSuperclass(Class cls) { return cls != nullptr ? cls->parent() : n
 
 Class class_setSuperclass(Class cls, Class superclass) {
   if (cls == nullptr || superclass == nullptr) return nullptr;
+  // No send will stop to do this, and none may reach a class that has not had it.
+  if (cls->has(kInitializeBegun | kInitialized)) initialize(superclass);
   Class old = nullptr;
   {
     Guard guard{classes_lock()};

@@ -8,10 +8,21 @@ namespace {
 
 int64_t round_up(int64_t value, size_t alignment) { return (value + alignment - 1) & ~(alignment - 1); }
 
+// Where the class's tail padding starts.
+int64_t end_of_ivars(Class cls) {
+  if (cls->ivars == nullptr || cls->ivars->count == 0) return cls->instance_size;
+  int64_t end = 0;
+  for (const objc_ivar& ivar : cls->ivars->items())
+    end = std::max<int64_t>(end, int64_t{*ivar.offset} + ivar.size);
+  return end;
+}
+
 // Offsets arrive relative to the end of the superclass as the compiler saw it, and are negative in its tail
 // padding. The slide only ever grows from one ivar to the next, so no two can come to overlap.
 int64_t slide_ivars(Class cls, std::span<objc_ivar> ivars, int64_t slide) IMPEL_REQUIRES(classes_lock()) {
-  slide -= std::min(*ivars.front().offset, 0);
+  if (const int64_t start = *ivars.front().offset; start < 0) {
+    slide = std::max(slide, std::max<int64_t>(end_of_ivars(cls->parent()), sizeof(Class)) - start);
+  }
   int64_t previous_start = 0;
   int64_t previous_end = 0;
   for (objc_ivar& ivar : ivars) {
@@ -25,7 +36,8 @@ int64_t slide_ivars(Class cls, std::span<objc_ivar> ivars, int64_t slide) IMPEL_
       // An `aligned` attribute on the ivar itself shows only as more padding than its type explains.
       const auto padding = static_cast<size_t>(std::clamp<int64_t>(start - previous_end, 0, 255));
       const size_t alignment = std::max(ivar.alignment(), std::bit_ceil(padding + 1));
-      slide = round_up(start + slide, alignment) - start;
+      // Past the whole of a bit-field's type, which is all that introspection can know of its size.
+      slide = round_up((first ? start : std::max(start, previous_end)) + slide, alignment) - start;
       require_alignment(cls, alignment);
     }
     *ivar.offset = static_cast<int32_t>(start + slide);

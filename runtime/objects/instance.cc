@@ -8,6 +8,7 @@
 #include "base/fatal.h"
 #include "cache/cells.h"
 #include "classes/class_pair.h"
+#include "classes/initialize.h"
 #include "classes/ivar_layout.h"
 #include "classes/search.h"
 #include "classes/setup.h"
@@ -77,7 +78,10 @@ void construct(id object, Class cls) {
   }
 }
 
-bool allocates_plainly(Class cls) { return cls->isa->has(kPlainAlloc) && cls->has(kInitialized); }
+bool allocates_plainly(Class cls) {
+  initialize(cls);
+  return cls->isa->has(kPlainAlloc);
+}
 
 }  // namespace
 

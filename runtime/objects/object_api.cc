@@ -1,6 +1,7 @@
 // An object's class.
 #include "abi/object.h"
 #include "classes/setup.h"
+#include "objects/header.h"
 
 using namespace impel;
 
@@ -14,8 +15,8 @@ Class object_setClass(id object, Class cls) {
   if (object == nullptr || cls == nullptr) return nullptr;
   if (tag_of(object) != 0) return class_of(object);
   set_up(cls);
-  // The object keeps its private methods. Its isa may be null so far, in memory that the caller allocated.
-  if (Class present = class_of(object); present != nullptr && present->has(kHidden)) {
+  // The object keeps its private methods. Without a header it may be raw memory, with anything for an isa.
+  if (Class present = class_of(object); header_if_any(object) != nullptr && present->has(kHidden)) {
     Class old = object_getClass(object);
     class_setSuperclass(present, cls);
     return old;

@@ -165,7 +165,8 @@ void objc_moveWeak(id* to, id* from) {
 }
 
 BOOL objc_delete_weak_refs(id object) {
-  if (object == nullptr || tag_of(object) != 0) return NO;
+  if (is_uncounted(object)) return NO;
+  if (runtime_counts(object) && header_if_any(object) != nullptr && !is_deallocating(object)) return NO;
   clear_weak_references(object);
   return YES;
 }

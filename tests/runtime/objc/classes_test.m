@@ -99,6 +99,76 @@ TEST(a_class_can_change) {
   CHECK(object_setClass(dog, [Animal class]) == [Dog class] && [dog isMemberOfClass:[Animal class]]);
 }
 
+TEST(raw_memory_can_be_given_a_class) {
+  _Alignas(16) long words[2];
+  memset(words, 0x5a, sizeof words);
+  object_setClass((id)words, [Dog class]);
+  CHECK([(Dog*)words legs] == words[1]);
+}
+
+@interface Lazy : NSObject
+@end
+@implementation Lazy
++ (void)initialize {
+  note(class_getName(self));
+}
+@end
+
+TEST(a_new_superclass_is_initialized_if_its_subclass_was) {
+  class_setSuperclass(objc_getClass("Dog"), objc_getClass("Lazy"));
+  CHECK_NOTES("");
+  class_setSuperclass([Tracked class], objc_getClass("Lazy"));
+  CHECK_NOTES("Lazy");
+}
+
+@interface Trivial : Lazy
+@end
+@implementation Trivial
++ (void)_TrivialAllocInit {
+}
++ (instancetype)alloc {
+  note("alloc");
+  return [super alloc];
+}
+@end
+
+TEST(even_the_first_trivial_allocation_sends_only_initialize) {
+  [[Trivial alloc] release];
+  CHECK_NOTES("Lazy Trivial");
+}
+
+@interface Ragged : NSObject {
+  char first;
+}
+@end
+@implementation Ragged
+@end
+
+@interface Packed : Ragged {
+ @public
+  char second;
+  unsigned low : 3, high : 12;
+  char after;
+}
+@end
+@implementation Packed
+@end
+
+static ptrdiff_t offset_of(const char* name) {
+  return ivar_getOffset(class_getInstanceVariable([Packed class], name));
+}
+
+TEST(ivars_use_tail_padding_and_keep_clear_of_bit_fields) {
+  CHECK(offset_of("second") == offset_of("first") + 1);
+  CHECK(offset_of("after") >= offset_of("high") + (ptrdiff_t)sizeof(unsigned));
+  CHECK(offset_of("after") < (ptrdiff_t)class_getInstanceSize([Packed class]));
+  Packed* packed = [[Packed new] autorelease];
+  packed->second = packed->after = 'x';
+  packed->low = 5;
+  packed->high = 4095;
+  CHECK(packed->second == 'x' && packed->low == 5 && packed->high == 4095 && packed->after == 'x');
+}
+
 TEST(classes_can_be_listed) {
   unsigned count = 0, found = 0;
   Class* classes = objc_copyClassList(&count);
