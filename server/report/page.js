@@ -39,7 +39,12 @@ const KINDS = {
   cost: () => tailChart("batches"),
   tradeOff: () => ({
     scales: { x: axis("cache bytes", { grace: "10%" }), y: axis("misses", { grace: "10%" }) },
-    style: ([point]) => (point.best ? { pointStyle: "rectRot", pointRadius: 10, pointHoverRadius: 11 } : { pointRadius: 5 }),
+    style([point], earlierPoints) {
+      // Sides often tie, and a larger mark shows from behind the earlier ones.
+      const ties = earlierPoints.filter(({ x, y }) => x === point.x && y === point.y).length;
+      const radius = (point.best ? 9 : 5) + 4 * ties;
+      return { pointStyle: point.best ? "rectRot" : "circle", pointRadius: radius, pointHoverRadius: radius };
+    },
   }),
   scaling: () => ({
     scales: {
@@ -64,13 +69,13 @@ const quartileBars = {
 
 for (const canvas of document.querySelectorAll("canvas")) {
   const { scales, style } = KINDS[canvas.dataset.kind]();
-  const datasets = JSON.parse(canvas.dataset.series).map(({ side, label, points }) => ({
+  const datasets = JSON.parse(canvas.dataset.series).map(({ side, label, points }, index, series) => ({
     label,
     data: points,
     borderColor: COLOURS[side % COLOURS.length],
-    backgroundColor: `${COLOURS[side % COLOURS.length]}b0`,
+    backgroundColor: COLOURS[side % COLOURS.length],
     borderDash: side < COLOURS.length ? [] : [5, 3],
-    ...style(points),
+    ...style(points, series.slice(0, index).map((earlier) => earlier.points[0])),
   }));
   const describe = ({ dataset, parsed }) => `${dataset.label}: ${+parsed.x.toPrecision(7)}, ${+parsed.y.toPrecision(7)}`;
   new Chart(canvas, {

@@ -57,8 +57,8 @@ def test_counts_cover_every_policy_and_match_the_rules(impel, log):
     rows = {row["policy"]: row for row in compared(impel, log, "--counts-only")["rows"]}
     assert set(rows) >= POLICIES
     assert (rows["rehash"]["sends"], rows["rehash"]["misses"], rows["rehash"]["growths"]) == (200, 20, 3)
-    # It drops 3, then 6, and on the second round 12 entries, which it then misses again.
-    assert rows["always-grow"]["misses"] > 20
+    # It drops 3, 6 and then 12 entries, the last of them the first selector for the second time.
+    assert rows["always-grow"]["misses"] == 20 + 1 + 20
 
 
 def test_counts_repeat_under_either_reclamation(impel):

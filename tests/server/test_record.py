@@ -54,7 +54,7 @@ def program(request, source, build, tmp_path_factory):
         library = subprocess.check_output(["clang-19", "-print-libgcc-file-name"], text=True)
         command += ["-idirafter", os.path.dirname(library) + "/include", "-lobjc"]
     else:
-        command += [f"-I{source}/runtime/include", f"-L{build}/lib/impel", "-lobjc"]
+        command += [f"-I{source}/runtime/include", f"-L{build}/lib", f"-Wl,-rpath,{build}/lib", "-limpel"]
     subprocess.run([*command, source / "tests/server/programs/recorded.m"], check=True)
     return path
 

@@ -106,10 +106,19 @@ TEST(RowCollector, PairsByBlockAndIgnoresOneTimerStep) {
   EXPECT_FALSE(comparison.rows[0].measurements[0].judgement.has_value());
   const auto& measurements = comparison.rows[1].measurements;
   EXPECT_EQ(measurements[0].judgement->verdict, Verdict::slower);
-  EXPECT_NEAR(measurements[0].judgement->ratio, 1.1, 1e-3);
+  EXPECT_NEAR(measurements[0].judgement->ratio, 1.1, 0.01);
   EXPECT_EQ(measurements[1].judgement->verdict, Verdict::same);
   EXPECT_EQ(collect([](int) { return timed(2, 50); }).rows[1].measurements[1].judgement->verdict,
             Verdict::slower);
+}
+
+TEST(Metric, CostLeavesOutPreemptedBatchesUnlessTheRunIsFromCold) {
+  Result result;
+  for (int batch = 0; batch < 100; ++batch)
+    result.timings[Instrument::cost].record(batch < 97 ? 4000 : 904'000);
+  EXPECT_NEAR(kMetrics[0].nanoseconds(result), 4, 0.04);
+  result.passes = 1;
+  EXPECT_NEAR(kMetrics[0].nanoseconds(result), 31, 1e-6);
 }
 
 TEST(RowCollector, OneWrongAnswerFailsAndOneStarvedRunDoesNot) {

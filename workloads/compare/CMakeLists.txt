@@ -1,5 +1,5 @@
 find_package(Boost 1.81 REQUIRED)
 find_package(TBB REQUIRED)
 
-add_library(impel_compare STATIC baseline.cc compare.cc documents.cc plan.cc statistics.cc collector.cc)
+add_library(impel_compare STATIC baseline.cc compare.cc documents.cc metrics.cc plan.cc statistics.cc collector.cc)
 target_link_libraries(impel_compare PUBLIC impel_run PRIVATE Boost::headers TBB::tbb)

@@ -62,7 +62,7 @@ void RowCollector::add_timing(std::size_t row, const Result& result) {
   auto& gathered = rows_[row];
   add_findings(gathered, result);
   for (std::size_t metric = 0; metric < kMetrics.size(); ++metric) {
-    gathered.values_ns[metric].push_back(kMetrics[metric].nanoseconds(result.timings));
+    gathered.values_ns[metric].push_back(kMetrics[metric].nanoseconds(result));
   }
   gathered.row.cost += result.timings[Instrument::cost];
   gathered.row.latency += result.timings[Instrument::latency];

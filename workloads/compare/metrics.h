@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "workloads/run/sample.h"
+#include "workloads/run/result.h"
 
 namespace impel {
 
@@ -13,12 +13,10 @@ struct Metric {
   std::string_view name;
   std::string_view title;
   Instrument instrument;
-  std::optional<double> quantile;  // otherwise the mean
+  std::optional<double> quantile;  // otherwise a mean of batches
 
   // 0 if the run did none of this work.
-  [[nodiscard]] double nanoseconds(const Timings& timings) const {
-    return 1e9 * (quantile ? timings[instrument].quantile(*quantile) : timings[instrument].mean());
-  }
+  [[nodiscard]] double nanoseconds(const Result& result) const;
 
   // Such a value is one reading of the timer, so it is no finer than the timer's step.
   [[nodiscard]] bool timed_singly() const { return quantile.has_value(); }

@@ -134,18 +134,22 @@ class Rounds {
 
 std::string with_range(const Json& summary, std::string_view unit) {
   const double median = summary["median"];
-  const int digits = unit.empty() ? 3 : median < 10 ? 2 : median < 100 ? 1 : 0;
-  return fmt::format("{1:>12.{0}f} {2:<5} ({3:.{0}f} to {4:.{0}f})", digits, median, unit,
-                     summary["least"].get<double>(), summary["most"].get<double>());
+  double scale = 1;
+  if (unit == "ns" && median >= 1e4)
+    std::tie(scale, unit) = median >= 1e7 ? std::pair{1e6, "ms"} : std::pair{1e3, "us"};
+  const int digits = unit.empty() ? 3 : median < 10 * scale ? 2 : median < 100 * scale ? 1 : 0;
+  return fmt::format("{1:>7.{0}f} {2}{3}({4:.{0}f} to {5:.{0}f})", digits, median / scale, unit,
+                     unit.empty() ? "" : " ", summary["least"].get<double>() / scale,
+                     summary["most"].get<double>() / scale);
 }
 
 void print_row(const Json& row) {
   fmt::print("{}\n", row["benchmark"].get<std::string>());
   for (const Json& side : row["sides"]) {
-    const auto value = side["value"].is_null() ? fmt::format("{:>12}", side.value("error", "unsupported"))
+    const auto value = side["value"].is_null() ? "   " + side.value("error", "unsupported")
                                                : with_range(side["value"], row["unit"].get<std::string>());
     const auto ratio = side["ratio"].is_null() ? "" : with_range(side["ratio"], "");
-    fmt::print("  {:<44}{:<36}{}\n", value, ratio, side["runtime"].get<std::string>());
+    fmt::print("  {:<32} {:<26} {}\n", value, ratio, side["runtime"].get<std::string>());
   }
   std::fflush(stdout);
 }

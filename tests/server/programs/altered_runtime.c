@@ -25,7 +25,7 @@ const char* impel_get_option(impel_option option) {
 void* objc_msg_lookup(void* receiver, const void* selector);
 
 void* objc_msgSend(void* receiver, const void* selector) {
-  for (volatile int spin = 0; spin < 2000; ++spin) {
+  for (volatile int spin = 0; spin < 200; ++spin) {
   }
   return ((void* (*)(void*, const void*))objc_msg_lookup(receiver, selector))(receiver, selector);
 }

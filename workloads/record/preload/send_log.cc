@@ -21,9 +21,11 @@
 namespace impel {
 namespace {
 
+// The second word, in both ABIs. GCC's class_getSuperclass answers Nil for a metaclass that clang compiled.
+Class superclass_of(Class cls) { return reinterpret_cast<Class*>(cls)[1]; }
+
 struct Introspection {
   const char* (*class_name)(Class) = runtime_function<const char*(Class)>("class_getName");
-  Class (*superclass)(Class) = runtime_function<Class(Class)>("class_getSuperclass");
   unsigned char (*is_metaclass)(Class) = runtime_function<unsigned char(Class)>("class_isMetaClass");
   void** (*copy_methods)(Class,
                          unsigned*) = runtime_function<void**(Class, unsigned*)>("class_copyMethodList");
@@ -45,7 +47,7 @@ struct Introspection {
 std::vector<std::uint32_t> define_message(Class cls, Selector selector, Class implementer) {
   static const Introspection runtime;
   const char* name = runtime.selector_name(selector);
-  for (Class owner = cls; implementer == nullptr; owner = runtime.superclass(owner)) {
+  for (Class owner = cls; implementer == nullptr; owner = superclass_of(owner)) {
     if (owner == nullptr) return {};
     if (runtime.implements(owner, name)) implementer = owner;
   }
@@ -57,7 +59,7 @@ std::vector<std::uint32_t> define_message(Class cls, Selector selector, Class im
   add(name);
   add(runtime.class_name(implementer));
   // The root metaclass inherits from the root class, which has its name.
-  for (; cls != nullptr && (runtime.is_metaclass(cls) != 0) == class_side; cls = runtime.superclass(cls)) {
+  for (; cls != nullptr && (runtime.is_metaclass(cls) != 0) == class_side; cls = superclass_of(cls)) {
     add(runtime.class_name(cls));
   }
 
