@@ -103,9 +103,10 @@ objc_property_t* protocol_copyPropertyList(Protocol* protocol, unsigned* count) 
 }
 
 BOOL class_conformsToProtocol(Class cls, Protocol* protocol) {
-  if (cls == nullptr) return NO;
   Guard guard{classes_lock()};
-  return any_conforms(cls->protocols, protocol);
+  // Apple's looks at the class alone, but GNUstep Base leaves the superclasses to this function.
+  while (cls != nullptr && !any_conforms(cls->protocols, protocol)) cls = cls->parent();
+  return cls != nullptr;
 }
 
 Protocol** class_copyProtocolList(Class cls, unsigned* count) {

@@ -175,10 +175,7 @@ id perform(id receiver, SEL selector, Objects... objects) {
   return inherits(self, cls);
 }
 + (BOOL)conformsToProtocol:(Protocol*)protocol {
-  for (Class cls = self; cls; cls = class_getSuperclass(cls)) {
-    if (class_conformsToProtocol(cls, protocol)) return YES;
-  }
-  return NO;
+  return class_conformsToProtocol(self, protocol);
 }
 - (BOOL)conformsToProtocol:(Protocol*)protocol {
   return [[self class] conformsToProtocol:protocol];

@@ -27,8 +27,19 @@ struct Referrers {
 using Table = StripedMap<Rank::kWeak, Referrers>;
 constinit Immortal<Table> table;
 
-id read(id* location) { return std::atomic_ref{*location}.load(std::memory_order_acquire); }
-void write(id* location, id object) { std::atomic_ref{*location}.store(object, std::memory_order_release); }
+// A variable holds a counted object in disguise, as GNUstep Base expects. Code that reads one directly then
+// fails at once and not now and again, and a leak checker does not take it for an owner.
+constexpr uintptr_t kDisguise = uintptr_t{1} << 63;
+
+id read(id* location) {
+  id word = std::atomic_ref{*location}.load(std::memory_order_acquire);
+  return tag_of(word) != 0 ? word : reinterpret_cast<id>(reinterpret_cast<uintptr_t>(word) & ~kDisguise);
+}
+
+void write(id* location, id object) {
+  const uintptr_t word = reinterpret_cast<uintptr_t>(object) | (is_uncounted(object) ? 0 : kDisguise);
+  std::atomic_ref{*location}.store(reinterpret_cast<id>(word), std::memory_order_release);
+}
 
 // Returns what the variable should now hold. Needs the object's lock.
 id add_referrer(id object, id* location) {

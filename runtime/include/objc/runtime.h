@@ -170,10 +170,10 @@ IMPEL_API char* property_copyAttributeValue(objc_property_t property, const char
 
 IMPEL_API Protocol* objc_getProtocol(const char* name);
 IMPEL_API Protocol* __unsafe_unretained* objc_copyProtocolList(unsigned int* count);
-// Looks at the class and its categories, and not at its superclasses.
+// Searches the superclasses too.
 IMPEL_API BOOL class_conformsToProtocol(Class cls, Protocol* protocol);
 IMPEL_API Protocol* __unsafe_unretained* class_copyProtocolList(Class cls, unsigned int* count);
-// NO if the class conforms already.
+// NO if the class itself conforms already.
 IMPEL_API BOOL class_addProtocol(Class cls, Protocol* protocol);
 
 IMPEL_API const char* protocol_getName(Protocol* protocol);

@@ -130,7 +130,7 @@ TEST(protocols_can_be_made_and_adopted) {
 
   CHECK(class_addProtocol([Model class], made) && !class_addProtocol([Model class], @protocol(Named)));
   CHECK(class_conformsToProtocol([Model class], @protocol(Named)));
-  CHECK(!class_conformsToProtocol([SubModel class], made) && [SubModel conformsToProtocol:made]);
+  CHECK(class_conformsToProtocol([SubModel class], made) && [SubModel conformsToProtocol:made]);
   unsigned count;
   Protocol** adopted = class_copyProtocolList([Model class], &count);
   CHECK(count == 1 && adopted[0] == made && adopted[1] == nil);

@@ -22,7 +22,8 @@ TEST(the_last_release_destroys) {
 TEST(weak_references_cannot_be_deleted_before_the_last_release) {
   id object = [NSObject new], weak;
   objc_initWeak(&weak, object);
-  CHECK(!objc_delete_weak_refs(object) && weak == object);
+  CHECK(!objc_delete_weak_refs(object) && weak != object && objc_loadWeakRetained(&weak) == object);
+  [object release];
   CHECK(objc_release_fast_no_destroy_np(object) && weak == nil && objc_delete_weak_refs(object));
   [object dealloc];
 }
