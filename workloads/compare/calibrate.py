@@ -11,6 +11,7 @@ import collections
 import contextlib
 import json
 import platform
+import re
 import shutil
 import statistics
 import subprocess
@@ -20,7 +21,8 @@ from pathlib import Path
 from typing import Any
 
 SOURCE = Path(__file__).resolve().parents[2]
-ENTRY = "FUNCTION objc_msgSend\n"
+# Where objc_msgSend begins: on x86-64 in the macro that makes it, on AArch64 in the open.
+ENTRY = re.compile(r"^(\.macro SEND name.*\nFUNCTION .*|FUNCTION objc_msgSend)\n", re.MULTILINE)
 TARGET_RATIO = 1.20
 
 
@@ -48,8 +50,8 @@ class Calibration:
         for file in ("CMakeLists.txt", "CMakePresets.json"):
             shutil.copy2(SOURCE / file, self.copy)
         (assembly,) = self.copy.glob(f"runtime/dispatch/*{platform.machine()}*.S")
-        before, after = assembly.read_text().split(ENTRY)
-        assembly.write_text(f"{before}{ENTRY}  .rept {padding}\n  nop\n  .endr\n{after}")
+        before, entry, after = ENTRY.split(assembly.read_text())
+        assembly.write_text(f"{before}{entry}\n  .rept {padding}\n  nop\n  .endr\n{after}")
         configure = ["cmake", "--preset", "release", "-DIMPEL_TOOLS=OFF", "-DIMPEL_TESTS=OFF"]
         for command in (configure, ["cmake", "--build", "build", "--target", "impel"]):
             subprocess.run(command, cwd=self.copy, check=True, stdout=subprocess.DEVNULL)

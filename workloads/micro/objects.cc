@@ -7,6 +7,7 @@ namespace impel::micro {
 namespace {
 
 constexpr char kKey = 0;
+constexpr std::size_t kGetsAPool = 256;
 
 // An object that its benchmark's thread made and has to itself.
 class Owned {
@@ -36,13 +37,22 @@ void associate(const Library& library, id owner, id value) {
   library.objc_setAssociatedObject(owner, &kKey, value, OBJC_ASSOCIATION_RETAIN_NONATOMIC);
 }
 
+// In a pool, because libobjc2 autoreleases what it returns.
+bool gets_association(const Library& library, id owner, id expected, std::size_t times) {
+  void* pool = library.objc_autoreleasePoolPush();
+  bool right = true;
+  for (; times > 0; --times) right &= library.objc_getAssociatedObject(owner, &kKey) == expected;
+  library.objc_autoreleasePoolPop(pool);
+  return right;
+}
+
 void get_association(Suite& suite, State& state) {
   Owned value{suite};
   Owned owner{suite};
   associate(suite.library, owner, value);
   bool right = true;
-  for (auto _ : state) right &= suite.library.objc_getAssociatedObject(owner, &kKey) == value;
-  suite.report(state, right);
+  for (auto _ : state) right &= gets_association(suite.library, owner, value, kGetsAPool);
+  suite.report(state, right && owner.dies() && value.dies(), kGetsAPool);
 }
 
 // Two values in turn, so that each call retains one and releases the other.
@@ -56,7 +66,7 @@ void set_association(Suite& suite, State& state) {
     associate(suite.library, owner, next);
     std::swap(next, last);
   }
-  const bool right = suite.library.objc_getAssociatedObject(owner, &kKey) == last;
+  const bool right = gets_association(suite.library, owner, last, 1);
   suite.report(state, right && owner.dies() && first.dies() && second.dies());
 }
 
