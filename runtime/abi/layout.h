@@ -124,6 +124,14 @@ enum ClassFlag : uint32_t {
 // The top byte of objc_class::info holds log2 of the alignment that instances need.
 constexpr unsigned kInstanceAlignmentShift = 24;
 
+using Slot = std::atomic<uint64_t>;
+
+// A selector's home bucket lies (hash * multiplier & mask) bytes into the table.
+struct alignas(8) Hashing {
+  uint32_t mask;
+  uint32_t multiplier;
+};
+
 // What a growth policy knows of a class's cache. Guarded by the class's cache lock.
 struct CacheState {
   uint32_t entries : 19;
@@ -133,7 +141,6 @@ struct CacheState {
 };
 
 class MethodIndex;
-struct OwnedBlock;
 
 }  // namespace impel
 
@@ -148,8 +155,8 @@ struct objc_class {
   int64_t instance_size;   // arrives as minus the size of its own ivars
   impel::IvarList* ivars;
   std::atomic<impel::MethodList*> methods;  // newest first
-  std::atomic<uint64_t> cache;              // see cache/table.h
-  impel::CacheState cache_state;
+  std::atomic<impel::Slot*> cache_slots;    // see cache/table.h
+  std::atomic<impel::Hashing> cache_hashing;
   std::atomic<uint64_t> changed_in;  // the last change that reached it
   union {
     Method destructor;     // of a class: its own .cxx_destruct
@@ -157,7 +164,7 @@ struct objc_class {
   };
   std::atomic<impel::MethodIndex*> method_index;
   impel::ProtocolList* protocols;
-  impel::OwnedBlock* owned;        // what was added at run time (classes/storage.h)
+  impel::CacheState cache_state;
   std::vector<Class>* subclasses;  // those that are set up; null if there never were any
   impel::PropertyList* properties;
 
@@ -169,7 +176,10 @@ struct objc_class {
 };
 static_assert(sizeof(objc_class) == 17 * sizeof(void*));
 static_assert(offsetof(objc_class, info) == 32);
-static_assert(offsetof(objc_class, cache) == IMPEL_CLASS_CACHE);
+static_assert(offsetof(objc_class, cache_slots) == IMPEL_CLASS_SLOTS);
+static_assert(offsetof(objc_class, cache_hashing) + offsetof(impel::Hashing, mask) == IMPEL_CLASS_MASK);
+static_assert(offsetof(objc_class, cache_hashing) + offsetof(impel::Hashing, multiplier) ==
+              IMPEL_CLASS_MULTIPLIER);
 
 struct objc_category {
   const char* name;

@@ -1,16 +1,16 @@
 // What the assembly assumes of the runtime's structures. Each has a static_assert beside the structure.
 #pragma once
 
-#define IMPEL_CLASS_CACHE 64
+#define IMPEL_CLASS_SLOTS 64
+#define IMPEL_CLASS_MASK 72
+#define IMPEL_CLASS_MULTIPLIER 76
 #define IMPEL_SELECTOR_KEY 0
 #define IMPEL_SELECTOR_HASH 4
 #define IMPEL_SUPER_RECEIVER 0
 #define IMPEL_SUPER_CLASS 8
 #define IMPEL_READER_EPOCH 0
 
-// A class's cache word: bucket mask in bits 48 to 63, table address in 5 to 47, hash rotation in 0 to 4.
-#define IMPEL_TABLE_MASK_SHIFT 48
-#define IMPEL_TABLE_ADDRESS_BITS 0x0000ffffffffffe0
+// log2 of the size of a bucket, and of a cell.
 #define IMPEL_BUCKET_SHIFT 5
 #define IMPEL_CELL_SHIFT 4
 

@@ -8,13 +8,14 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdint>
+#include <ctime>
 
 namespace impel {
 
 // Sleeps if `word` still holds `seen`. May return early. A send must not disturb its caller's errno.
-inline void futex_wait(std::atomic<uint32_t>& word, uint32_t seen) {
+inline void futex_wait(std::atomic<uint32_t>& word, uint32_t seen, const timespec* timeout = nullptr) {
   const int saved = errno;
-  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, seen, nullptr, nullptr, 0);
+  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, seen, timeout, nullptr, 0);
   errno = saved;
 }
 

@@ -9,6 +9,10 @@ namespace {
 // Critical sections are tens of nanoseconds long, so the holder is usually done before a sleep could begin.
 constexpr int kSpins = 100;
 
+// An unlock has no fence, so it can miss a waiter that arrives while its store is still in flight. The store
+// would have to stay unseen until the waiter is inside the kernel; if it ever does, this ends the sleep.
+constexpr timespec kLongestSleep{0, 2'000'000};
+
 void relax() {
 #ifdef __x86_64__
   __builtin_ia32_pause();
@@ -29,12 +33,16 @@ constinit std::array<Lock, first_lock_of(Rank::kCount)> all_locks;
 void Lock::wait() {
   for (int spin = 0; spin < kSpins; ++spin) {
     relax();
-    if (state_.load(std::memory_order_relaxed) == kFree && take()) return;
+    if (held_.load(std::memory_order_relaxed) == 0 && take()) return;
   }
-  while (state_.exchange(kContended, std::memory_order_acquire) != kFree) futex_wait(state_, kContended);
+  // The flag is left set on the way out, in case others are still asleep.
+  for (awaited_.store(true); !take(); awaited_.store(true)) futex_wait(held_, 1, &kLongestSleep);
 }
 
-void Lock::wake() { futex_wake(state_, 1); }
+void Lock::wake() {
+  awaited_.store(false);
+  futex_wake(held_, 1);
+}
 
 #ifdef IMPEL_CHECKED
 void Lock::note_locking() const {

@@ -77,17 +77,14 @@ class IMPEL_LOCKING(capability("mutex")) alignas(kCacheLine) Lock {
 
   void unlock() IMPEL_LOCKING(release_capability()) {
     note_unlocking();
-    // Pairs with the acquires in take() and wait().
-    if (state_.exchange(kFree, std::memory_order_release) == kContended) wake();
+    // Pairs with take(). A plain store, since a second atomic instruction would double the cost of a lock.
+    held_.store(0, std::memory_order_release);
+    if (awaited_.load(std::memory_order_relaxed)) [[unlikely]]
+      wake();
   }
 
  private:
-  enum : uint32_t { kFree, kHeld, kContended };
-
-  bool take() {
-    uint32_t expected = kFree;
-    return state_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire);
-  }
+  bool take() { return held_.exchange(1, std::memory_order_acquire) == 0; }
   void wait();
   void wake();
 
@@ -99,7 +96,8 @@ class IMPEL_LOCKING(capability("mutex")) alignas(kCacheLine) Lock {
   void note_unlocking() const {}
 #endif
 
-  std::atomic<uint32_t> state_{kFree};
+  std::atomic<uint32_t> held_{0};
+  std::atomic<bool> awaited_{false};
 };
 
 class IMPEL_LOCKING(scoped_lockable) [[nodiscard]] Guard {

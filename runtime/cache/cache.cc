@@ -27,7 +27,7 @@ class LockedCache {
         state_(cls->cache_state),
         counters_(counters_for(cls)) {}
 
-  [[nodiscard]] Table table() const { return Table{cls_->cache.load(std::memory_order_relaxed)}; }
+  [[nodiscard]] Table table() const { return Table{cls_}; }
 
   void count_miss() {
     counters_.misses.add();
@@ -59,7 +59,9 @@ class LockedCache {
   }
 
   void discard() {
-    publish(Table::none());
+    const Table old = table();
+    Table::publish_none_in(cls_);
+    retire_table(old);
     state_.entries = 0;
   }
 
@@ -97,14 +99,13 @@ class LockedCache {
     if (decision.action == kAdd && state_.entries >= slots()) return Decision::evict_one();
     if (decision.action == kAdd || decision.action == kEvict) return decision;
     if (decision.slots > Table::kMostSlots) return Decision::drop_entries(Table::kMostSlots);
-    decision.slots = std::bit_ceil(decision.slots);
-    decision.rotation %= Table::kRotations;
+    decision.slots = std::max(std::bit_ceil(decision.slots), slots());
     if (state_.entries >= decision.slots) decision.action = kDrop;
     return decision;
   }
 
   void replace(const Decision& decision) {
-    const Table fresh = Table::allocate(decision.slots, decision.rotation, cls_);
+    const Table fresh = Table::allocate(decision.slots, decision.seed, cls_);
     counters_.allocated.add(fresh.bytes());
     if (decision.action == Decision::Action::kKeep) {
       table().copy_into(fresh);
@@ -112,13 +113,12 @@ class LockedCache {
       state_.entries = 0;
     }
     state_.size_class = std::bit_width(decision.slots);
-    publish(fresh);
+    const Table old = table();
+    fresh.publish_in(cls_);
+    retire_table(old);
   }
 
-  void publish(Table fresh) {
-    const Table old = table();
-    // Pairs with the probe's load: the slots are filled before the table is visible.
-    cls_->cache.store(fresh.word(), std::memory_order_release);
+  void retire_table(Table old) {
     if (old.is_none()) return;
     counters_.retired.add(old.bytes());
     retire({old.address(), old.bytes(), cls_, free_table, true});
@@ -162,7 +162,7 @@ void discard_cache(Class cls) { LockedCache{cls}.discard(); }
 // Sanitizers cannot see assembly.
 impel::Cached impel_probe(Class cls, const objc_selector* selector) {
   const impel::ReadSection section;
-  const impel::Table table{cls->cache.load(std::memory_order_acquire)};
+  const impel::Table table{cls};
   impel::widen(impel::Window::kProbe);
   const uint32_t cell = table.find(*selector).cell;
   return {impel_cells[cell].imp.load(std::memory_order_acquire), cell};

@@ -35,15 +35,13 @@ struct Decision {
 
   static Decision add() { return {Action::kAdd}; }
   static Decision evict_one() { return {Action::kEvict}; }
-  // These publish a new table. `slots` is a power of two.
-  static Decision keep_entries(uint32_t slots, uint32_t rotation = 0) {
-    return {Action::kKeep, slots, rotation};
-  }
+  // These publish a new table. `slots` is a power of two, and no fewer than now.
+  static Decision keep_entries(uint32_t slots, uint32_t seed = 0) { return {Action::kKeep, slots, seed}; }
   static Decision drop_entries(uint32_t slots) { return {Action::kDrop, slots}; }
 
   Action action;
   uint32_t slots = 0;
-  uint32_t rotation = 0;
+  uint32_t seed = 0;
 };
 
 struct Policy {

@@ -8,30 +8,39 @@
 namespace impel {
 namespace {
 
-static_assert(kPoolAlignment >= Table::kRotations, "the rotation lies in the address's low bits");
 static_assert(std::endian::native == std::endian::little, "the assembly takes the key from the low half");
 
-alignas(kPoolAlignment) constexpr std::array<uint64_t, Table::kBucketSlots> kNoSlots{};
+constexpr uint32_t kSeedsTried = 64;
+
+// Only ever read, so it is all one shared page of zeros.
+alignas(kPoolAlignment) constinit std::array<Slot, Table::kMostSlots> no_slots{};
 
 uint32_t hash_of(Entry entry) { return untyped_selector(entry.key)->hash; }
 
+Hashing hashing_for(uint32_t slots, uint32_t seed) {
+  const uint32_t buckets = std::max(slots / Table::kBucketSlots, 1U);
+  return {(buckets - 1) << IMPEL_BUCKET_SHIFT, (2 * seed + 1) * 0x9e3779b1};
+}
+
 }  // namespace
 
-Table Table::none() { return Table{reinterpret_cast<uintptr_t>(&kNoSlots)}; }
-
-Table Table::allocate(uint32_t slots, uint32_t rotation, Class owner) {
-  slots = std::max(slots, kBucketSlots);
-  const auto address = reinterpret_cast<uintptr_t>(pool_allocate(slots * sizeof(Slot), owner));
-  return Table{uint64_t{slots / kBucketSlots - 1} << IMPEL_TABLE_MASK_SHIFT | address | rotation};
+Table Table::allocate(uint32_t slots, uint32_t seed, Class owner) {
+  Table table{hashing_for(slots, seed), nullptr};
+  table.slots_ = static_cast<Slot*>(pool_allocate(table.bytes(), owner));
+  return table;
 }
+
+void Table::publish_none_in(Class cls) { cls->cache_slots.store(no_slots.data(), std::memory_order_release); }
+
+bool Table::is_none() const { return slots_ == no_slots.data(); }
 
 // Acquire and release: a sender that finds an entry also sees every removal that came before its fill.
 Entry Table::at(uint32_t index) const {
-  return std::bit_cast<Entry>(static_cast<Slot*>(address())[wrap(index)].load(std::memory_order_acquire));
+  return std::bit_cast<Entry>(slots_[wrap(index)].load(std::memory_order_acquire));
 }
 
 void Table::put(uint32_t index, Entry entry) const {
-  static_cast<Slot*>(address())[wrap(index)].store(std::bit_cast<uint64_t>(entry), std::memory_order_release);
+  slots_[wrap(index)].store(std::bit_cast<uint64_t>(entry), std::memory_order_release);
 }
 
 uint32_t Table::distance_to(const objc_selector& selector) const {
@@ -63,16 +72,15 @@ Arrangement Table::arrange(uint32_t slots, uint32_t new_hash) const {
   }
   hashes[count++] = new_hash;
 
-  const uint32_t buckets = std::max(slots / kBucketSlots, 1U);
   Arrangement best{0, UINT32_MAX};
-  for (uint32_t rotation = 0; rotation < kRotations && best.displaced > 0; ++rotation) {
-    std::array<uint16_t, kMostArrangedSlots / kBucketSlots> filled;
-    std::fill_n(filled.begin(), buckets, 0);
+  for (uint32_t seed = 0; seed < kSeedsTried && best.displaced > 0; ++seed) {
+    const Hashing hashing = hashing_for(slots, seed);
+    std::array<uint8_t, kMostArrangedSlots / kBucketSlots> filled{};
     uint32_t displaced = 0;
     for (const uint32_t hash : std::span{hashes.data(), count}) {
-      displaced += ++filled[std::rotr(hash, static_cast<int>(rotation)) & (buckets - 1)] > kBucketSlots;
+      displaced += ++filled[(hash * hashing.multiplier & hashing.mask) >> IMPEL_BUCKET_SHIFT] > kBucketSlots;
     }
-    if (displaced < best.displaced) best = {rotation, displaced};
+    if (displaced < best.displaced) best = {seed, displaced};
   }
   return best;
 }

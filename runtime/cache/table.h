@@ -1,9 +1,11 @@
 // One cache table: open-addressed, in buckets of four one-word slots. A probe examines a whole bucket without
 // branching, and goes on to the next only if that one is full.
 // Readers: probes, inside an RCU read section. Writers: hold the class's cache lock.
-// 1. A table never changes its capacity or its rotation.
+// 1. A table never changes its capacity, and a class never gets a smaller one.
 // 2. A slot's key and cell are read and written together, so a slot may be reused while readers look.
-// 3. A reader that races with a removal may miss an entry that is moving; it never finds a wrong one.
+// 3. A class's slots are stored before its mask, and loaded after. So a mask is never too large for the
+// slots.
+// 4. A reader that races with a writer may miss an entry that is there; it never finds a wrong one.
 #pragma once
 
 #include <algorithm>
@@ -19,39 +21,46 @@ struct Entry {
   uint32_t cell = 0;
 };
 
-// The selector's hash, rotated by the table's own amount, chooses the home bucket. A policy may pick the
-// rotation that leaves the fewest entries away from home.
+// A table's seed chooses the multiplier of its hash. A policy may pick the one that leaves the fewest entries
+// away from their home buckets.
 struct Arrangement {
-  uint32_t rotation = 0;
+  uint32_t seed = 0;
   uint32_t displaced = 0;
 };
 
-// A view of a table: the same word as objc_class::cache.
+// A view of a table.
 class Table {
  public:
   static constexpr uint32_t kBucketSlots = 4;
-  static constexpr uint32_t kMostSlots = kBucketSlots << (64 - IMPEL_TABLE_MASK_SHIFT);
-  static constexpr uint32_t kRotations = 32;
+  static constexpr uint32_t kMostSlots = 1 << 18;
   static constexpr uint32_t kMostArrangedSlots = 512;
 
-  explicit Table(uint64_t word) : word_(word) {}
+  // Pairs with publish_in().
+  explicit Table(Class cls)
+      : hashing_(cls->cache_hashing.load(std::memory_order_acquire)),
+        slots_(cls->cache_slots.load(std::memory_order_acquire)) {}
 
-  // Shared by the classes that have cached nothing. Never written.
-  static Table none();
   // Rounds up to one bucket.
-  static Table allocate(uint32_t slots, uint32_t rotation, Class owner);
+  static Table allocate(uint32_t slots, uint32_t seed, Class owner);
 
-  [[nodiscard]] uint64_t word() const { return word_; }
-  [[nodiscard]] bool is_none() const { return word_ == none().word_; }
-  [[nodiscard]] void* address() const { return reinterpret_cast<void*>(word_ & IMPEL_TABLE_ADDRESS_BITS); }
-  [[nodiscard]] uint32_t capacity() const { return (bucket_mask() + 1) * kBucketSlots; }
-  [[nodiscard]] size_t bytes() const { return capacity() * sizeof(Slot); }
+  // The slots are filled before the table is visible.
+  void publish_in(Class cls) const {
+    cls->cache_slots.store(slots_, std::memory_order_release);
+    cls->cache_hashing.store(hashing_, std::memory_order_release);
+  }
+  // Points the class at slots that are always empty, and large enough for any mask.
+  static void publish_none_in(Class cls);
+
+  [[nodiscard]] bool is_none() const;
+  [[nodiscard]] void* address() const { return slots_; }
+  [[nodiscard]] size_t bytes() const { return hashing_.mask + kBucketSlots * sizeof(Slot); }
+  [[nodiscard]] uint32_t capacity() const { return bytes() / sizeof(Slot); }
 
   // The C++ twin of the assembly's probe. The cell is 0 if the selector is absent.
   [[nodiscard]] Entry find(const objc_selector& selector) const;
   [[nodiscard]] unsigned buckets_probed(const objc_selector& selector) const;
   [[nodiscard]] bool home_is_full(uint32_t hash) const;
-  // The best of all rotations for these entries and one more hash, in a table of at most kMostArrangedSlots.
+  // The best of some seeds for these entries and one more hash, in a table of at most kMostArrangedSlots.
   [[nodiscard]] Arrangement arrange(uint32_t slots, uint32_t new_hash) const;
 
   // There must be an empty slot.
@@ -63,13 +72,13 @@ class Table {
   void copy_into(Table other) const;
 
  private:
-  using Slot = std::atomic<uint64_t>;
   static_assert(kBucketSlots * sizeof(Slot) == 1 << IMPEL_BUCKET_SHIFT);
 
-  [[nodiscard]] uint32_t bucket_mask() const { return word_ >> IMPEL_TABLE_MASK_SHIFT; }
+  Table(Hashing hashing, Slot* slots) : hashing_(hashing), slots_(slots) {}
+
   [[nodiscard]] uint32_t wrap(uint32_t index) const { return index & (capacity() - 1); }
   [[nodiscard]] uint32_t home(uint32_t hash) const {
-    return (std::rotr(hash, static_cast<int>(word_ % kRotations)) & bucket_mask()) * kBucketSlots;
+    return (hash * hashing_.multiplier & hashing_.mask) / sizeof(Slot);
   }
   [[nodiscard]] Entry at(uint32_t index) const;
   void put(uint32_t index, Entry entry) const;
@@ -77,7 +86,8 @@ class Table {
   [[nodiscard]] uint32_t distance_to(const objc_selector& selector) const;
   void close_gap(uint32_t gap) const;
 
-  uint64_t word_;
+  Hashing hashing_;
+  Slot* slots_;
 };
 
 }  // namespace impel

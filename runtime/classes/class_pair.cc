@@ -38,13 +38,13 @@ void free_one(Class cls) {
   }
   free_method_index(cls);
   delete cls->subclasses;
-  free_owned(cls);
 }
 
 void free_class(void* address, size_t /*bytes*/, const void* /*owner*/) {
   auto* cls = static_cast<Class>(address);
-  if (!cls->has(kHidden)) free_one(cls->isa);  // first, as it lies in the class's memory
+  if (!cls->has(kHidden)) free_one(cls->isa);
   free_one(cls);
+  free_with_owned(cls);
 }
 
 }  // namespace
@@ -65,8 +65,8 @@ Class allocate_hidden_class(Class superclass) {
   cls->isa = superclass->isa;
   cls->superclass.store(superclass, std::memory_order_relaxed);
   cls->name = superclass->name;
-  cls->cache.store(Table::none().word(), std::memory_order_relaxed);
-  cls->set(kHidden | kAllocated | kLoaded | (superclass->info.load() & (kImmortal | kBlock)));
+  Table::publish_none_in(cls);
+  cls->set(kHidden | kLoaded | (superclass->info.load() & (kImmortal | kBlock)));
   lay_out_ivars(cls);
   join_tree(cls);
   derive_traits(cls);
@@ -110,7 +110,6 @@ Class objc_allocateClassPair(Class superclass, const char* name, size_t extra_by
                       (extra_bytes + alignof(objc_class) - 1) / alignof(objc_class) * alignof(objc_class);
   Class cls = allocate_class(2 * each + std::strlen(name) + 1);
   char* memory = reinterpret_cast<char*>(cls);
-  cls->set(kAllocated);
   build_pair(cls, reinterpret_cast<Class>(memory + each), superclass, std::strcpy(memory + 2 * each, name));
   return cls;
 }

@@ -6,43 +6,48 @@
 
 #include "base/fatal.h"
 #include "base/pool.h"
+#include "classes/hierarchy.h"
 
 namespace impel {
+namespace {
 
-struct OwnedBlock {
-  OwnedBlock* earlier;
+// An allocated class lies right behind such a header. The blocks that it owns follow from there, newest
+// first.
+struct Block {
+  Block* next;
   uint32_t size;  // with this header
   uint32_t used;
 };
-
-namespace {
 
 constexpr size_t kUsualBlock = 512;
 
 // Blocks are allocated under the writers' lock, so spreading them over the pool's locks would gain nothing.
 constexpr const void* kPoolOwner = nullptr;
 
+// Compiled classes are never freed, so they share their blocks.
+Block* compiled_classes_blocks IMPEL_GUARDED_BY(classes_lock()) = nullptr;
+
 size_t aligned(size_t bytes) { return (bytes + alignof(void*) - 1) & ~(alignof(void*) - 1); }
 
-OwnedBlock* new_block(size_t bytes, OwnedBlock* earlier) {
-  if (bytes > UINT32_MAX) fatal("a class cannot hold %zu bytes in one piece", bytes);
-  auto* block = static_cast<OwnedBlock*>(pool_allocate(bytes, kPoolOwner));
-  *block = {earlier, static_cast<uint32_t>(bytes), sizeof(OwnedBlock)};
-  return block;
-}
+Block* block_of(Class allocated) { return reinterpret_cast<Block*>(allocated) - 1; }
 
-void* take(OwnedBlock* block, size_t bytes) {
-  return reinterpret_cast<char*>(block) + std::exchange(block->used, block->used + bytes);
+Block* new_block(size_t bytes, Block* next) {
+  if (bytes > UINT32_MAX) fatal("a class cannot hold %zu bytes in one piece", bytes);
+  auto* block = static_cast<Block*>(pool_allocate(bytes, kPoolOwner));
+  *block = {next, static_cast<uint32_t>(bytes), sizeof(Block)};
+  return block;
 }
 
 }  // namespace
 
 void* own(Class cls, size_t bytes) {
+  cls = instance_side(cls);
+  Block*& newest = cls->has(kAllocated) ? block_of(cls)->next : compiled_classes_blocks;
   bytes = aligned(bytes);
-  if (cls->owned == nullptr || cls->owned->size - cls->owned->used < bytes) {
-    cls->owned = new_block(std::max(kUsualBlock, sizeof(OwnedBlock) + bytes), cls->owned);
+  if (newest == nullptr || newest->size - newest->used < bytes) {
+    newest = new_block(std::max(kUsualBlock, sizeof(Block) + bytes), newest);
   }
-  return take(cls->owned, bytes);
+  return reinterpret_cast<char*>(newest) + std::exchange(newest->used, newest->used + bytes);
 }
 
 const char* own_text(Class cls, const char* text) {
@@ -51,17 +56,16 @@ const char* own_text(Class cls, const char* text) {
 }
 
 Class allocate_class(size_t bytes) {
-  OwnedBlock* block = new_block(sizeof(OwnedBlock) + aligned(bytes), nullptr);
-  auto* cls = static_cast<Class>(take(block, aligned(bytes)));
-  cls->owned = block;
+  auto* cls = reinterpret_cast<Class>(new_block(sizeof(Block) + bytes, nullptr) + 1);
+  cls->set(kAllocated);
   return cls;
 }
 
-void free_owned(Class cls) {
-  for (OwnedBlock* block = cls->owned; block != nullptr;) {
-    OwnedBlock* earlier = block->earlier;
+void free_with_owned(Class cls) {
+  for (Block* block = block_of(cls); block != nullptr;) {
+    Block* next = block->next;
     pool_free(block, block->size, kPoolOwner);
-    block = earlier;
+    block = next;
   }
 }
 

@@ -19,10 +19,10 @@ List* own_list(Class cls, size_t capacity) IMPEL_REQUIRES(classes_lock()) {
   return static_cast<List*>(own(cls, sizeof(List) + capacity * sizeof(Item)));
 }
 
-// A zeroed class of `bytes` in all, which owns its own memory.
+// A class of `bytes` in all, zeroed but for kAllocated.
 Class allocate_class(size_t bytes);
 
-// Frees all that the class owns; if it came from allocate_class(), that includes the class.
-void free_owned(Class cls);
+// Frees such a class, and all that it and its metaclass own.
+void free_with_owned(Class cls);
 
 }  // namespace impel

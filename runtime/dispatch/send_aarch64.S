@@ -2,7 +2,7 @@
 // 1. Nothing lies between the store that arms a restartable sequence and its first instruction.
 // 2. The table's address is loaded inside the sequence, and so is the cell.
 // 3. An abort goes to the miss path, so a debugger can step through it.
-// 4. Each load's address depends on the one before, and the last acquires, so the whole probe does.
+// 4. From the slots on, each load's address depends on the one before, and the last acquires; so all do.
 #include "abi/offsets.h"
 
 #define RSEQ_SIGNATURE 0xd428bc00
@@ -34,14 +34,16 @@
 // branches to \absent. A bucket is read with no branch, since which slot matches is beyond prediction.
 // Uses x9 to x15. WALK_ON is its cold part.
 .macro WALK
-  ldr x9, [x16, #IMPEL_CLASS_CACHE]
+  add x9, x16, #IMPEL_CLASS_MASK
+  ldar x9, [x9]  // and the multiplier, before the slots
   ldp w10, w11, [x1, #IMPEL_SELECTOR_KEY]
-  ror w11, w11, w9
-  lsr x17, x9, #IMPEL_TABLE_MASK_SHIFT  // buckets left, so that a full table ends the probe
+  lsr x12, x9, #32
+  mul w11, w11, w12
+  mov w17, w9  // bytes left, so that a full table ends the probe
 1:
-  and x12, x11, x9, lsr #IMPEL_TABLE_MASK_SHIFT
-  and x14, x9, #IMPEL_TABLE_ADDRESS_BITS
-  add x14, x14, x12, lsl #IMPEL_BUCKET_SHIFT
+  ldr x14, [x16, #IMPEL_CLASS_SLOTS]
+  and w11, w11, w9
+  add x14, x14, x11
   ldp x12, x13, [x14]
   ldp x14, x15, [x14, #16]
   cmp w12, w10
@@ -61,8 +63,8 @@
 .macro WALK_ON absent
 3:
   cbz x15, \absent
-  add w11, w11, #1
-  subs w17, w17, #1
+  add w11, w11, #1 << IMPEL_BUCKET_SHIFT
+  subs w17, w17, #1 << IMPEL_BUCKET_SHIFT
   b.hs 1b
   b \absent
 .endm

@@ -19,7 +19,7 @@
   .size \name, . - \name
 .endm
 
-// Opens the sequence that runs from here to \name\()_end. Uses %rcx and %r11.
+// Opens the sequence that runs from here to \name\()_end. Uses %r10 and %r11.
 .macro RESTARTABLE name
   .pushsection .data.rel.ro, "aw"
   .balign 32
@@ -27,9 +27,9 @@
   .long 0, 0
   .quad \name\()_start, \name\()_end - \name\()_start, \name\()_abort
   .popsection
-  lea \name\()_descriptor(%rip), %rcx
+  lea \name\()_descriptor(%rip), %r10
   mov impel_rseq_cs_offset(%rip), %r11
-  mov %rcx, %fs:(%r11)
+  mov %r10, %fs:(%r11)
 \name\()_start:
 .endm
 
@@ -40,36 +40,28 @@
 \name\()_abort:
 .endm
 
-// Reads the bucket at %rcx with no branch, since which slot matches is beyond prediction. Sets ZF and leaves
-// the entry in %r10 if the selector is there; if not, leaves the bucket's last slot. Uses %r11.
+// Reads the bucket at %r11 with no branch, since which slot matches is beyond prediction. Sets ZF and leaves
+// the entry in %r10 if the selector is there; if not, leaves the bucket's last slot.
 .macro PICK selector
-  mov (%rcx), %r10
-  mov 16(%rcx), %r11
+  mov (%r11), %r10
+  .irp slot, 8, 16, 24
   cmp IMPEL_SELECTOR_KEY(\selector), %r10d
-  cmovne 8(%rcx), %r10
-  cmp IMPEL_SELECTOR_KEY(\selector), %r11d
-  cmovne 24(%rcx), %r11
-  cmp IMPEL_SELECTOR_KEY(\selector), %r10d
-  cmovne %r11, %r10
+  cmovne \slot(%r11), %r10
+  .endr
   cmp IMPEL_SELECTOR_KEY(\selector), %r10d
 .endm
 
 // The whole probe, for the class in %rdi and the selector in %rsi. Leaves the implementation in %rax and the
-// cell in %rdx, or zeros: cell 0 holds no implementation.
+// cell in %rdx, or zeros: cell 0 holds no implementation. WALK_ON is its cold part.
 .macro WALK
-  mov IMPEL_CLASS_CACHE(%rdi), %rcx
   mov IMPEL_SELECTOR_HASH(%rsi), %eax
-  ror %cl, %eax
-  mov %rcx, %rdx
-  shr $IMPEL_TABLE_MASK_SHIFT, %rdx
-  mov .Laddress_bits(%rip), %rdi
-  and %rcx, %rdi
-  mov %edx, -4(%rsp)  // buckets left, so that a full table ends the probe
+  imul IMPEL_CLASS_MULTIPLIER(%rdi), %eax
+  mov IMPEL_CLASS_MASK(%rdi), %edx
+  mov IMPEL_CLASS_SLOTS(%rdi), %rdi
+  mov %edx, %ecx  // bytes left, so that a full table ends the probe
 1:
   and %edx, %eax
-  mov %eax, %ecx
-  shl $IMPEL_BUCKET_SHIFT, %ecx
-  add %rdi, %rcx
+  lea (%rdi,%rax), %r11
   PICK %rsi
   jne 3f
 2:
@@ -84,17 +76,12 @@
 3:
   test %r10, %r10
   jz 2b
-  inc %eax
-  subl $1, -4(%rsp)
+  add $1 << IMPEL_BUCKET_SHIFT, %eax
+  sub $1 << IMPEL_BUCKET_SHIFT, %ecx
   jae 1b
   xor %r10d, %r10d
   jmp 2b
 .endm
-
-  .section .rodata
-  .balign 8
-.Laddress_bits:
-  .quad IMPEL_TABLE_ADDRESS_BITS
 
   .text
 
@@ -163,59 +150,58 @@ END impel_probe
   jmp call_with_saved_arguments
 .endm
 
-// The fast path looks only in the home bucket. It borrows %rcx, which waits in the red zone.
+// The home bucket of the class in %r10, inside a restartable sequence. Jumps to the method, or to \absent.
+.macro TRY_HOME selector, absent
+  mov IMPEL_SELECTOR_HASH(\selector), %r11d
+  imul IMPEL_CLASS_MULTIPLIER(%r10), %r11d
+  and IMPEL_CLASS_MASK(%r10), %r11d
+  add IMPEL_CLASS_SLOTS(%r10), %r11
+  PICK \selector
+  jne \absent
+  // The key's top bits are zero, so one shift gives the cell's offset.
+  shr $32 - IMPEL_CELL_SHIFT, %r10
+  mov impel_cells(%rip), %r11
+  jmp *(%r11,%r10)
+.endm
+
+// Leaves in %r10 the class of a small object, or null, and sets ZF for null. Uses %r11.
+.macro SMALL_CLASS receiver
+  mov \receiver, %r10
+  and $7, %r10d
+  lea impel_small_object_classes(%rip), %r11
+  mov (%r11,%r10,8), %r10
+  test %r10, %r10
+.endm
+
+// A hit for an ordinary object must lie within two cache lines: a third costs a tenth of the send.
 .macro SEND name, receiver, selector, miss, nil
 FUNCTION \name
   test \receiver, \receiver
   jz \nil
   test \receiver, impel_unusual_receiver_bits(%rip)
   jnz .L\name\()_unusual
-  mov (\receiver), %r10
-.L\name\()_has_class:
-  mov %rcx, -8(%rsp)
   RESTARTABLE .L\name
-  mov IMPEL_CLASS_CACHE(%r10), %rcx
-  mov IMPEL_SELECTOR_HASH(\selector), %r11d
-  ror %cl, %r11d
-  mov %rcx, %r10
-  shr $IMPEL_TABLE_MASK_SHIFT, %r10
-  and .Laddress_bits(%rip), %rcx
-  and %r10d, %r11d
-  shl $IMPEL_BUCKET_SHIFT, %r11d
-  add %r11, %rcx
-  PICK \selector
-  jne .L\name\()_abort
-  // The key's top four bits are zero, so one shift gives the cell's offset.
-  shr $32 - IMPEL_CELL_SHIFT, %r10
-  mov impel_cells(%rip), %r11
-  mov -8(%rsp), %rcx
-  jmp *(%r11,%r10)
+  mov (\receiver), %r10
+  TRY_HOME \selector, .L\name\()_abort
 .L\name\()_end:
   ABORT .L\name
-  mov -8(%rsp), %rcx
-  mov \receiver, %r10
-  and $7, %r10d
-  jnz .L\name\()_small_slowly
-.L\name\()_plain_slowly:
   mov (\receiver), %r10
 .L\name\()_slowly:
   SEND_SLOWLY \selector, \miss
 
 .L\name\()_unusual:
   mov \receiver, %r10
-  and $7, %r10d
-  jz .L\name\()_plain_slowly
+  test $7, %r10b
+  jz .L\name\()_abort
   cmpq $-1, impel_unusual_receiver_bits(%rip)
-  je .L\name\()_small_slowly
-  lea impel_small_object_classes(%rip), %r11
-  mov (%r11,%r10,8), %r10
-  test %r10, %r10
-  jnz .L\name\()_has_class
-  jmp 9b
-.L\name\()_small_slowly:
-  lea impel_small_object_classes(%rip), %r11
-  mov (%r11,%r10,8), %r10
-  test %r10, %r10
+  je .L\name\()_small_abort
+  RESTARTABLE .L\name\()_small
+  SMALL_CLASS \receiver
+  jz 9b
+  TRY_HOME \selector, .L\name\()_small_abort
+.L\name\()_small_end:
+  ABORT .L\name\()_small
+  SMALL_CLASS \receiver
   jnz .L\name\()_slowly
   jmp 9b
 END \name

@@ -1,6 +1,6 @@
 // Grows for collisions, not for load. An entry in its home bucket costs a send the same however full the
 // table is, while one that is away costs a mispredicted branch. So a table fills as far as it can with every
-// entry at home, and tries the other rotations of the hash before it takes more memory.
+// entry at home, and tries other seeds for the hash before it takes more memory.
 #include "cache/policy.h"
 
 namespace impel::policies {
@@ -12,13 +12,13 @@ Decision decide(const CacheView& cache, const Parameters& parameters) {
   const bool crowded = cache.would_exceed(parameters.fill);
   if (cache.entries < cache.slots && cache.slots <= Table::kMostArrangedSlots) {
     const Arrangement best = cache.table.arrange(cache.slots, cache.hash);
-    if (best.displaced == 0 || !crowded) return Decision::keep_entries(cache.slots, best.rotation);
+    if (best.displaced == 0 || !crowded) return Decision::keep_entries(cache.slots, best.seed);
   }
   if (!crowded) return Decision::add();
 
   const uint32_t slots = cache.slots * 2;
   if (slots > Table::kMostArrangedSlots) return Decision::keep_entries(slots);
-  return Decision::keep_entries(slots, cache.table.arrange(slots, cache.hash).rotation);
+  return Decision::keep_entries(slots, cache.table.arrange(slots, cache.hash).seed);
 }
 
 }  // namespace
