@@ -25,6 +25,8 @@ COPY docker/serve.sh docker/driver.sh /opt/impel/libexec/
 RUN chmod 755 /opt/impel/libexec/*.sh
 ENV PATH=/opt/impel/bin:$PATH
 USER 10001:10001
+# Fails the build if packages/run.txt lacks a library.
+RUN ! ldd /opt/impel/bin/* /opt/impel/libexec/impel/* /opt/impel/lib/*.so | grep "not found"
 EXPOSE 8477
 HEALTHCHECK --interval=5s --timeout=5s --retries=6 \
   CMD ["impel", "list", "--server", "http://127.0.0.1:8477", "--token-file", "/token/token"]

@@ -52,6 +52,7 @@ services:
     image: ${IMPEL_PROMETHEUS_IMAGE:-prom/prometheus:v2.53.4}
     command:
       - --config.file=/etc/prometheus/prometheus.yml
+      - --log.level=warn
       - --storage.tsdb.path=/prometheus
       - --storage.tsdb.retention.time=15d
       - --storage.tsdb.retention.size=2GB

@@ -47,8 +47,11 @@ class Stack:
         done = subprocess.run(
             [*self.command, *arguments], env=environment, text=True, capture_output=True, timeout=3600
         )
-        assert done.returncode == code, done.stdout + done.stderr
+        assert done.returncode == code, done.stdout + done.stderr + self.logs()
         return done.stdout
+
+    def logs(self):
+        return subprocess.check_output([*self.command, "logs", "--tail=20"], text=True)
 
     def benchmark(self, **options):
         """The form that the manual gives for CI."""

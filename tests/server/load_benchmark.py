@@ -67,14 +67,10 @@ def crowded_run(server):
     still_open = server.metric("impel_event_streams")[0]
     results = reading.result() + count_results(stalled)
     p99 = statistics.quantiles(times, n=100, method="inclusive")[98]
-    print(
-        f"{SECONDS} s of mixed: {results} of {READERS + STALLED} results delivered")
-    print(f"  {still_open:.0f} streams were blocked when the run ended"
-    )
-    print(
-        f"  {len(times)} scrapes of {size / MIB:.1f} MiB:", end=" ")
-    print(f"p50 {statistics.median(times):.1f} ms, p99 {p99:.1f}, max {max(times):.1f}"
-    )
+    print(f"{SECONDS} s of mixed: {results} of {READERS + STALLED} results delivered")
+    print(f"  {still_open:.0f} streams were blocked when the run ended")
+    print(f"  {len(times)} scrapes of {size / MIB:.1f} MiB:", end=" ")
+    print(f"p50 {statistics.median(times):.1f} ms, p99 {p99:.1f}, max {max(times):.1f}")
     eventually(lambda: server.metric("impel_http_connections") == [1])
     print(f"  resident afterwards: {server.metric('impel_server_resident_bytes')[0] / MIB:.1f} MiB")
     return results == READERS + STALLED and p99 < 50
