@@ -106,7 +106,7 @@ Response read_catalog(Call& call) { return json_response(call.catalog); }
 
 Response scrape(Call& call) {
   return {.headers = {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}},
-          .body = call.service.metrics.scrape() + server_metrics(call.service)};
+          .body = call.service.metrics.scrape(server_metrics(call.service))};
 }
 
 Response report_health(Call&) { return json_response({{"status", "ok"}, {"version", IMPEL_VERSION}}); }

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -66,6 +67,10 @@ class ServeCommand final : public Command {
     // Whoever reads the log may go away, and a file may reach its size limit: both are errors, not the end.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
+
+    // Left to itself, glibc raises this threshold, and then each thread keeps the largest buffer it has
+    // freed.
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
 
     Service service{limits(), catalog(), DataDirectory{data_directory_}};
     make_room_for(service.limits.http.connections);

@@ -171,8 +171,8 @@ class Connection {
     head.keep_alive(keep_alive_);
     std::ostringstream text;
     text << head.base();
-    if (!head_only_) text << response.body;
-    co_await send(asio::buffer(text.view()));
+    const std::string_view body = head_only_ ? std::string_view{} : response.body;
+    co_await send(std::array{asio::buffer(text.view()), asio::buffer(body)});
     if (response.feed && !head_only_) co_await relay(std::move(response.feed), head.chunked());
   }
 

@@ -37,16 +37,15 @@ void RunMetrics::end_run(const std::optional<Result>& result) {
   format(entries_.back());
 }
 
-std::string RunMetrics::scrape() {
+std::string RunMetrics::scrape(std::string text) {
   std::scoped_lock lock{mutex_};
-  std::size_t size = 0;
+  std::size_t size = text.size();
   for (Entry& entry : entries_) {
     if (entry.text.empty()) format(entry);
     for (const std::string& lines : entry.text) size += lines.size();
   }
   for (const std::string& heading : headings_) size += heading.size();
 
-  std::string text;
   text.reserve(size);
   for (std::size_t family = 0; family < headings_.size(); ++family) {
     if (std::ranges::all_of(entries_, [&](const Entry& entry) { return entry.text[family].empty(); }))

@@ -23,8 +23,8 @@ class RunMetrics {
   // `result` is there if the run passed or failed.
   void end_run(const std::optional<Result>& result);
 
-  // In Prometheus's text format.
-  [[nodiscard]] std::string scrape();
+  // `text`, followed by these metrics in Prometheus's text format.
+  [[nodiscard]] std::string scrape(std::string text);
   [[nodiscard]] std::uint64_t evictions() const { return evictions_; }
 
  private:

@@ -48,7 +48,7 @@ class Stack:
             [*self.command, *arguments], env=environment, text=True, capture_output=True, timeout=3600
         )
         assert done.returncode == code, done.stdout + done.stderr + self.logs()
-        return done.stdout
+        return done.stdout + done.stderr
 
     def logs(self):
         return subprocess.check_output([*self.command, "logs", "--tail=20"], text=True)

@@ -132,6 +132,15 @@ def test_silent_clients_are_dropped(serve):
             assert connection.recv(1) == b""
 
 
+def test_a_reader_that_stays_stalled_is_dropped(serve):
+    server = serve("--client-timeout", "1s")
+    run = server.start({"scenario": "mixed", "duration": "10m"})
+    with server.subscribe(run, stalling=True) as stalled:
+        assert b"200" in stalled.recv(20)
+        eventually(lambda: server.metric("impel_event_streams") == [0])
+        assert server.read(run)["state"] == "running"
+
+
 def test_a_stalled_reader_holds_up_nobody_and_still_gets_the_result(server):
     run = server.start({"scenario": "mixed", "duration": "500ms"})
     with server.subscribe(run, stalling=True) as stalled:
