@@ -95,9 +95,9 @@ TEST(MessageLog, ARealProgramsLogReplaysWithTheSameImplementers) {
 }
 
 TEST(MessageLog, FaultsNameTheLine) {
-  EXPECT_THAT(refusal("- A A x\r\n\r\n- A x\r\n"), HasSubstr("t:3: '- A x' is not a send"));
+  EXPECT_THAT(refusal("- A A x\r\n\r\n- A x\r\n"), HasSubstr("t:3: \"- A x\" is not a send"));
   EXPECT_THAT(refusal("- A A x y\n"), HasSubstr("t:1:"));
-  EXPECT_THAT(refusal("My log\n- A A x\n"), HasSubstr("t:1: 'My log' is not a send"));
+  EXPECT_THAT(refusal("My log\n- A A x\n"), HasSubstr("t:1: \"My log\" is not a send"));
   EXPECT_THAT(refusal("- A A x\n- A A \x1b[2J\n"), HasSubstr("t:2: the name '[2J' has a control character"));
   EXPECT_THAT(refusal("- A A caf\xe9\n"), HasSubstr("not UTF-8"));
   EXPECT_THAT(refusal("- A A " + std::string(5000, 'x')), HasSubstr("4096 bytes"));
@@ -111,6 +111,7 @@ TEST(MessageLog, FaultsNameTheLine) {
 
 TEST(Recognition, GoesByContent) {
   EXPECT_TRUE(looks_like_trace("My log\n- A A x\n"));
+  EXPECT_TRUE(looks_like_trace("- A A x\nthen\nrubbish\n"));
   EXPECT_TRUE(looks_like_trace("\x89IMT"));
   EXPECT_FALSE(looks_like_trace(""));
   EXPECT_FALSE(looks_like_trace("format = 1\ndescription = \"\"\"\n- a b c\n\"\"\"\n"));

@@ -26,7 +26,7 @@ struct CompareOptions {
 
   bool counts_only = false;
   bool scaling = false;  // also measure each side at several thread counts
-  unsigned blocks = 30;
+  unsigned blocks = 50;
   std::optional<Duration> duration;     // of each timed run
   std::optional<std::uint64_t> passes;  // instead: a trace this many times, from cold
   std::optional<std::uint64_t> seed;

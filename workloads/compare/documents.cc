@@ -264,7 +264,8 @@ void read(const Json& json, const std::string& place, Value& value) {
     expect(json.is_boolean(), "true or false");
     json.get_to(value);
   } else if constexpr (std::is_unsigned_v<Value>) {
-    const bool whole = json.is_number_unsigned() || (json.is_number_integer() && json >= 0);
+    const bool whole = json.is_number_unsigned() ||
+                       (json.is_number() && json >= 0 && json < 1e15 && json == json.get<std::uint64_t>());
     expect(whole && json.get<std::uint64_t>() <= std::numeric_limits<Value>::max(),
            fmt::format("a whole number from 0 to {}", std::numeric_limits<Value>::max()));
     json.get_to(value);

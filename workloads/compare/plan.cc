@@ -14,7 +14,7 @@
 namespace impel {
 namespace {
 
-constexpr Duration kDefaultRunDuration = std::chrono::milliseconds{50};
+constexpr Duration kDefaultRunDuration = std::chrono::milliseconds{30};
 constexpr std::size_t kMaxRows = 1000;
 
 void check_row_count(std::size_t rows) {

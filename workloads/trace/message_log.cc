@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "workloads/input/input_error.h"
+#include "workloads/input/spelling.h"
 #include "workloads/trace/builder.h"
 #include "workloads/trace/hierarchy.h"
 #include "workloads/trace/limits.h"
@@ -76,9 +77,9 @@ class LogReader {
         std::array{take_word(rest), take_word(rest), take_word(rest), take_word(rest), take_word(rest)};
     if (!is_side(side) || selector_name.empty() || !extra.empty()) {
       throw TraceFault{fmt::format(
-          "'{}' is not a send. A send is + or -, the receiver's class, the implementing class and the "
-          "selector, as in '- NSString NSObject retain'; start any other line with #",
-          clean_text(line.substr(0, 80)))};
+          "{} is not a send. A send is four words between plain spaces: + or -, the receiver's class, the "
+          "implementing class and the selector. Start any other line with #",
+          in_quotes(line))};
     }
     const bool class_side = side == "+";
     const auto receiver = builder_.add_class(receiver_name);
@@ -142,11 +143,14 @@ class LogReader {
 }  // namespace
 
 bool is_message_log(std::string_view head) {
+  std::size_t lines = 0;
   std::size_t sends = 0;
-  std::size_t others = 0;
-  for_each_line(head,
-                [&](std::string_view line, std::size_t) { ++(is_side(take_word(line)) ? sends : others); });
-  return sends > 0 && sends >= others;
+  bool starts_with_a_send = false;
+  for_each_line(head, [&](std::string_view line, std::size_t) {
+    sends += is_side(take_word(line)) ? 1 : 0;
+    if (++lines == 1) starts_with_a_send = sends == 1;
+  });
+  return starts_with_a_send || (sends > 0 && 2 * sends >= lines);
 }
 
 Trace parse_message_log(std::string_view text, std::string_view source) {

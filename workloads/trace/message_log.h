@@ -8,7 +8,7 @@
 
 namespace impel {
 
-// Whether most lines have that shape, so that a log with a bad line is still known for one.
+// Whether the first line, or half of them, start that way: a log with bad lines is still known for one.
 [[nodiscard]] bool is_message_log(std::string_view head);
 
 [[nodiscard]] Trace parse_message_log(std::string_view text, std::string_view source);
