@@ -51,7 +51,8 @@ struct Plan {
   SendKind kind = SendKind::plain;
 
   // Indexes into `messages`: one block for each phase, all of one size. A sender goes round a block until it
-  // has made `phase_length` sends, and then on to the next.
+  // has made `phase_length` sends, and then on to the next. One spare entry follows, so that it may read
+  // ahead.
   std::vector<std::uint32_t> order;
   std::size_t block_size = 0;
   std::uint64_t phase_length = std::numeric_limits<std::uint64_t>::max();
@@ -66,7 +67,7 @@ struct Plan {
 [[nodiscard]] Plan plan_scenario(const Scenario& scenario, std::uint64_t seed);
 [[nodiscard]] Plan plan_trace(Trace trace);
 
-// Repeats a short order, so that a sender seldom has to turn back in the middle of a batch.
-void settle_single_block(Plan& plan);
+// Gives the order its final form, once it holds every send of its `blocks`.
+void finish_order(Plan& plan, std::size_t blocks);
 
 }  // namespace impel

@@ -19,12 +19,8 @@ class Planner {
     add_classes();
     add_lanes();
     for (std::uint32_t phase = 0; phase < sends_.phases; ++phase) add_phase();
-    if (sends_.spread == Spread::phases) {
-      plan_.pass_length = plan_.block_size = plan_.order.size() / sends_.phases;
-      plan_.phase_length = sends_.phase_length;
-    } else {
-      settle_single_block(plan_);
-    }
+    if (sends_.spread == Spread::phases) plan_.phase_length = sends_.phase_length;
+    finish_order(plan_, sends_.phases);
     return std::move(plan_);
   }
 

@@ -2,14 +2,17 @@
 
 namespace impel {
 
-void settle_single_block(Plan& plan) {
+void finish_order(Plan& plan, std::size_t blocks) {
+  plan.pass_length = plan.order.size() / blocks;
+  // A short order is repeated, so that a sender seldom has to turn back in the middle of a batch.
   constexpr std::size_t kShortestBlock = 4096;
-  plan.pass_length = plan.order.size();
-  while (plan.order.size() < kShortestBlock) {
+  while (blocks == 1 && plan.order.size() < kShortestBlock) {
     const std::vector<std::uint32_t> again = plan.order;
     plan.order.insert(plan.order.end(), again.begin(), again.end());
   }
-  plan.block_size = plan.order.size();
+  plan.block_size = plan.order.size() / blocks;
+  plan.order.reserve(plan.order.size() + 1);
+  plan.order.push_back(0);
 }
 
 Plan plan_trace(Trace trace) {
@@ -24,7 +27,7 @@ Plan plan_trace(Trace trace) {
     plan.messages.push_back(
         {message.receiver, {message.selector, body_of(message.method), message.class_side}});
   }
-  settle_single_block(plan);
+  finish_order(plan, 1);
   return plan;
 }
 

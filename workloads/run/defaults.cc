@@ -48,10 +48,10 @@ void settle_length(RunRequest& request, const Scenario& scenario) {
 
   request.duration = request.duration.value_or(scenario.duration);
   if (*request.duration <= Duration{}) throw InputError{"the duration must be longer than 0"};
-  if (*request.duration > request.limits.duration) {
-    throw InputError{fmt::format("a duration of {} is more than the limit of {}",
-                                 format_duration(*request.duration),
-                                 format_duration(request.limits.duration))};
+  const Duration longest = std::max(*request.duration, scenario.warm_up_before(*request.duration));
+  if (longest > request.limits.duration) {
+    throw InputError{fmt::format("a duration or warm-up of {} is more than the limit of {}",
+                                 format_duration(longest), format_duration(request.limits.duration))};
   }
 }
 

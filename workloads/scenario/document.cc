@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
+#include <set>
+#include <vector>
+
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
 
@@ -33,6 +36,21 @@ void convert(const toml::node& node, nlohmann::json& json, Document& document, u
   }  // A date or a time of day stays null, which no key accepts.
 }
 
+// Left alone, the parser keeps the last value of a repeated key.
+nlohmann::json::parser_callback_t refuse_repeated_keys(const std::string& origin) {
+  using Event = nlohmann::json::parse_event_t;
+  return [&origin, objects = std::vector<std::set<std::string>>{}](int, Event event,
+                                                                   nlohmann::json& parsed) mutable {
+    if (event == Event::object_start) objects.emplace_back();
+    if (event == Event::object_end) objects.pop_back();
+    if (event == Event::key && !objects.back().insert(parsed.get<std::string>()).second) {
+      throw InputError{
+          fmt::format("{}: the key {} is given twice", origin, in_quotes(parsed.get<std::string>()))};
+    }
+    return true;
+  };
+}
+
 std::string_view line_at(std::string_view text, unsigned number) {
   for (unsigned line = 1; line < number; ++line) text.remove_prefix(text.find('\n') + 1);
   return text.substr(0, text.find_first_of("\r\n"));
@@ -54,7 +72,7 @@ Document parse_document(std::string_view text, std::string origin, nlohmann::jso
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   try {
     if (folded(text).starts_with('{')) {
-      storage = nlohmann::json::parse(text);
+      storage = nlohmann::json::parse(text, refuse_repeated_keys(document.origin));
     } else {
       convert(toml::parse(text), storage, document, 0);
     }

@@ -1,6 +1,7 @@
 // A scenario, read and checked. docs/scenarios.md describes each key.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <nlohmann/json_fwd.hpp>
@@ -90,6 +91,10 @@ struct Scenario {
   // The levels in which a send looks for its method: a `super` send skips the leaves.
   [[nodiscard]] std::size_t searched_levels() const {
     return graph.levels.size() - (sends.kind == SendKind::super ? 1 : 0);
+  }
+  // A run that is shorter than the scenario meant has its warm-up cut too.
+  [[nodiscard]] Duration warm_up_before(Duration measured) const {
+    return measured < duration ? std::min(warm_up, measured / 4) : warm_up;
   }
   [[nodiscard]] unsigned threads_of(Role role) const;
   [[nodiscard]] std::uint64_t total_threads() const;

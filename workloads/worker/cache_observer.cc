@@ -30,9 +30,10 @@ CacheObserver::CacheObserver(const Stage& stage) : stage_{stage} {
 }
 
 void CacheObserver::drain_into(Sample& sample) {
-  stage_.library.impel_reclaim();
   impel_statistics now;
   stage_.library.impel_get_statistics(&now, sizeof now);
+  // Afterwards, or no sample would ever show a retired table waiting.
+  stage_.library.impel_reclaim();
   sample.cache = {.misses = now.misses - last_.misses,
                   .growths = now.growths - last_.growths,
                   .flushes = now.flushes - last_.flushes,

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace impel {
 
 Messenger::Messenger(Stage& stage, Meter& meter, SendKind kind)
@@ -20,37 +22,35 @@ const char* Messenger::function_name(const Library& library, SendKind kind) {
 }
 
 // Aligned, so that an edit elsewhere in the worker cannot move the loop and change every figure.
-[[gnu::noinline, gnu::aligned(64)]] void Messenger::send_stable(auto dispatch,
-                                                                std::span<const std::uint32_t> indexes) {
-  const Send* const sends = generation_->sends.data();
-#pragma GCC unroll 4
-  for (const std::uint32_t index : indexes) {
-    const Send& send = sends[index];
-    const std::uint32_t answer = dispatch(send.receiver, send.selector);
-    if (answer != send.answer) [[unlikely]]
-      examine(send, &send - sends, Watch::State{0}, answer);
-  }
-}
-
-// Messages that never change share watch 0, which spares the loop a branch that could not be predicted.
-[[gnu::noinline, gnu::aligned(64)]] void Messenger::send_watched(auto dispatch,
-                                                                 std::span<const std::uint32_t> indexes) {
+template <bool kWatched>
+[[gnu::noinline, gnu::aligned(64)]] void Messenger::send_each(auto dispatch,
+                                                              std::span<const std::uint32_t> indexes) {
   const Send* const sends = generation_->sends.data();
   const Watch* const watches = generation_->watches.data();
+  // Each send's arguments are loaded before the previous send. After a mispredicted jump they are then in
+  // registers, as in a real program, and the wait for our own tables is not charged to the runtime.
+  const Send* next = &sends[indexes.front()];
+  void* receiver = next->receiver;
+  SEL selector = next->selector;
 #pragma GCC unroll 4
-  for (const std::uint32_t index : indexes) {
-    const Send& send = sends[index];
-    const Watch::State before = watches[send.watch].state();
-    const std::uint32_t answer = dispatch(send.receiver, send.selector);
-    if (!before.is_settled_at(answer - send.answer)) [[unlikely]]
+  for (const std::uint32_t& index : indexes) {
+    const Send& send = *std::exchange(next, &sends[(&index)[1]]);
+    // Messages that never change share watch 0, which spares a branch that could not be predicted.
+    const Watch::State before = kWatched ? watches[send.watch].state() : Watch::State{0};
+    const std::uint32_t answer =
+        dispatch(std::exchange(receiver, next->receiver), std::exchange(selector, next->selector));
+    if (kWatched ? !before.is_settled_at(answer - send.answer) : answer != send.answer) [[unlikely]] {
       examine(send, &send - sends, before, answer);
+    }
   }
 }
 
 void Messenger::send_all(std::span<const std::uint32_t> indexes) {
   const bool watched = !stage_.plan.lanes.empty();
   std::visit(
-      [&](auto dispatch) { watched ? send_watched(dispatch, indexes) : send_stable(dispatch, indexes); },
+      [&](auto dispatch) {
+        watched ? this->send_each<true>(dispatch, indexes) : this->send_each<false>(dispatch, indexes);
+      },
       dispatch_);
 }
 

@@ -26,7 +26,7 @@ class Messenger {
   }
   [[nodiscard]] const Generation& generation() const { return *generation_; }
 
-  // The measured loop. Each index is one of the plan's messages.
+  // The measured loop. `indexes` is a stretch of the plan's order, and is not empty.
   void send_all(std::span<const std::uint32_t> indexes);
   // `send` is that message of the generation's, or a copy for another receiver.
   Interval send_timed(const Send& send, std::uint32_t index);
@@ -56,8 +56,8 @@ class Messenger {
     }
   };
 
-  void send_stable(auto dispatch, std::span<const std::uint32_t> indexes);
-  void send_watched(auto dispatch, std::span<const std::uint32_t> indexes);
+  template <bool kWatched>
+  void send_each(auto dispatch, std::span<const std::uint32_t> indexes);
   // For an answer that is not plainly right. `before` was read just before the send.
   [[gnu::cold, gnu::noinline]] void examine(const Send& send, std::uint32_t index, Watch::State before,
                                             std::uint32_t answer);

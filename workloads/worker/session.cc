@@ -87,12 +87,12 @@ void Session::set_up() {
 
 void Session::launch_actors() {
   // Among hundreds of busy threads, this one would get too little time to report.
-  const bool crowded = troupe_->size() > 4 * result_.machine.cores;
+  const bool crowded = troupe_->size() > 16 * result_.machine.cores;
   for (const Troupe::Group& group : troupe_->groups()) {
     std::vector<std::function<void()>> tasks;
     for (const auto& actor : group.actors) {
       tasks.emplace_back([this, &group, &actor, crowded] {
-        if (crowded) setpriority(PRIO_PROCESS, gettid(), 19);
+        if (crowded) setpriority(PRIO_PROCESS, gettid(), 10);
         library_.enter_thread();
         troupe_->perform(group, *actor);
       });
@@ -104,7 +104,7 @@ void Session::launch_actors() {
 
 void Session::warm_up() {
   const Duration duration{job_.duration_ns};
-  const Duration length = std::min(scenario_.warm_up, duration / 4);
+  const Duration length = scenario_.warm_up_before(duration);
   phase_ = Phase::warming_up;
   began_ = Clock::now();
   ends_ = began_ + length + duration;
@@ -143,6 +143,7 @@ void Session::count_exactly() {
 
 void Session::conclude() {
   complete_ = true;
+  if (caches_) library_.impel_reclaim();
   send_sample();
   result_.dispatch = Messenger::function_name(library_, plan_.kind);
   result_.total_threads = job_.counts_only ? 1 : troupe_->size();

@@ -26,7 +26,7 @@ std::span<const std::uint32_t> Sender::take(std::uint64_t most) {
   left_ -= stretch.size();
   if ((left_in_phase_ -= stretch.size()) == 0) {
     left_in_phase_ = plan.phase_length;
-    block_ = (block_ + plan.block_size) % plan.order.size();
+    block_ = (block_ + plan.block_size) % (plan.order.size() - 1);
   }
   return stretch;
 }
