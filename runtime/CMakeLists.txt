@@ -1,6 +1,6 @@
 # libimpel.so. Knows nothing of the rest of the project. A folder includes only those listed before it.
-set(layers abi base rcu selectors cache cache/policies classes dispatch objects
-           encoding introspection blocks exceptions language loader)
+set(layers abi base rcu encoding selectors cache cache/policies classes dispatch objects
+           introspection blocks exceptions language loader)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
   set(sources ${CMAKE_CURRENT_SOURCE_DIR}/dispatch/send_${CMAKE_SYSTEM_PROCESSOR}.S

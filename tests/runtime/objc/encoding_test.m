@@ -114,6 +114,17 @@ TEST(no_string_is_read_past_its_end) {
   }
 }
 
+TEST(encodings_that_differ_only_in_offsets_and_qualifiers_are_one_variant) {
+  sel_registerTypedName_np("variant:", "c24@0:8*16");
+  sel_registerTypedName_np("variant:", "c@:r*");
+  const char* types;
+  CHECK(sel_copyTypes_np("variant:", &types, 1) == 1);
+  CHECK_TEXT(types, "c24@0:8*16");
+  sel_registerTypedName_np("variant:", "c@:[3i]");
+  sel_registerTypedName_np("variant:", "c@:[4i]");
+  CHECK(sel_copyTypes_np("variant:", NULL, 0) == 3 && sel_copyTypedSelectors_np("variant:", NULL, 0) == 3);
+}
+
 @interface Typed : NSObject
 @end
 @implementation Typed
