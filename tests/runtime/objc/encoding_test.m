@@ -4,7 +4,7 @@
 #include <objc/encoding.h>
 
 struct Padded {
-  char c;
+  signed char c;
   long double d;
   short s;
 };
