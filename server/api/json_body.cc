@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <set>
 
 #include "server/http/message.h"
@@ -114,7 +115,10 @@ json BodyFields::list(const char* key, std::size_t longest) const {
 std::optional<std::uint64_t> BodyFields::whole_up_to(const char* key, std::uint64_t most) const {
   const json* value = find(key);
   if (!value) return std::nullopt;
-  if (!value->is_number_unsigned()) reject(key, "a whole number, without a sign, a point or quotes");
+  // JSON has one kind of number, so 2.0 is whole; past 2^53 it may no longer be the number that was meant.
+  const double real = value->is_number_float() ? value->get<double>() : -1;
+  const bool whole = value->is_number_unsigned() || (real >= 0 && real < 0x1p53 && real == std::floor(real));
+  if (!whole) reject(key, "a whole number, without a sign or quotes");
   if (value->get<std::uint64_t>() > most) reject(key, "a smaller number");
   return value->get<std::uint64_t>();
 }

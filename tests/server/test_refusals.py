@@ -17,6 +17,7 @@ def test_bad_input_names_the_place_and_the_cure(server, build):
         ({"scenario": "hot", "duration": 5}, '"5s"'),
         ({"scenario": "hot", "threads": -1}, '"threads"'),
         ({"scenario": "hot", "threads": 2**32 + 1}, '"threads"'),
+        ({"scenario": "hot", "threads": 1.5}, '"threads"'),
         ({"scenario": "hot", "threads": 0}, "threads"),
         ({"scenario": "hot", "policy": ""}, '"policy"'),
         ({"scenario": "hot", "policy": "rehash\0x"}, '"policy"'),
@@ -43,7 +44,7 @@ def test_bad_input_names_the_place_and_the_cure(server, build):
 
 def test_layout_and_letter_case_change_nothing(server):
     body = "\ufeff\r\n" + json.dumps(
-        BRIEF | {"scenario": " HOT ", "policy": "Rehash", "seed": None}, indent=2
+        BRIEF | {"scenario": " HOT ", "policy": "Rehash", "seed": None, "threads": 1.0}, indent=2
     )
     typed = server.call("POST", "/v1/runs", body.replace("\n", "\r\n").encode(), status=202).json
     assert typed["request"] == server.read(server.start(BRIEF, policy="rehash"))["request"]
