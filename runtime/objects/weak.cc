@@ -3,8 +3,10 @@
 #include <objc/hooks.h>
 #include <objc/objc-arc.h>
 
-#include <variant>
+#include <bit>
+#include <vector>
 
+#include "base/fatal.h"
 #include "base/faults.h"
 #include "base/immortal.h"
 #include "base/monitor.h"
@@ -18,60 +20,84 @@ id (*_objc_weak_load)(id object);
 namespace impel {
 namespace {
 
-// Most objects have one.
-struct Referrers {
-  id* first = nullptr;
-  PointerMap<std::monostate> others;
+constexpr unsigned kIndexBits = 26;
+constexpr unsigned kGenerationBits = 26;
+
+// No object looks like one, so a variable can hold nil or an uncounted object as it is.
+struct Handle {
+  uint64_t tag : OBJC_SMALL_OBJECT_SHIFT = 0;
+  uint64_t index : kIndexBits = 0;
+  uint64_t generation : kGenerationBits = 0;
+  uint64_t stripe : 8 = 0;
+  uint64_t is_handle : 1 = 0;
+};
+static_assert(sizeof(Handle) == sizeof(id) && stripe_count(Rank::kWeak) <= 256);
+
+class alignas(kCacheLine) Stripe {
+ public:
+  [[nodiscard]] Handle handle_for(id object) {
+    Handle& handle = handles_[object];
+    if (handle.is_handle) return handle;
+    const uint32_t index = take_slot();
+    slots_[index].object = object;
+    return handle = {0, index, slots_[index].generation, stripe_of(Rank::kWeak, object), 1};
+  }
+
+  // Null once the object has gone.
+  [[nodiscard]] id object_of(Handle handle) const {
+    const Slot& slot = slots_[handle.index];
+    return slot.generation == handle.generation ? slot.object : nullptr;
+  }
+
+  void forget(id object) {
+    const Handle handle = handles_.take(object);
+    if (!handle.is_handle) return;
+    Slot& slot = slots_[handle.index];
+    slot.object = nullptr;
+    // A slot that has run out of generations is not used again.
+    if (++slot.generation >> kGenerationBits == 0)
+      slot.next_free = std::exchange(first_free_, handle.index + 1);
+  }
+
+ private:
+  struct Slot {
+    id object = nullptr;
+    uint32_t generation = 0;
+    uint32_t next_free = 0;
+  };
+
+  uint32_t take_slot() {
+    if (first_free_ != 0) return std::exchange(first_free_, slots_[first_free_ - 1].next_free) - 1;
+    if (slots_.size() >> kIndexBits != 0) fatal("too many objects have weak references");
+    slots_.emplace_back();
+    return slots_.size() - 1;
+  }
+
+  PointerMap<Handle> handles_;
+  std::vector<Slot> slots_;
+  uint32_t first_free_ = 0;  // an index plus one, as is next_free; zero for none
 };
 
-using Table = StripedMap<Rank::kWeak, Referrers>;
-constinit Immortal<Table> table;
+constinit Immortal<std::array<Stripe, stripe_count(Rank::kWeak)>> stripes;
 
-// A variable holds a counted object in disguise, as GNUstep Base expects. Code that reads one directly then
-// fails at once and not now and again, and a leak checker does not take it for an owner.
-constexpr uintptr_t kDisguise = uintptr_t{1} << 63;
+// Pair with each other: a handle's slot exists, and an uncounted object is whole, before either is seen.
+id read(id* location) { return std::atomic_ref{*location}.load(std::memory_order_acquire); }
+void write(id* location, id word) { std::atomic_ref{*location}.store(word, std::memory_order_release); }
 
-id read(id* location) {
-  id word = std::atomic_ref{*location}.load(std::memory_order_acquire);
-  return tag_of(word) != 0 ? word : reinterpret_cast<id>(reinterpret_cast<uintptr_t>(word) & ~kDisguise);
-}
-
-void write(id* location, id object) {
-  const uintptr_t word = reinterpret_cast<uintptr_t>(object) | (is_uncounted(object) ? 0 : kDisguise);
-  std::atomic_ref{*location}.store(reinterpret_cast<id>(word), std::memory_order_release);
-}
-
-// Returns what the variable should now hold. Needs the object's lock.
-id add_referrer(id object, id* location) {
+// What a variable that refers to the object holds. Nil if the object is deallocating.
+id word_for(id object) {
   if (is_uncounted(object)) return object;
+  const size_t stripe = stripe_of(Rank::kWeak, object);
+  Guard guard{lock_of(Rank::kWeak, stripe)};
   mark(object, kWeaklyReferenced);
   if (header_if_any(object) != nullptr && is_deallocating(object)) return nullptr;
-  Referrers& referrers = table->of(object)[object];
-  if (referrers.first == nullptr) {
-    referrers.first = location;
-  } else {
-    referrers.others[location];
-  }
-  return object;
+  return std::bit_cast<id>((*stripes)[stripe].handle_for(object));
 }
 
-void remove_referrer(id object, id* location) {
-  PointerMap<Referrers>& stripe = table->of(object);
-  Referrers* referrers = stripe.find(object);
-  if (referrers == nullptr) return;
-  if (referrers->first == location) {
-    referrers->first = nullptr;
-  } else {
-    referrers->others.take(location);
-  }
-  if (referrers->first == nullptr && referrers->others.empty()) stripe.take(object);
-}
-
-void clear(id object) {
-  Guard guard{Table::lock(object)};
-  Referrers referrers = table->of(object).take(object);
-  if (referrers.first != nullptr) write(referrers.first, nullptr);
-  referrers.others.for_each([](void* location, auto) { write(static_cast<id*>(location), nullptr); });
+void forget(id object) {
+  const size_t stripe = stripe_of(Rank::kWeak, object);
+  Guard guard{lock_of(Rank::kWeak, stripe)};
+  (*stripes)[stripe].forget(object);
 }
 
 id retain_by_message(id object) {
@@ -87,88 +113,71 @@ struct Pin {
   ~Pin() { objc_release_fast_np(object); }
 };
 
-// For a class that overrides -retain, which must run outside the table's lock. If it counts for itself, its
-// last release clears its references under the same monitor, and so waits for this. False if the variable has
-// changed meanwhile.
-bool load_by_message(id* location, id& object) {
+// For a class that overrides -retain, which must run outside the stripe's lock. If it counts for itself, its
+// last release clears its references under the same monitor, and so waits for this.
+__attribute__((noinline)) id load_by_message(Handle handle, id object) {
   Pin pin;  // dropped after the monitor, since that may deallocate
   const MonitorGuard monitor{object, MonitorUse::kWeakLoad};
   {
-    Guard guard{Table::lock(object)};
-    if (read(location) != object) return false;
+    Guard guard{lock_of(Rank::kWeak, handle.stripe)};
+    if ((*stripes)[handle.stripe].object_of(handle) == nullptr) return nullptr;
     if (header_if_any(object) != nullptr) {
-      if (!try_increment(object)) {
-        object = nullptr;
-        return true;
-      }
+      if (!try_increment(object)) return nullptr;
       pin.object = object;
     }
   }
-  object = retain_by_message(object);
-  return true;
+  return retain_by_message(object);
+}
+
+id load_retained(id word) {
+  const auto handle = std::bit_cast<Handle>(word);
+  if (handle.tag != 0 || !handle.is_handle) return word;
+  id object = nullptr;
+  {
+    Guard guard{lock_of(Rank::kWeak, handle.stripe)};
+    object = (*stripes)[handle.stripe].object_of(handle);
+    if (is_uncounted(object)) return object;
+    if (runtime_counts(object))
+      return try_increment(object) || has_fault(Fault::kWeakLoadRace) ? object : nullptr;
+  }
+  return load_by_message(handle, object);
 }
 
 }  // namespace
 
 void clear_weak_references(id object) {
   if (!may_have(object, kWeaklyReferenced)) return;
-  if (runtime_counts(object)) return clear(object);
+  if (runtime_counts(object)) return forget(object);
   const MonitorGuard monitor{object, MonitorUse::kWeakLoad};
-  clear(object);
+  forget(object);
 }
 
 }  // namespace impel
 
 using namespace impel;
 
-id objc_initWeak(id* location, id object) {
-  if (object == nullptr) return *location = nullptr;
-  Guard guard{Table::lock(object)};
-  object = add_referrer(object, location);
-  write(location, object);
-  return object;
-}
-
 id objc_storeWeak(id* location, id object) {
-  for (;;) {
-    id old = read(location);
-    // A variable that holds nil has a lock of its own, for stores that race.
-    Lock& old_lock = Table::lock(old != nullptr ? static_cast<void*>(old) : static_cast<void*>(location));
-    const PairGuard guard{old_lock, object != nullptr ? Table::lock(object) : old_lock};
-    if (read(location) != old) continue;
-    if (old != nullptr) remove_referrer(old, location);
-    object = add_referrer(object, location);
-    write(location, object);
-    return object;
-  }
+  id word = word_for(object);
+  write(location, word);
+  return word != nullptr ? object : nullptr;
 }
 
-void objc_destroyWeak(id* location) {
-  if (read(location) != nullptr) objc_storeWeak(location, nullptr);
-}
+id objc_initWeak(id* location, id object) { return objc_storeWeak(location, object); }
+
+void objc_destroyWeak(id* location) { write(location, nullptr); }
 
 id objc_loadWeakRetained(id* location) {
-  for (;;) {
-    id object = read(location);
-    if (object == nullptr) return nullptr;
-    {
-      Guard guard{Table::lock(object)};
-      if (read(location) != object) continue;
-      if (is_uncounted(object)) return object;
-      if (runtime_counts(object))
-        return try_increment(object) || has_fault(Fault::kWeakLoadRace) ? object : nullptr;
-    }
-    if (load_by_message(location, object)) return object;
+  for (id word = read(location); word != nullptr;) {
+    if (id object = load_retained(word)) return object;
+    // Fails if the object died only after another took its place in the variable.
+    if (std::atomic_ref{*location}.compare_exchange_strong(word, nullptr, std::memory_order_acquire)) break;
   }
+  return nullptr;
 }
 
 id objc_loadWeak(id* location) { return objc_autorelease(objc_loadWeakRetained(location)); }
 
-void objc_copyWeak(id* to, id* from) {
-  id object = objc_loadWeakRetained(from);
-  objc_initWeak(to, object);
-  objc_release(object);
-}
+void objc_copyWeak(id* to, id* from) { write(to, read(from)); }
 
 void objc_moveWeak(id* to, id* from) {
   objc_copyWeak(to, from);

@@ -1,8 +1,9 @@
-// Zeroing weak references: a striped table from each object to the variables that point at it.
-// 1. A variable is written only under the lock of the object that it points at.
-// 2. An object's variables are cleared, under that lock, before its memory is freed. So whoever holds the
-// lock
-//    and finds the variable unchanged may touch the object.
+// Zeroing weak references. A variable holds a handle: the place of a slot that points at the object, and that
+// slot's generation. Variables are not tracked, because GNUstep Base moves and frees them without a word.
+// 1. An object has at most one slot, in the stripe of its address, and that stripe's lock guards it.
+// 2. The slot moves on to its next generation before the object's memory is freed. So whoever holds the lock
+//    and finds a handle's generation there may touch the object.
+// 3. No handle is issued twice.
 #pragma once
 
 #include "abi/layout.h"

@@ -24,8 +24,52 @@ TEST(weak_references_cannot_be_deleted_before_the_last_release) {
   objc_initWeak(&weak, object);
   CHECK(!objc_delete_weak_refs(object) && weak != object && objc_loadWeakRetained(&weak) == object);
   [object release];
-  CHECK(objc_release_fast_no_destroy_np(object) && weak == nil && objc_delete_weak_refs(object));
+  CHECK(objc_release_fast_no_destroy_np(object) && !objc_loadWeak(&weak) && objc_delete_weak_refs(object));
   [object dealloc];
+}
+
+TEST(a_weak_variable_may_be_moved_or_abandoned) {
+  id object = [NSObject new], first, moved;
+  objc_initWeak(&first, object);
+  moved = first;
+  first = @"other data";
+  CHECK(objc_loadWeakRetained(&moved) == object);
+  [object release];
+  [object release];
+  CHECK([first length] == 10 && objc_loadWeak(&moved) == nil && moved == nil);
+}
+
+TEST(a_dead_weak_reference_never_finds_a_later_object) {
+  enum { kCount = 5000 };
+  static id weak[kCount];
+  for (int i = 0; i < kCount; ++i) {
+    id object = [NSObject new];
+    objc_initWeak(&weak[i], object);
+    for (int earlier = i - 1; earlier >= 0 && earlier > i - 20; --earlier)
+      CHECK(!objc_loadWeak(&weak[earlier]));
+    [object release];
+  }
+}
+
+TEST(a_weak_variable_that_always_has_a_live_object_never_reads_nil) {
+  static id weak;
+  __block id current = [NSObject new];
+  __block _Atomic bool finished = false;
+  objc_initWeak(&weak, current);
+  run_threads(3, ^(int thread) {
+    for (int i = 0; thread == 0 && i < 100000; ++i) {
+      id old = current;
+      objc_storeWeak(&weak, current = [NSObject new]);
+      [old release];
+    }
+    if (thread == 0) finished = true;
+    while (!finished) {
+      id seen = objc_loadWeakRetained(&weak);
+      CHECK(seen != nil);
+      [seen release];
+    }
+  });
+  [current release];
 }
 
 TEST(counts_survive_contention) {
