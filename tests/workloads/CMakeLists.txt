@@ -5,7 +5,6 @@ target_compile_definitions(trace_test PRIVATE IMPEL_FIXTURES="${PROJECT_SOURCE_D
 impel_add_test(compare_test SOURCES compare_test.cc LIBRARIES impel_compare)
 impel_add_pytest(test_micro.py)
 
-
 add_library(faulty_runtime MODULE faulty_runtime.cc)
 target_link_libraries(faulty_runtime PRIVATE impel ${CMAKE_DL_LIBS})
 set_target_properties(faulty_runtime PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

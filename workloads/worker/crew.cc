@@ -30,6 +30,7 @@ bool Crew::wait_until(Clock::time_point deadline) {
     return error_ || std::ranges::all_of(teams_, [](const Team& team) { return team.running == 0; });
   });
   if (error_) std::rethrow_exception(error_);
+  if (all_ended) threads_.clear();
   return all_ended;
 }
 

@@ -86,13 +86,14 @@ void Session::set_up() {
 }
 
 void Session::launch_actors() {
-  // Among hundreds of busy threads, this one would get too little time to report.
+  // Among hundreds of busy threads, this one and those that sleep to a rate would get too little time.
   const bool crowded = troupe_->size() > 16 * result_.machine.cores;
   for (const Troupe::Group& group : troupe_->groups()) {
+    const bool gives_way = crowded && (group.spec.rate == 0 || group.spec.role == Role::send);
     std::vector<std::function<void()>> tasks;
     for (const auto& actor : group.actors) {
-      tasks.emplace_back([this, &group, &actor, crowded] {
-        if (crowded) setpriority(PRIO_PROCESS, gettid(), 10);
+      tasks.emplace_back([this, &group, &actor, gives_way] {
+        if (gives_way) setpriority(PRIO_PROCESS, gettid(), 10);
         library_.enter_thread();
         troupe_->perform(group, *actor);
       });
