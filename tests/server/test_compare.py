@@ -92,7 +92,11 @@ def test_a_changed_workload_or_a_missing_row_is_bad_input(impel, log, baseline):
 
 @pytest.mark.parametrize(
     ("values", "message"),
-    [({"misses": -1}, "rows[1].misses must be"), ({"mises": 1}, '"misses"?'), ({"policy": "always-grow"}, "repeats")],
+    [
+        ({"misses": -1}, "rows[1].misses must be"),
+        ({"mises": 1}, '"misses"?'),
+        ({"policy": "always-grow"}, "repeats"),
+    ],
 )
 def test_a_damaged_baseline_is_named(impel, log, baseline, values, message):
     edit_rehash_row(baseline, **values)
@@ -181,7 +185,11 @@ def test_names_stay_text_in_every_report(impel, tmp_path):
 
     page = Page(files["html"].read_text())
     assert name in page.texts
-    assert not [tag for tag, attributes in page.tags if tag in ("img", "b") or {"src", "href"} & set(attributes)]
-    charts = {attributes["data-kind"]: attributes["data-series"] for tag, attributes in page.tags if tag == "canvas"}
+    assert not [
+        tag for tag, attributes in page.tags if tag in ("img", "b") or {"src", "href"} & set(attributes)
+    ]
+    charts = {
+        attributes["data-kind"]: attributes["data-series"] for tag, attributes in page.tags if tag == "canvas"
+    }
     assert set(charts) == {"tradeOff", "latency", "cost", "scaling"}
     assert all(len(json.loads(series)) == 2 for series in charts.values())

@@ -88,7 +88,9 @@ def test_keeps_the_sends_of_a_killed_program(impel, program, trace):
 
 def test_a_signal_ends_the_program_and_keeps_the_trace(build, program, trace, tmp_path):
     command = [build / "bin/impel", "record", "-o", trace, "--", program, "wait"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env={**os.environ, "TMPDIR": tmp_path}) as recorder:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, env={**os.environ, "TMPDIR": tmp_path}
+    ) as recorder:
         assert recorder.stdout.readline() == b"ready\n"
         recorder.terminate()
         assert recorder.wait(30) == 128 + signal.SIGTERM

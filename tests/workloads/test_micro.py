@@ -27,7 +27,15 @@ def test_every_benchmark_reports_a_figure_as_valid_json(micro):
     names = "\n".join(run["name"] for run in runs)
     for work in ("hit", "miss", "growth", "attach", "swizzle", "grace_period"):
         assert f"policy/{work}/adaptive" in names and f"policy/{work}/slow-grow" in names
-    for name in ("virtual_call", "bare_jump", "send/super", "send/forwarded", "weak", "synchronized", "global-lock"):
+    for name in (
+        "virtual_call",
+        "bare_jump",
+        "send/super",
+        "send/forwarded",
+        "weak",
+        "synchronized",
+        "global-lock",
+    ):
         assert name in names
 
 
@@ -41,6 +49,8 @@ def test_runtimes_side_by_side(micro):
     assert "unsupported" in micro(*arguments)
 
 
-@pytest.mark.parametrize("flag", ["--benchmark_filter=absent", "--runtime=absent", "--benchmark_format=x", "--x"])
+@pytest.mark.parametrize(
+    "flag", ["--benchmark_filter=absent", "--runtime=absent", "--benchmark_format=x", "--x"]
+)
 def test_measuring_nothing_is_an_error(micro, flag):
     micro(flag, code=2)

@@ -72,7 +72,9 @@ class Calibration:
         results = []
         for seed in range(1, trials + 1):
             results.append(result := self.compare(other, "--seed", str(seed)))
-            print("{ratio:.3f} ({low:.3f} to {high:.3f}) {verdict}, alarm: {alarm}".format(**result), flush=True)
+            print(
+                "{ratio:.3f} ({low:.3f} to {high:.3f}) {verdict}, alarm: {alarm}".format(**result), flush=True
+            )
         ratios = [result["ratio"] for result in results]
         print(f"alarms: {sum(result['alarm'] for result in results)} of {trials}")
         print(f"verdicts on cost: {dict(collections.Counter(result['verdict'] for result in results))}")
@@ -90,7 +92,9 @@ def busy_loop() -> Iterator[None]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("experiment", choices=["same", "busy", "slower"])
     parser.add_argument("--trials", type=int, default=20)
     parser.add_argument("--workload", default="hot")
