@@ -14,11 +14,10 @@
 
 // Arrives as {name, types}. Loading replaces the name with the key and hash.
 struct objc_selector {
-  uint32_t key;   // the same in every record of one name; never 0
   uint32_t hash;  // a fixed function of the name
+  uint32_t key;   // the same in every record of one name; never 0
   const char* types;
 };
-static_assert(offsetof(objc_selector, key) == IMPEL_SELECTOR_KEY);
 static_assert(offsetof(objc_selector, hash) == IMPEL_SELECTOR_HASH);
 static_assert(offsetof(objc_super, receiver) == IMPEL_SUPER_RECEIVER);
 static_assert(offsetof(objc_super, super_class) == IMPEL_SUPER_CLASS);
@@ -27,15 +26,17 @@ static_assert(offsetof(objc_super, super_class) == IMPEL_SUPER_CLASS);
 struct objc_method {
   std::atomic<IMP> imp;
   SEL selector;
-  uint32_t key;                // the selector's, so that a search stays within the list
-  std::atomic<uint32_t> cell;  // see cache/cells.h; 0 until the method is first cached
+  uint32_t hash;  // the selector's, so that a probe or a search need not visit it
+  uint32_t key;
 
   void prepare() {
+    hash = selector->hash;
     key = selector->key;
-    cell.store(0, std::memory_order_relaxed);
   }
 };
 static_assert(sizeof(objc_method) == 24);
+static_assert(offsetof(objc_method, imp) == IMPEL_METHOD_IMP);
+static_assert(offsetof(objc_method, hash) == IMPEL_METHOD_HASH);
 
 struct objc_ivar {
   enum class Ownership : uint32_t { kNone, kStrong, kWeak, kUnsafe };
@@ -124,9 +125,12 @@ enum ClassFlag : uint32_t {
 // The top byte of objc_class::info holds log2 of the alignment that instances need.
 constexpr unsigned kInstanceAlignmentShift = 24;
 
-using Slot = std::atomic<uint64_t>;
+// Pairs with swizzle(): what a new implementation uses is written before it is called.
+inline IMP implementation_of(Method method) { return method->imp.load(std::memory_order_acquire); }
 
-// A selector's home bucket lies (hash * multiplier & mask) bytes into the table.
+using Slot = std::atomic<Method>;
+
+// A selector's home slot lies (hash * multiplier >> IMPEL_HASH_SHIFT & mask) bytes into the table.
 struct alignas(8) Hashing {
   uint32_t mask;
   uint32_t multiplier;
@@ -134,8 +138,7 @@ struct alignas(8) Hashing {
 
 // What a growth policy knows of a class's cache. Guarded by the class's cache lock.
 struct CacheState {
-  uint32_t entries : 19;
-  uint32_t size_class : 5;  // 0 before the first fill, then log2(slots) + 1; outlasts a flush
+  uint32_t entries : 24;
   uint32_t times_full : 8;  // wraps
   uint32_t policy_memory;
 };

@@ -4,15 +4,15 @@
 #define IMPEL_CLASS_SLOTS 64
 #define IMPEL_CLASS_MASK 72
 #define IMPEL_CLASS_MULTIPLIER 76
-#define IMPEL_SELECTOR_KEY 0
-#define IMPEL_SELECTOR_HASH 4
+#define IMPEL_SELECTOR_HASH 0  // followed by the key; the two are compared as one word
+#define IMPEL_METHOD_IMP 0
+#define IMPEL_METHOD_HASH 16  // likewise
 #define IMPEL_SUPER_RECEIVER 0
 #define IMPEL_SUPER_CLASS 8
 #define IMPEL_READER_EPOCH 0
 
-// log2 of the size of a bucket, and of a cell.
-#define IMPEL_BUCKET_SHIFT 5
-#define IMPEL_CELL_SHIFT 4
+// The low bits of a product depend on too few of the hash's bits.
+#define IMPEL_HASH_SHIFT 8
 
 // How much of the vector registers a miss must save on x86-64.
 #define IMPEL_VECTORS_SSE 0

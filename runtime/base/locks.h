@@ -30,7 +30,6 @@ enum class Rank : uint8_t {
   kReclaim,
   kMethodIndex,
   kCache,
-  kCells,
   kPool,
   kCount,
 };
@@ -45,7 +44,6 @@ constexpr size_t stripe_count(Rank rank) {
     case Rank::kCache:
       return 64;
     case Rank::kMethodIndex:
-    case Rank::kCells:
       return 16;
     case Rank::kPool:
       return 8;

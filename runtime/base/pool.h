@@ -6,7 +6,7 @@
 
 namespace impel {
 
-constexpr size_t kPoolAlignment = 32;
+constexpr size_t kPoolAlignment = 16;
 
 void start_pool();
 

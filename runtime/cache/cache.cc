@@ -1,8 +1,9 @@
 #include "cache/cache.h"
 
+#include <bit>
+
 #include "base/faults.h"
 #include "base/pool.h"
-#include "cache/cells.h"
 #include "cache/counters.h"
 #include "cache/policy_choice.h"
 #include "cache/table.h"
@@ -34,12 +35,11 @@ class LockedCache {
     if (cls_->misses != UINT32_MAX) ++cls_->misses;
   }
 
-  void add(const objc_selector& selector, uint32_t cell) {
-    make_room(selector.hash);
-    table().insert({selector.key, cell});
+  void add(Method method) {
+    make_room(method->hash);
+    const unsigned probed = table().insert(method);
     ++state_.entries;
-    counters_.probe_lengths[std::min<unsigned>(table().buckets_probed(selector), IMPEL_PROBE_LENGTHS) - 1]
-        .add();
+    counters_.probe_lengths[std::min<unsigned>(probed, IMPEL_PROBE_LENGTHS) - 1].add();
   }
 
   void remove(std::span<const objc_method> methods) {
@@ -55,24 +55,18 @@ class LockedCache {
   void flush() {
     if (state_.entries == 0) return;
     counters_.flushes.add();
-    discard();
+    replace(Decision::drop_entries(slots()));
   }
 
-  void discard() {
-    const Table old = table();
-    Table::publish_none_in(cls_);
-    retire_table(old);
-    state_.entries = 0;
-  }
+  // No send is under way, so this alone may shrink the table.
+  void discard() { publish(Table::none()); }
 
  private:
-  [[nodiscard]] uint32_t slots() const { return 1U << (state_.size_class - 1); }
+  [[nodiscard]] uint32_t slots() const { return table().capacity(); }
 
   void make_room(uint32_t hash) {
     const PolicyChoice& choice = current_policy();
-    if (table().is_none()) {
-      return replace(Decision::drop_entries(state_.size_class != 0 ? slots() : choice.parameters.initial));
-    }
+    if (table().is_none()) return replace(Decision::drop_entries(choice.parameters.initial));
     if (state_.entries == 0) return;
 
     const CacheView view{slots(), state_.entries, state_.times_full, state_.policy_memory, table(), hash};
@@ -80,7 +74,7 @@ class LockedCache {
     if (decision.action == Decision::Action::kAdd) return;
     ++state_.times_full;
     if (decision.action == Decision::Action::kEvict) {
-      table().evict_near(hash, state_.times_full % Table::kBucketSlots);
+      table().evict_near(hash);
       --state_.entries;
       return counters_.evictions.add();
     }
@@ -112,13 +106,12 @@ class LockedCache {
     } else {
       state_.entries = 0;
     }
-    state_.size_class = std::bit_width(decision.slots);
-    const Table old = table();
-    fresh.publish_in(cls_);
-    retire_table(old);
+    publish(fresh);
   }
 
-  void retire_table(Table old) {
+  void publish(Table fresh) {
+    const Table old = table();
+    fresh.publish_in(cls_);
     if (old.is_none()) return;
     counters_.retired.add(old.bytes());
     retire({old.address(), old.bytes(), cls_, free_table, true});
@@ -134,12 +127,11 @@ class LockedCache {
 
 void record_miss(Class cls, const objc_selector& selector, Method method, uint64_t version) {
   LockedCache cache{cls};
-  if (cache.table().find(selector).cell != 0) return;
+  if (cache.table().find(selector) != nullptr) return;
   cache.count_miss();
   const bool current =
       cls->changed_in.load(std::memory_order_relaxed) <= version || has_fault(Fault::kStaleFill);
-  if (method == nullptr || !current) return;
-  if (const uint32_t cell = cell_for(method); cell != 0) cache.add(selector, cell);
+  if (method != nullptr && current) cache.add(method);
 }
 
 void remove_from_cache(Class cls, std::span<const objc_method> methods, uint64_t version) {
@@ -164,7 +156,7 @@ impel::Cached impel_probe(Class cls, const objc_selector* selector) {
   const impel::ReadSection section;
   const impel::Table table{cls};
   impel::widen(impel::Window::kProbe);
-  const uint32_t cell = table.find(*selector).cell;
-  return {impel_cells[cell].imp.load(std::memory_order_acquire), cell};
+  Method method = table.find(*selector);
+  return {method != nullptr ? impel::implementation_of(method) : nullptr, method};
 }
 #endif

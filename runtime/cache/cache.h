@@ -12,7 +12,7 @@ namespace impel {
 
 struct Cached {
   IMP imp;  // null if the selector is absent, or if the probe was aborted
-  uint64_t cell;
+  Method method;
 };
 
 }  // namespace impel

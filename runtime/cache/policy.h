@@ -4,8 +4,7 @@
 // counts repeat on every run and machine.
 #pragma once
 
-#include <span>
-#include <string_view>
+#include <algorithm>
 
 #include "cache/table.h"
 

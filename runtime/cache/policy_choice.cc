@@ -1,5 +1,6 @@
 #include "cache/policy_choice.h"
 
+#include <bit>
 #include <charconv>
 #include <cstring>
 #include <stdexcept>

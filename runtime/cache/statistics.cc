@@ -56,7 +56,7 @@ void impel_get_class_statistics(Class cls, impel_class_statistics* statistics, s
     Guard guard{lock_for(Rank::kCache, cls)};
     found.misses = cls->misses;
     if (const Table table{cls}; !table.is_none()) {
-      found.slots = uint64_t{1} << (cls->cache_state.size_class - 1);
+      found.slots = table.capacity();
       found.entries = cls->cache_state.entries;
       found.bytes = table.bytes();
     }
@@ -67,7 +67,7 @@ void impel_get_class_statistics(Class cls, impel_class_statistics* statistics, s
 unsigned impel_probe_length(Class cls, const objc_selector* selector) {
   if (cls == nullptr || selector == nullptr) return 0;
   Guard guard{lock_for(Rank::kCache, cls)};
-  return Table{cls}.buckets_probed(*selector);
+  return Table{cls}.slots_probed(*selector);
 }
 
 void impel_set_grace_period_observer(impel_grace_period_observer observer, void* context) {

@@ -1,124 +1,125 @@
 #include "cache/table.h"
 
+#include <algorithm>
 #include <array>
+#include <bitset>
 
 #include "base/pool.h"
-#include "selectors/selectors.h"
 
 namespace impel {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "the assembly takes the key from the low half");
-
-constexpr uint32_t kSeedsTried = 64;
-
-// Only ever read, so it is all one shared page of zeros.
-alignas(kPoolAlignment) constinit std::array<Slot, Table::kMostSlots> no_slots{};
-
-uint32_t hash_of(Entry entry) { return untyped_selector(entry.key)->hash; }
+// What an empty slot points at, so that a probe need not test for null. No selector has its key.
+constinit objc_method no_method{};
+constinit Slot no_slot{&no_method};
 
 Hashing hashing_for(uint32_t slots, uint32_t seed) {
-  const uint32_t buckets = std::max(slots / Table::kBucketSlots, 1U);
-  return {(buckets - 1) << IMPEL_BUCKET_SHIFT, (2 * seed + 1) * 0x9e3779b1};
+  return {static_cast<uint32_t>((slots - 1) * sizeof(Slot)), (2 * seed + 1) * 0x9e3779b1};
+}
+
+uint32_t home(Hashing hashing, uint32_t hash) {
+  return (hash * hashing.multiplier >> IMPEL_HASH_SHIFT & hashing.mask) / sizeof(Slot);
 }
 
 }  // namespace
 
 Table Table::allocate(uint32_t slots, uint32_t seed, Class owner) {
-  Table table{hashing_for(slots, seed), nullptr};
-  table.slots_ = static_cast<Slot*>(pool_allocate(table.bytes(), owner));
+  const Table table{hashing_for(slots, seed), static_cast<Slot*>(pool_allocate(slots * sizeof(Slot), owner))};
+  for (uint32_t index = 0; index < slots; ++index) new (&table.slots_[index]) Slot{&no_method};
   return table;
 }
 
-void Table::publish_none_in(Class cls) { cls->cache_slots.store(no_slots.data(), std::memory_order_release); }
-
-bool Table::is_none() const { return slots_ == no_slots.data(); }
+Table Table::none() { return {Hashing{}, &no_slot}; }
 
 // Acquire and release: a sender that finds an entry also sees every removal that came before its fill.
-Entry Table::at(uint32_t index) const {
-  return std::bit_cast<Entry>(slots_[wrap(index)].load(std::memory_order_acquire));
+Method Table::at(uint32_t index) const { return slots_[wrap(index)].load(std::memory_order_acquire); }
+void Table::put(uint32_t index, Method method) const {
+  slots_[wrap(index)].store(method, std::memory_order_release);
 }
 
-void Table::put(uint32_t index, Entry entry) const {
-  slots_[wrap(index)].store(std::bit_cast<uint64_t>(entry), std::memory_order_release);
+uint32_t Table::next_taken(uint32_t index) const {
+  while (at(index) == &no_method) ++index;
+  return index;
 }
 
 uint32_t Table::distance_to(const objc_selector& selector) const {
-  const uint32_t start = home(selector.hash);
+  const uint32_t start = home(hashing_, selector.hash);
   uint32_t distance = 0;
   for (; distance < capacity(); ++distance) {
-    const uint32_t key = at(start + distance).key;
+    const uint32_t key = at(start + distance)->key;
     if (key == selector.key || key == 0) break;
   }
   return distance;
 }
 
-Entry Table::find(const objc_selector& selector) const {
-  const Entry entry = at(home(selector.hash) + distance_to(selector));
-  return entry.key == selector.key ? entry : Entry{};
+Method Table::find(const objc_selector& selector) const {
+  Method method = at(home(hashing_, selector.hash) + distance_to(selector));
+  return method->key == selector.key ? method : nullptr;
 }
 
-unsigned Table::buckets_probed(const objc_selector& selector) const {
-  return std::min(distance_to(selector), capacity() - 1) / kBucketSlots + 1;
+unsigned Table::slots_probed(const objc_selector& selector) const {
+  return std::min(distance_to(selector) + 1, capacity());
 }
 
-bool Table::home_is_full(uint32_t hash) const { return at(home(hash) + kBucketSlots - 1).key != 0; }
+bool Table::home_is_taken(uint32_t hash) const { return at(home(hashing_, hash)) != &no_method; }
 
-Arrangement Table::arrange(uint32_t slots, uint32_t new_hash) const {
+uint32_t Table::first_hash() const { return at(next_taken(0))->hash; }
+
+Arrangement Table::arrange(uint32_t slots, uint32_t new_hash, uint32_t seeds, uint32_t bar) const {
   std::array<uint32_t, kMostArrangedSlots + 1> hashes;
   size_t count = 0;
-  for (uint32_t index = 0; index < capacity(); ++index) {
-    if (const Entry entry = at(index); entry.key != 0) hashes[count++] = hash_of(entry);
-  }
   hashes[count++] = new_hash;
+  for (uint32_t index = 0; index < capacity(); ++index) {
+    hashes[count] = at(index)->hash;
+    count += at(index) != &no_method;
+  }
 
-  Arrangement best{0, UINT32_MAX};
-  for (uint32_t seed = 0; seed < kSeedsTried && best.displaced > 0; ++seed) {
+  Arrangement best{0, bar};
+  for (uint32_t seed = 0; seed < seeds && best.displaced > 0; ++seed) {
     const Hashing hashing = hashing_for(slots, seed);
-    std::array<uint8_t, kMostArrangedSlots / kBucketSlots> filled{};
+    std::bitset<kMostArrangedSlots> taken;
     uint32_t displaced = 0;
-    for (const uint32_t hash : std::span{hashes.data(), count}) {
-      displaced += ++filled[(hash * hashing.multiplier & hashing.mask) >> IMPEL_BUCKET_SHIFT] > kBucketSlots;
+    for (size_t i = 0; i < count && displaced < best.displaced; ++i) {
+      auto slot = taken[home(hashing, hashes[i])];
+      displaced += slot;
+      slot = true;
     }
     if (displaced < best.displaced) best = {seed, displaced};
   }
   return best;
 }
 
-void Table::insert(Entry entry) const {
-  uint32_t index = home(hash_of(entry));
-  while (at(index).key != 0) ++index;
-  put(index, entry);
+unsigned Table::insert(Method method) const {
+  const uint32_t start = home(hashing_, method->hash);
+  uint32_t index = start;
+  while (at(index) != &no_method) ++index;
+  put(index, method);
+  return index - start + 1;
 }
 
 bool Table::remove(const objc_selector& selector) const {
-  const uint32_t index = home(selector.hash) + distance_to(selector);
-  if (at(index).key != selector.key) return false;
+  const uint32_t index = home(hashing_, selector.hash) + distance_to(selector);
+  if (at(index)->key != selector.key) return false;
   close_gap(index);
   return true;
 }
 
-void Table::evict_near(uint32_t hash, uint32_t offset) const {
-  uint32_t index = home(hash) + offset;
-  while (at(index).key == 0) ++index;
-  close_gap(index);
-}
+void Table::evict_near(uint32_t hash) const { close_gap(next_taken(home(hashing_, hash))); }
 
 // Moves later entries back, so that none has an empty slot between it and its home.
 void Table::close_gap(uint32_t gap) const {
-  put(gap, {});
-  for (uint32_t next = gap + 1; at(next).key != 0; ++next) {
-    const Entry entry = at(next);
-    if (wrap(next - home(hash_of(entry))) < wrap(next - gap)) continue;
-    put(gap, entry);
-    put(next, {});
+  put(gap, &no_method);
+  for (uint32_t next = gap + 1; at(next) != &no_method; ++next) {
+    if (wrap(next - home(hashing_, at(next)->hash)) < wrap(next - gap)) continue;
+    put(gap, at(next));
+    put(next, &no_method);
     gap = next;
   }
 }
 
 void Table::copy_into(Table other) const {
   for (uint32_t index = 0; index < capacity(); ++index) {
-    if (const Entry entry = at(index); entry.key != 0) other.insert(entry);
+    if (at(index) != &no_method) other.insert(at(index));
   }
 }
 

@@ -4,7 +4,6 @@
 
 #include "base/faults.h"
 #include "cache/cache.h"
-#include "cache/cells.h"
 #include "classes/class_table.h"
 #include "classes/hierarchy.h"
 #include "classes/traits.h"
@@ -55,7 +54,7 @@ void add_method_lists(Class cls, MethodList* own, MethodList* metaclass) {
 }
 
 IMP swizzle(Method method, IMP imp) {
-  IMP old = exchange_implementation(method, imp);
+  IMP old = method->imp.exchange(imp, std::memory_order_acq_rel);
   note_swizzled(method);
   publish_version();  // for callers that keep implementations
   return old;

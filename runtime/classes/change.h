@@ -17,7 +17,7 @@ extern std::atomic<Invalidation> invalidation;
 // Puts lists in front of the methods of `cls` and of its metaclass. Either may be null or empty.
 void add_method_lists(Class cls, MethodList* own, MethodList* metaclass) IMPEL_REQUIRES(classes_lock());
 
-// Returns the old implementation. Caches name the method's cell, so none needs to be touched.
+// Returns the old implementation. Caches point at the method, so none needs to be touched.
 IMP swizzle(Method method, IMP imp) IMPEL_REQUIRES(classes_lock());
 
 // Both classes are set up, and `cls` is neither a root nor a metaclass.

@@ -6,7 +6,6 @@
 
 #include "base/fatal.h"
 #include "cache/cache.h"
-#include "cache/cells.h"
 #include "cache/table.h"
 #include "classes/class_table.h"
 #include "classes/hierarchy.h"
@@ -33,9 +32,6 @@ void build_pair(Class cls, Class meta, Class superclass, const char* name) IMPEL
 }
 
 void free_one(Class cls) {
-  for (MethodList* list = cls->methods.load(std::memory_order_relaxed); list != nullptr; list = list->next) {
-    for (objc_method& method : list->items()) free_cell_of(&method);
-  }
   free_method_index(cls);
   delete cls->subclasses;
 }
@@ -65,7 +61,7 @@ Class allocate_hidden_class(Class superclass) {
   cls->isa = superclass->isa;
   cls->superclass.store(superclass, std::memory_order_relaxed);
   cls->name = superclass->name;
-  Table::publish_none_in(cls);
+  Table::none().publish_in(cls);
   cls->set(kHidden | kLoaded | (superclass->info.load() & (kImmortal | kBlock)));
   lay_out_ivars(cls);
   join_tree(cls);

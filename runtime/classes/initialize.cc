@@ -1,7 +1,6 @@
 #include "classes/initialize.h"
 
 #include "base/monitor.h"
-#include "cache/cells.h"
 #include "classes/hierarchy.h"
 #include "classes/search.h"
 #include "classes/setup.h"

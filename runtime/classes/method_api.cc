@@ -1,6 +1,5 @@
 // Reading and changing a class's methods.
 #include "base/copy_list.h"
-#include "cache/cells.h"
 #include "classes/change.h"
 #include "classes/method_index.h"
 #include "classes/search.h"

@@ -1,7 +1,6 @@
 #include "classes/search.h"
 
 #include "cache/cache.h"
-#include "cache/cells.h"
 #include "classes/method_index.h"
 #include "classes/setup.h"
 #include "classes/version.h"
@@ -23,8 +22,7 @@ Found search(Class cls, const objc_selector& selector, const ReadSection& /*sect
 
 Method find_method(Class cls, SEL selector) {
   set_up(cls);
-  if (const Cached cached = impel_probe(cls, selector); cached.imp != nullptr)
-    return impel_cells[cached.cell].method;
+  if (const Cached cached = impel_probe(cls, selector); cached.imp != nullptr) return cached.method;
   return search(cls, *selector, ReadSection{}).method;
 }
 

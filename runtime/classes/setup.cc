@@ -28,7 +28,7 @@ void link_pair(Class cls) {
   meta->superclass.store(cls == root ? cls : cls->parent()->isa, std::memory_order_relaxed);
   meta->instance_class = cls;
   meta->instance_size = sizeof(objc_class);
-  for (Class each : {cls, meta}) Table::publish_none_in(each);
+  for (Class each : {cls, meta}) Table::none().publish_in(each);
   meta->set(kMeta | kImmortal | kLoaded);
   cls->set(kLoaded);
 }

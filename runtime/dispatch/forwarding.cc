@@ -4,7 +4,6 @@
 
 #include "abi/object.h"
 #include "base/fatal.h"
-#include "cache/cells.h"
 #include "classes/hierarchy.h"
 #include "classes/initialize.h"
 #include "classes/search.h"

@@ -7,7 +7,6 @@
 #include "base/fatal.h"
 #include "base/faults.h"
 #include "cache/cache.h"
-#include "cache/cells.h"
 #include "classes/change.h"
 #include "classes/initialize.h"
 #include "classes/search.h"
@@ -26,7 +25,7 @@ void* send_observer_context;
 Answer look_up(Class cls, SEL selector) {
   // The first probe may have been aborted, and that is not a miss.
   if (const Cached cached = impel_probe(cls, selector); cached.imp != nullptr) {
-    return {cached.imp, impel_cells[cached.cell].method};
+    return {cached.imp, cached.method};
   }
   initialize(cls);
   const impel_send_observer observer = send_observer.load(std::memory_order_acquire);

@@ -3,7 +3,6 @@
 
 #include "abi/object.h"
 #include "cache/cache.h"
-#include "cache/cells.h"
 #include "classes/initialize.h"
 #include "classes/search.h"
 #include "classes/setup.h"

@@ -1,6 +1,6 @@
 // objc_msgSend and the cache probe for AArch64. cache/table.h describes the table.
 // 1. Nothing lies between the store that arms a restartable sequence and its first instruction.
-// 2. The table's address is loaded inside the sequence, and so is the cell.
+// 2. The table's address is loaded inside the sequence, and so is the implementation.
 // 3. An abort goes to the miss path, so a debugger can step through it.
 // 4. From the slots on, each load's address depends on the one before, and the last acquires; so all do.
 #include "abi/offsets.h"
@@ -30,41 +30,31 @@
   add \register, \register, :lo12:\symbol
 .endm
 
-// For the class in x16 and the selector in x1, leaves the implementation in x17 and the cell in x12, or
-// branches to \absent. A bucket is read with no branch, since which slot matches is beyond prediction.
+// For the class in x16 and the selector in x1, leaves the implementation in x17 and the method in x12.
 // Uses x9 to x15. WALK_ON is its cold part.
 .macro WALK
   add x9, x16, #IMPEL_CLASS_MASK
   ldar x9, [x9]  // and the multiplier, before the slots
-  ldp w10, w11, [x1, #IMPEL_SELECTOR_KEY]
-  lsr x12, x9, #32
-  mul w11, w11, w12
-  mov w17, w9  // bytes left, so that a full table ends the probe
-1:
   ldr x14, [x16, #IMPEL_CLASS_SLOTS]
-  and w11, w11, w9
-  add x14, x14, x11
-  ldp x12, x13, [x14]
-  ldp x14, x15, [x14, #16]
-  cmp w12, w10
-  csel x12, x12, x13, eq
-  cmp w14, w10
-  csel x14, x14, x15, eq
-  cmp w12, w10
-  csel x12, x12, x14, eq
-  cmp w12, w10
+  ldr x10, [x1, #IMPEL_SELECTOR_HASH]
+  lsr x11, x9, #32
+  mul w11, w10, w11
+  and w11, w9, w11, lsr #IMPEL_HASH_SHIFT
+  mov w15, w9  // bytes left, so that a full table ends the probe
+1:
+  ldr x12, [x14, x11]
+  ldr x13, [x12, #IMPEL_METHOD_HASH]
+  cmp x13, x10
   b.ne 3f
-  lsr x12, x12, #32
-  LOAD x13, impel_cells
-  add x13, x13, x12, lsl #IMPEL_CELL_SHIFT
-  ldar x17, [x13]
+  ldar x17, [x12, #IMPEL_METHOD_IMP]
 .endm
 
 .macro WALK_ON absent
 3:
-  cbz x15, \absent
-  add w11, w11, #1 << IMPEL_BUCKET_SHIFT
-  subs w17, w17, #1 << IMPEL_BUCKET_SHIFT
+  cbz x13, \absent
+  add w11, w11, #8
+  and w11, w11, w9
+  subs w15, w15, #8
   b.hs 1b
   b \absent
 .endm
@@ -130,6 +120,16 @@
   mov x1, x12
   ret
 .endm
+
+// See rcu/rseq.h.
+  .data
+  .balign 64
+  .globl impel_rseq_cs_offset, impel_unusual_receiver_bits
+  .hidden impel_rseq_cs_offset, impel_unusual_receiver_bits
+impel_rseq_cs_offset:
+  .quad 0
+impel_unusual_receiver_bits:
+  .quad -1
 
   .text
 

@@ -1,6 +1,6 @@
 // objc_msgSend and the cache probe for x86-64. cache/table.h describes the table.
 // 1. Nothing lies between the store that arms a restartable sequence and its first instruction.
-// 2. The table's address is loaded inside the sequence, and so is the cell.
+// 2. The table's address is loaded inside the sequence, and so is the implementation.
 // 3. An abort never restarts the same sequence, so a debugger can step through it.
 #include "abi/offsets.h"
 
@@ -19,18 +19,14 @@
   .size \name, . - \name
 .endm
 
-// Opens the sequence that runs from here to \name\()_end. Uses %r10 and %r11.
-.macro RESTARTABLE name
-  .pushsection .data.rel.ro, "aw"
+// Describes to the kernel the sequence from \name\()_start to \name\()_end.
+.macro DESCRIPTOR name
+  .pushsection .data
   .balign 32
 \name\()_descriptor:
   .long 0, 0
   .quad \name\()_start, \name\()_end - \name\()_start, \name\()_abort
   .popsection
-  lea \name\()_descriptor(%rip), %r10
-  mov impel_rseq_cs_offset(%rip), %r11
-  mov %r10, %fs:(%r11)
-\name\()_start:
 .endm
 
 // The kernel wants the signature before an abort handler. This form disassembles, as ud1.
@@ -40,189 +36,188 @@
 \name\()_abort:
 .endm
 
-// Reads the bucket at %r11 with no branch, since which slot matches is beyond prediction. Sets ZF and leaves
-// the entry in %r10 if the selector is there; if not, leaves the bucket's last slot.
-.macro PICK selector
-  mov (%r11), %r10
-  .irp slot, 8, 16, 24
-  cmp IMPEL_SELECTOR_KEY(\selector), %r10d
-  cmovne \slot(%r11), %r10
-  .endr
-  cmp IMPEL_SELECTOR_KEY(\selector), %r10d
+// Leaves in %r11d the selector's hash for the class in %r10, ready to be masked.
+.macro HASH selector
+  mov IMPEL_SELECTOR_HASH(\selector), %r11d
+  imul IMPEL_CLASS_MULTIPLIER(%r10), %r11d
+  shr $IMPEL_HASH_SHIFT, %r11d
 .endm
 
-// The whole probe, for the class in %rdi and the selector in %rsi. Leaves the implementation in %rax and the
-// cell in %rdx, or zeros: cell 0 holds no implementation. WALK_ON is its cold part.
-.macro WALK
-  mov IMPEL_SELECTOR_HASH(%rsi), %eax
-  imul IMPEL_CLASS_MULTIPLIER(%rdi), %eax
-  mov IMPEL_CLASS_MASK(%rdi), %edx
-  mov IMPEL_CLASS_SLOTS(%rdi), %rdi
-  mov %edx, %ecx  // bytes left, so that a full table ends the probe
+// From that to the slot's method in %r11. Sets ZF if it is the selector's. Uses %r10.
+.macro TRY_SLOT selector
+  and IMPEL_CLASS_MASK(%r10), %r11d
+  add IMPEL_CLASS_SLOTS(%r10), %r11
+  mov (%r11), %r11
+  mov IMPEL_SELECTOR_HASH(\selector), %r10
+  cmp IMPEL_METHOD_HASH(%r11), %r10
+.endm
+
+// A send may use only %r10 and %r11, so the whole probe keeps its other values in the red zone.
+#define CLASS -8(%rsp)
+#define OFFSET -12(%rsp)
+#define BYTES_LEFT -16(%rsp)  // so that a full table ends the probe
+
+.macro WALK selector, absent
+  mov CLASS, %r10
+  mov IMPEL_CLASS_MASK(%r10), %r11d
+  mov %r11d, BYTES_LEFT
+  HASH \selector
 1:
-  and %edx, %eax
-  lea (%rdi,%rax), %r11
-  PICK %rsi
-  jne 3f
+  mov %r11d, OFFSET
+  TRY_SLOT \selector
+  je 2f
+  cmpq $0, IMPEL_METHOD_HASH(%r11)
+  je \absent
+  mov CLASS, %r10
+  mov OFFSET, %r11d
+  add $8, %r11d
+  subl $8, BYTES_LEFT
+  jae 1b
+  jmp \absent
 2:
-  shr $32, %r10
-  mov %r10, %rdx
-  shl $IMPEL_CELL_SHIFT, %r10
-  mov impel_cells(%rip), %rax
-  mov (%rax,%r10), %rax
 .endm
 
-.macro WALK_ON
-3:
-  test %r10, %r10
-  jz 2b
-  add $1 << IMPEL_BUCKET_SHIFT, %eax
-  sub $1 << IMPEL_BUCKET_SHIFT, %ecx
-  jae 1b
-  xor %r10d, %r10d
-  jmp 2b
+.macro THIS_READER
+  mov impel_reader@gottpoff(%rip), %r10
+  mov %fs:(%r10), %r10
 .endm
+
+// The whole probe for the class in %r10, under either scheme. With the method in %r11, runs \take inside the read
+// section and then \finish. If there is none, goes on to what follows, with the class still in %r10.
+.macro PROBE name, selector, take, finish
+#ifndef IMPEL_CHECKED
+  DESCRIPTOR \name
+  mov %r10, CLASS
+  cmpq $-1, impel_unusual_receiver_bits(%rip)
+  je \name\()_epoch
+  lea \name\()_descriptor(%rip), %r11
+  mov impel_rseq_cs_offset(%rip), %r10
+  mov %r11, %fs:(%r10)
+\name\()_start:
+  WALK \selector, \name\()_abort
+  \take
+\name\()_end:
+  \finish
+
+\name\()_epoch:
+  THIS_READER
+  test %r10, %r10
+  jz \name\()_abort  // the miss path registers this thread
+  mov impel_epoch(%rip), %r11
+  xchg %r11, IMPEL_READER_EPOCH(%r10)  // as in ReadSection
+  WALK \selector, \name\()_epoch_absent
+  \take
+  THIS_READER
+  movq $0, IMPEL_READER_EPOCH(%r10)
+  \finish
+\name\()_epoch_absent:
+  THIS_READER
+  movq $0, IMPEL_READER_EPOCH(%r10)
+  jmp \name\()_abort
+
+  ABORT \name
+  mov CLASS, %r10
+#endif
+.endm
+
+.macro TAKE_IMPLEMENTATION
+  mov IMPEL_METHOD_IMP(%r11), %r11
+.endm
+
+.macro JUMP_TO_IT
+  jmp *%r11
+.endm
+
+.macro TAKE_CACHED
+  mov %r11, %rdx
+  mov IMPEL_METHOD_IMP(%r11), %rax
+.endm
+
+// See rcu/rseq.h. The fast paths' descriptors come next, so that one register reaches all of these.
+  .data
+  .balign 64
+  .globl impel_rseq_cs_offset, impel_unusual_receiver_bits
+  .hidden impel_rseq_cs_offset, impel_unusual_receiver_bits
+impel_rseq_cs_offset:
+  .quad 0
+impel_unusual_receiver_bits:
+  .quad -1
+  DESCRIPTOR .Lobjc_msgSend
+  DESCRIPTOR .Lobjc_msgSend_fpret
+  DESCRIPTOR .Lobjc_msgSend_stret
 
   .text
 
 #ifndef IMPEL_CHECKED
-// Beyond its arguments and results, changes only %rcx, %r10 and %r11.
   .hidden impel_probe
 FUNCTION impel_probe
-  cmpq $-1, impel_unusual_receiver_bits(%rip)
-  je .Lprobe_in_epoch
-  RESTARTABLE .Lprobe
-  WALK
-  ret
-  WALK_ON
-.Lprobe_end:
-  ABORT .Lprobe
-.Lprobe_nothing:
+  mov %rdi, %r10
+  PROBE .Lprobe, %rsi, TAKE_CACHED, ret
   xor %eax, %eax
   xor %edx, %edx
   ret
-
-.Lprobe_in_epoch:
-  mov impel_reader@gottpoff(%rip), %rax
-  mov %fs:(%rax), %r10
-  test %r10, %r10
-  jz .Lprobe_nothing  // the miss path registers this thread
-  mov %r10, -16(%rsp)
-  mov impel_epoch(%rip), %rax
-  xchg %rax, IMPEL_READER_EPOCH(%r10)  // as in ReadSection
-  WALK
-  mov -16(%rsp), %r10
-  movq $0, IMPEL_READER_EPOCH(%r10)
-  ret
-  WALK_ON
 END impel_probe
 #endif
 
-.macro PUSH register
-  push \register
-  .cfi_adjust_cfa_offset 8
-.endm
+// The fast path tries only the home slot. It must fit one cache line, since a second costs a tenth of the send;
+// so it tests the receiver's low half alone, and leaves the rare object where that is zero to the whole probe.
+// Its descriptor lies \distance bytes after impel_rseq_cs_offset.
+.macro SEND name, distance, receiver, low_half, selector, miss, nil
+FUNCTION \name
+  test \low_half, \low_half
+  jz .L\name\()_unusual
+  lea .L\name\()_descriptor(%rip), %r11
+  test \low_half, 8 - \distance(%r11)
+  jnz .L\name\()_unusual
+  mov -\distance(%r11), %r10
+  mov %r11, %fs:(%r10)
+.L\name\()_start:
+  mov (\receiver), %r10
+  HASH \selector
+  TRY_SLOT \selector
+  jne .L\name\()_abort
+  jmp *IMPEL_METHOD_IMP(%r11)
+.L\name\()_end:
+  .org \name + 64, 0xcc  // fails to assemble if it does not fit
 
-.macro POP register
-  pop \register
-  .cfi_adjust_cfa_offset -8
-.endm
-
-// Finishes a send to the class in %r10 by the whole probe, and then by the miss path.
-.macro SEND_SLOWLY selector, miss
-#ifndef IMPEL_CHECKED
-  .irp register, %rdi, %rsi, %rdx, %rcx, %rax, %r10
-  PUSH \register
-  .endr
-  mov \selector, %rsi
-  mov %r10, %rdi
-  call impel_probe
-  mov %rax, %r11
-  .irp register, %r10, %rax, %rcx, %rdx, %rsi, %rdi
-  POP \register
-  .endr
-  test %r11, %r11
-  jz 9f
-  jmp *%r11
-#endif
-9:
-  lea \miss(%rip), %r11
-  jmp call_with_saved_arguments
-.endm
-
-// The home bucket of the class in %r10, inside a restartable sequence. Jumps to the method, or to \absent.
-.macro TRY_HOME selector, absent
-  mov IMPEL_SELECTOR_HASH(\selector), %r11d
-  imul IMPEL_CLASS_MULTIPLIER(%r10), %r11d
-  and IMPEL_CLASS_MASK(%r10), %r11d
-  add IMPEL_CLASS_SLOTS(%r10), %r11
-  PICK \selector
-  jne \absent
-  // The key's top bits are zero, so one shift gives the cell's offset.
-  shr $32 - IMPEL_CELL_SHIFT, %r10
-  mov impel_cells(%rip), %r11
-  jmp *(%r11,%r10)
-.endm
-
-// Leaves in %r10 the class of a small object, or null, and sets ZF for null. Uses %r11.
-.macro SMALL_CLASS receiver
-  mov \receiver, %r10
+.L\name\()_unusual:
+  test \receiver, \receiver
+  jz \nil
+  mov \low_half, %r10d
   and $7, %r10d
+  jz .L\name\()_abort
   lea impel_small_object_classes(%rip), %r11
   mov (%r11,%r10,8), %r10
   test %r10, %r10
-.endm
+  jnz .L\name\()_to_class
+  jmp .L\name\()_miss
 
-// A hit for an ordinary object must lie within two cache lines: a third costs a tenth of the send.
-.macro SEND name, receiver, selector, miss, nil
-FUNCTION \name
-  test \receiver, \receiver
-  jz \nil
-  test \receiver, impel_unusual_receiver_bits(%rip)
-  jnz .L\name\()_unusual
-  RESTARTABLE .L\name
-  mov (\receiver), %r10
-  TRY_HOME \selector, .L\name\()_abort
-.L\name\()_end:
   ABORT .L\name
   mov (\receiver), %r10
-.L\name\()_slowly:
-  SEND_SLOWLY \selector, \miss
-
-.L\name\()_unusual:
-  mov \receiver, %r10
-  test $7, %r10b
-  jz .L\name\()_abort
-  cmpq $-1, impel_unusual_receiver_bits(%rip)
-  je .L\name\()_small_abort
-  RESTARTABLE .L\name\()_small
-  SMALL_CLASS \receiver
-  jz 9b
-  TRY_HOME \selector, .L\name\()_small_abort
-.L\name\()_small_end:
-  ABORT .L\name\()_small
-  SMALL_CLASS \receiver
-  jnz .L\name\()_slowly
-  jmp 9b
+.L\name\()_to_class:
+  PROBE .L\name\()_whole, \selector, TAKE_IMPLEMENTATION, JUMP_TO_IT
+.L\name\()_miss:
+  lea \miss(%rip), %r11
+  jmp call_with_saved_arguments
 END \name
 .endm
 
-SEND objc_msgSend, %rdi, %rsi, impel_miss, impel_return_zero
-SEND objc_msgSend_fpret, %rdi, %rsi, impel_miss, return_long_double_zero
-SEND objc_msgSend_stret, %rsi, %rdx, impel_miss_stret, return_result_address
+SEND objc_msgSend, 32, %rdi, %edi, %rsi, impel_miss, impel_return_zero
+SEND objc_msgSend_fpret, 64, %rdi, %edi, %rsi, impel_miss, return_long_double_zero
+SEND objc_msgSend_stret, 96, %rsi, %esi, %rdx, impel_miss_stret, return_result_address
 
-.macro SEND_SUPER name, receiver, selector, miss, nil
+.macro SEND_SUPER name, receiver, send, nil
 FUNCTION \name
   mov IMPEL_SUPER_CLASS(\receiver), %r10
   mov IMPEL_SUPER_RECEIVER(\receiver), \receiver
   test \receiver, \receiver
-  jz \nil
-  SEND_SLOWLY \selector, \miss
+  jnz .L\send\()_to_class
+  jmp \nil
 END \name
 .endm
 
-SEND_SUPER objc_msgSendSuper, %rdi, %rsi, impel_miss, impel_return_zero
-SEND_SUPER objc_msgSendSuper_stret, %rsi, %rdx, impel_miss_stret, return_result_address
+SEND_SUPER objc_msgSendSuper, %rdi, objc_msgSend, impel_return_zero
+SEND_SUPER objc_msgSendSuper_stret, %rsi, objc_msgSend_stret, return_result_address
 
   .hidden impel_return_zero
 FUNCTION impel_return_zero
@@ -259,7 +254,8 @@ FUNCTION impel_forward
 // Calls %r11(saved integer arguments, %r10), then jumps to its result with the arguments restored.
 // Vectors are saved as wide as they are in use and no wider: wide moves would slow SSE code that follows.
 call_with_saved_arguments:
-  PUSH %rbp
+  push %rbp
+  .cfi_adjust_cfa_offset 8
   .cfi_offset %rbp, -16
   mov %rsp, %rbp
   .cfi_def_cfa_register %rbp

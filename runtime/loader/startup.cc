@@ -12,7 +12,6 @@
 #include "base/monitor.h"
 #include "base/pool.h"
 #include "blocks/block_classes.h"
-#include "cache/cells.h"
 #include "dispatch/lookup.h"
 #include "introspection/protocols.h"
 #include "loader/options.h"
@@ -45,7 +44,6 @@ __attribute__((constructor)) void start() {
   start_pool();
   start_epochs();
   start_selectors();
-  start_cells();
   start_dispatch();
   start_autorelease_pools();
   read_options_from_environment();

@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "base/fatal.h"
-#include "cache/cells.h"
 #include "classes/class_pair.h"
 #include "classes/initialize.h"
 #include "classes/ivar_layout.h"

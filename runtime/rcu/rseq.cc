@@ -11,9 +11,6 @@
 #include <cstdio>
 #include <utility>
 
-ptrdiff_t impel_rseq_cs_offset;
-uintptr_t impel_unusual_receiver_bits = ~uintptr_t{0};
-
 namespace impel {
 namespace {
 

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// For the assembly. Where, from the thread pointer, a probe stores its descriptor.
+// These two are the assembly's. Where, from the thread pointer, a probe stores its descriptor.
 extern "C" ptrdiff_t impel_rseq_cs_offset;
 // A receiver with any of these bits leaves the fast path: a small object's tag, or all bits under epochs. So
 // the choice of scheme costs a send nothing.

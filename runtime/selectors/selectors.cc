@@ -16,8 +16,6 @@ constinit Region selector_records;
 namespace {
 
 constexpr size_t kMostRecords = size_t{1} << 24;
-static_assert(kMostRecords <= size_t{1} << (32 - IMPEL_CELL_SHIFT),
-              "objc_msgSend shifts a key's top bits in");
 
 constexpr std::array kKnownNames{"retain",
                                  "release",
@@ -70,7 +68,7 @@ class Registry {
     uint32_t& key = slot_for(name, hash);
     if (key == 0) {
       key = next_typed_.size();
-      return add_record({key, hash, strings == Strings::kCopy ? copy(name) : name});
+      return add_record({hash, key, strings == Strings::kCopy ? copy(name) : name});
     }
     --names_;
     return untyped_selector(key);
@@ -80,7 +78,7 @@ class Registry {
     for (uint32_t index = next_typed_[name->key]; index != 0; index = next_typed_[index]) {
       if (std::strcmp(record(index)->types, types) == 0) return record(index);
     }
-    SEL added = add_record({name->key, name->hash, strings == Strings::kCopy ? copy_types(types) : types});
+    SEL added = add_record({name->hash, name->key, strings == Strings::kCopy ? copy_types(types) : types});
     next_typed_.back() = next_typed_[name->key];
     next_typed_[name->key] = next_typed_.size() - 1;
     return added;

@@ -158,15 +158,22 @@ TEST(Policies, FollowTheirRules) {
   EXPECT_EQ(shapes("bounded:cap=16", {12, 13, 100}), (Shapes{{16, 12}, {16, 12}, {16, 12}}));
 }
 
-TEST(Policies, AdaptiveKeepsASmallWorkingSetInNoMoreSlotsThanRehash) {
-  const std::vector<size_t> sizes{1, 4, 7, 13, 24, 48};
-  const Shapes adaptive = shapes("adaptive", sizes);
-  const Shapes rehash = shapes("rehash", sizes);
-  for (size_t i = 0; i < sizes.size(); ++i) {
-    EXPECT_EQ(adaptive[i].second, sizes[i]);
-    EXPECT_LE(adaptive[i].first, rehash[i].first);
+TEST(Policies, AdaptiveKeepsASmallWorkingSetAtHome) {
+  for (const size_t size : {1, 2, 4, 7, 13, 20}) {
+    OnStack object{class_with_methods(size)};
+    for (size_t i = 0; i < 2 * size; ++i) send(&object, numbered(i % size));
+    EXPECT_EQ(statistics(object.isa).misses, size);
+    for (size_t i = 0; i < size; ++i) EXPECT_EQ(impel_probe_length(object.isa, numbered(i)), 1) << size;
   }
-  EXPECT_EQ(adaptive[1].first, 4) << "one bucket holds four";
+}
+
+TEST(Policies, AdaptiveShedsDeadEntriesButSettlesOnALargeWorkingSet) {
+  EXPECT_LT(shapes("adaptive", {250})[0].first, shapes("rehash", {250})[0].first);
+  constexpr size_t kSize = 5000;
+  OnStack object{class_with_methods(kSize)};
+  for (size_t i = 0; i < 6 * kSize; ++i) send(&object, numbered(i % kSize));
+  EXPECT_EQ(statistics(object.isa).entries, kSize);
+  EXPECT_LT(statistics(object.isa).misses, 4 * kSize);
 }
 
 TEST(Options, HaveOneSpellingAndNameWhatIsWrong) {

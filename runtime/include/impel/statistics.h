@@ -23,7 +23,7 @@ typedef struct impel_statistics {
   uint64_t freed;          // those of them that have been freed
   uint64_t retired_bytes;  // size of the rest, which wait for a grace period
   uint64_t grace_periods;
-  // Fills by how many buckets, of four slots, a send must examine to find the new entry: 1, ..., 8 or more.
+  // Fills by how many slots a send must examine to find the new entry: 1, ..., 8 or more.
   uint64_t probe_lengths[IMPEL_PROBE_LENGTHS];
 } impel_statistics;
 
@@ -41,7 +41,7 @@ IMPEL_API void impel_get_statistics(impel_statistics* statistics, size_t size);
 IMPEL_API void impel_get_class_statistics(struct objc_class* cls, impel_class_statistics* statistics,
                                           size_t size);
 
-// How many buckets a send of `selector` to an instance of `cls` would examine now, whether it hits or
+// How many slots a send of `selector` to an instance of `cls` would examine now, whether it hits or
 // misses. Changes nothing.
 IMPEL_API unsigned impel_probe_length(struct objc_class* cls, const struct objc_selector* selector);
 
