@@ -82,6 +82,16 @@ TEST(Judge, HoldsItsLevelAndItsPowerUnderHeavyTails) {
   EXPECT_EQ(tables_found_slower(1.2), 200);
 }
 
+TEST(Blocks, SlowRunsGetFewerUnlessANumberWasGiven) {
+  using std::chrono::milliseconds;
+  EXPECT_EQ(settle_blocks({}, 2, milliseconds{40}), 50U);
+  EXPECT_EQ(settle_blocks({}, 2, milliseconds{350}), 20U);
+  EXPECT_EQ(settle_blocks({}, 2, milliseconds{5000}), 12U);
+  EXPECT_EQ(settle_blocks({}, 1000, milliseconds{5000}), 16U);
+  EXPECT_EQ(settle_blocks({.blocks = 200}, 2, milliseconds{5000}), 200U);
+  EXPECT_THROW(std::ignore = settle_blocks({.blocks = 6}, 2, milliseconds{40}), InputError);
+}
+
 Result timed(double cost_ns, double latency_ns) {
   Result result;
   result.timings[Instrument::cost].record(static_cast<Picoseconds>(cost_ns * 1000));

@@ -136,8 +136,7 @@ Comparison RowCollector::finish(const CompareOptions& options) && {
   const auto judgements = judge(cells, options.margin, options.alpha);
   for (std::size_t cell = 0; cell < cells.size(); ++cell) judged[cell]->judgement = judgements[cell];
 
-  Comparison comparison{.blocks = plan_.blocks,
-                        .run_seconds = to_seconds(plan_.run_duration),
+  Comparison comparison{.run_seconds = to_seconds(plan_.run_duration),
                         .margin = options.margin,
                         .alpha = options.alpha,
                         .machine = machine_};

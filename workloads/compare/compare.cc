@@ -40,6 +40,7 @@ class Comparer {
     time();
     scale();
     auto comparison = std::move(collector_).finish(options_);
+    comparison.blocks = blocks_;
     comparison.elapsed_seconds = to_seconds(Clock::now() - start);
     return comparison;
   }
@@ -66,14 +67,21 @@ class Comparer {
     std::mt19937_64 random{options_.seed.value_or(1)};
     std::vector<std::size_t> sides(plan_.sides);
     std::iota(sides.begin(), sides.end(), 0);
-    for (unsigned block = 0; block < plan_.blocks; ++block) {
+    for (unsigned block = 0; block < blocks_; ++block) {
       for (std::size_t first = 0; first < plan_.rows.size(); first += plan_.sides) {
         std::ranges::shuffle(sides, random);
         for (const auto side : sides)
           run_once(first + side, plan_.rows[first + side].timed, &RowCollector::add_timing);
       }
-      if (block == 0) check_enough_blocks(options_, collector_.verdicts());
+      if (block == 0) settle_length();
     }
+  }
+
+  void settle_length() {
+    const auto rows = std::ssize(plan_.rows);
+    progress_.runs -= rows * blocks_;
+    blocks_ = settle_blocks(options_, collector_.verdicts(), (Clock::now() - stage_start_) / rows);
+    progress_.runs += rows * blocks_;
   }
 
   void scale() {
@@ -123,6 +131,7 @@ class Comparer {
   const CompareObserver& observer_;
   const std::stop_token stop_;
   const ComparisonPlan plan_;
+  unsigned blocks_ = plan_.blocks;
 
   std::mutex mutex_;  // for the rest, while counting
   RowCollector collector_{plan_};

@@ -25,8 +25,8 @@ struct CompareOptions {
   std::vector<unsigned> threads;
 
   bool counts_only = false;
-  bool scaling = false;  // also measure each side at several thread counts
-  unsigned blocks = 50;
+  bool scaling = false;                 // also measure each side at several thread counts
+  std::optional<unsigned> blocks;       // by default 50, or fewer if the runs are slow
   std::optional<Duration> duration;     // of each timed run
   std::optional<std::uint64_t> passes;  // instead: a trace this many times, from cold
   std::optional<std::uint64_t> seed;

@@ -15,6 +15,9 @@ namespace impel {
 namespace {
 
 constexpr Duration kDefaultRunDuration = std::chrono::milliseconds{30};
+constexpr unsigned kUsualBlocks = 50;
+constexpr unsigned kFewestUsualBlocks = 12;
+constexpr Duration kUsualTimeForARow = std::chrono::seconds{7};
 constexpr std::size_t kMaxRows = 1000;
 
 void check_row_count(std::size_t rows) {
@@ -26,7 +29,7 @@ void check_options(const CompareRequest& request) {
   if (request.workloads.empty() || request.runtimes.empty()) {
     throw InputError{"a comparison needs a workload and a runtime"};
   }
-  if (options.blocks < 1 || options.blocks > kMaxBlocks) {
+  if (options.blocks == 0U || options.blocks > kMaxBlocks) {
     throw InputError{fmt::format("--blocks must be from 1 to {}", kMaxBlocks)};
   }
   if (!(options.margin >= 0 && options.margin <= 10)) throw InputError{"--margin must be from 0% to 1000%"};
@@ -135,20 +138,27 @@ std::uint64_t ComparisonPlan::scaling_runs() const {
   return runs;
 }
 
-void check_enough_blocks(const CompareOptions& options, std::size_t verdicts) {
-  if (verdicts == 0 || options.counts_only) return;
-  if (const auto needed = blocks_needed(verdicts, options.alpha); options.blocks < needed) {
+unsigned settle_blocks(const CompareOptions& options, std::size_t verdicts, Duration a_run) {
+  const unsigned needed = verdicts == 0 ? 1 : blocks_needed(verdicts, options.alpha);
+  if (!options.blocks) {
+    const auto affordable =
+        std::clamp<std::int64_t>(kUsualTimeForARow / a_run, kFewestUsualBlocks, kUsualBlocks);
+    return std::max(static_cast<unsigned>(affordable), needed);
+  }
+  if (*options.blocks < needed) {
     throw InputError{
         fmt::format("{} blocks are too few for a table of {} verdicts to reach any; use --blocks {} or more",
-                    options.blocks, verdicts, needed)};
+                    *options.blocks, verdicts, needed)};
   }
+  return *options.blocks;
 }
 
 ComparisonPlan make_plan(const CompareRequest& request) {
   check_options(request);
   const auto& options = request.options;
   const auto sides = make_sides(request);
-  ComparisonPlan plan{.sides = sides.size(), .blocks = options.counts_only ? 0 : options.blocks};
+  ComparisonPlan plan{.sides = sides.size(),
+                      .blocks = options.counts_only ? 0 : options.blocks.value_or(kUsualBlocks)};
   if (!options.counts_only && !options.passes)
     plan.run_duration = options.duration.value_or(kDefaultRunDuration);
   const auto scaling =
@@ -169,7 +179,8 @@ ComparisonPlan make_plan(const CompareRequest& request) {
   }
 
   // Cost and latency at least. The first block shows what else there is to judge.
-  check_enough_blocks(options, 2 * (plan.rows.size() - request.workloads.size()));
+  std::ignore =
+      settle_blocks(options, 2 * (plan.rows.size() - request.workloads.size()), kDefaultRunDuration);
   const auto runs = static_cast<double>(plan.rows.size() * plan.blocks + plan.scaling_runs());
   if (runs * to_seconds(plan.run_duration) > to_seconds(request.limits.duration)) {
     throw InputError{fmt::format("{} runs of {} are over the limit of {}; --duration is for each run", runs,
