@@ -1,0 +1,24 @@
+# The CMake package, for find_package(impel); and the Debian package and tarball, for cpack.
+include(CMakePackageConfigHelpers)
+install(EXPORT impel NAMESPACE impel:: FILE impel-config.cmake DESTINATION lib/cmake/impel)
+write_basic_package_version_file(impel-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/impel-config-version.cmake DESTINATION lib/cmake/impel)
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+install(FILES README.md DESTINATION share/doc/impel)
+install(DIRECTORY docs DESTINATION share/doc/impel)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The Impel maintainers")
+set(CPACK_PACKAGE_DESCRIPTION "The runtime is a drop-in for libobjc2. The impel program runs, compares, records and\nserves benchmarks of it and of other Objective-C runtimes.")
+set(CPACK_PACKAGE_FILE_NAME impel-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+# GCC's runtime is loaded by name, as a peer to compare with.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libobjc4)
+include(CPack)

@@ -1,0 +1,82 @@
+"""The Debian package, the tarball and the CMake package, used away from the checkout."""
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+
+def run(*command, **options):
+    done = subprocess.run([*map(str, command)], capture_output=True, text=True, timeout=600, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def packages(build, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packages")
+    run("cpack", "--config", build / "CPackConfig.cmake", "-B", folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def prefix(packages, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("moved here")
+    run("tar", "-xf", next(packages.glob("*.tar.gz")), "-C", folder, "--strip-components=1")
+    return folder
+
+
+def run_mixed(program, folder):
+    result = json.loads(run(program, "run", "mixed", "--duration", "1s", "--json", "-", cwd=folder))
+    assert result["violations"] == 0
+    assert min(result["sends"], result["attaches"], result["association_ops"]) > 0
+
+
+def test_the_tarball_runs_from_anywhere(prefix, tmp_path):
+    run_mixed(prefix / "bin/impel", tmp_path)
+
+
+def test_the_debian_package_runs_and_names_its_dependencies(packages, tmp_path):
+    package = next(packages.glob("*.deb"))
+    assert "libprometheus-cpp-core" in run("dpkg-deb", "--field", package, "Depends")
+    run("dpkg-deb", "--extract", package, tmp_path)
+    run_mixed(tmp_path / "usr/bin/impel", tmp_path)
+
+
+def test_no_installed_program_looks_in_the_build_tree(prefix, build):
+    programs = [path for path in prefix.rglob("*") if path.is_file() and path.read_bytes()[:4] == b"\x7fELF"]
+    assert len(programs) >= 5
+    for program in programs:
+        assert str(build) not in run("readelf", "--dynamic", program), program
+
+
+def test_the_library_exports_only_its_api_and_needs_only_the_system(prefix):
+    library = prefix / "lib/libimpel.so"
+    headers = "".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
+    for_compiled_code = re.compile(
+        r"__objc_|__gnustep_objc|\._OBJC_|_Z\w*7gnustep7libobjc|alias_getClass$"
+        r"|objc_(alloc|[gs]etProperty|(copy|[gs]et)(CppObjectAtomic|PropertyStruct)|unsafeClaim)"
+    )
+    exported = run("nm", "--dynamic", "--defined-only", "--just-symbols", library).split()
+    assert "objc_msgSend" in exported
+    declared = set(re.findall(r"\w+", headers))
+    assert [name for name in exported if name not in declared and not for_compiled_code.match(name)] == []
+    needed = re.findall(r"NEEDED.*\[(?:lib)?([a-z_+]+)", run("readelf", "--dynamic", library))
+    assert set(needed) <= {"c", "m", "stdc++", "gcc_s", "ld"}
+
+
+def consume(source, folder, *definitions):
+    hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("Boost", "prometheus-cpp", "GTest")]
+    run("cmake", "-GNinja", "-S", source / "tests/package/consumer", "-B", folder, *hidden, *definitions)
+    run("cmake", "--build", folder, "--target", "consumer", "--parallel", os.cpu_count())
+    assert run(folder / "consumer") == "420, 1 miss, adaptive\n"
+
+
+def test_find_package(source, prefix, tmp_path):
+    consume(source, tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+
+
+def test_fetch_content_with_gcc(source, tmp_path):
+    consume(source, tmp_path, f"-DIMPEL_SOURCE={source}", "-DCMAKE_C_COMPILER=gcc", "-DCMAKE_CXX_COMPILER=g++")
