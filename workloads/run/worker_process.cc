@@ -37,7 +37,8 @@ pid_t spawn(int stop, int job, int answers) {
   posix_spawn_file_actions_adddup2(&actions, answers, kAnswerDescriptor);
   posix_spawn_file_actions_addclosefrom_np(&actions, kAnswerDescriptor + 1);
 
-  // In a process group of its own, the worker hears of Ctrl-C from us, and can still hand in its result.
+  // In a session of its own, the worker hears of Ctrl-C from us, and can still hand in its result. Where the
+  // kernel shares the processors out by session, its threads cannot starve ours either.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t none, all;
@@ -45,8 +46,7 @@ pid_t spawn(int stop, int job, int answers) {
   sigfillset(&all);
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
   std::string program = installation_prefix() / "libexec/impel/impel-worker";
   std::string parent = std::to_string(getpid());

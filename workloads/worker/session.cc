@@ -93,7 +93,7 @@ void Session::launch_actors() {
     std::vector<std::function<void()>> tasks;
     for (const auto& actor : group.actors) {
       tasks.emplace_back([this, &group, &actor, gives_way] {
-        if (gives_way) setpriority(PRIO_PROCESS, gettid(), 10);
+        if (gives_way) setpriority(PRIO_PROCESS, gettid(), 19);
         library_.enter_thread();
         troupe_->perform(group, *actor);
       });
