@@ -34,7 +34,7 @@ function(impel_add_runtime name type)
     PUBLIC $<BUILD_INTERFACE:${impel_SOURCE_DIR}/runtime/include>
     PRIVATE ${impel_SOURCE_DIR}/runtime ${impel_BINARY_DIR}/runtime/generated)
   target_compile_definitions(${name} PRIVATE IMPEL_VERSION="${impel_VERSION}" __TBB_NO_IMPLICIT_LINKAGE
-                                             $<$<BOOL:${IMPEL_SANITIZER}>:IMPEL_CHECKED>)
+                                             $<$<BOOL:$<MAKE_C_IDENTIFIER:${IMPEL_SANITIZER}>>:IMPEL_CHECKED>)
   # Casting an IMP to its method's type is how it is called.
   target_compile_options(${name} PUBLIC $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:C,CXX>:-Wno-cast-function-type>>)
   target_compile_options(

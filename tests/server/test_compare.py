@@ -2,6 +2,8 @@
 
 import html.parser
 import json
+import platform
+import runpy
 import subprocess
 from xml.etree import ElementTree
 
@@ -154,6 +156,16 @@ def test_sides_combine_and_a_peer_has_no_counts(impel):
 )
 def test_a_comparison_that_could_not_answer_is_refused(impel, arguments, message):
     assert message in impel("compare", "hot", *arguments, code=2).stderr
+
+
+def test_the_calibration_can_pad_todays_assembly(source):
+    padded = runpy.run_path(source / "workloads/compare/calibrate.py")["padded"]
+    assembly = (source / f"runtime/dispatch/send_{platform.machine()}.S").read_text()
+    command = ["clang-19", "-c", "-x", "assembler-with-cpp", f"-I{source}/runtime", "-", "-o", "-"]
+    plain, slowed = (
+        subprocess.check_output(command, input=padded(assembly, nops).encode()) for nops in (0, 128)
+    )
+    assert len(slowed) >= len(plain) + 128
 
 
 class Page(html.parser.HTMLParser):

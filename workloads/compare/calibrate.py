@@ -26,6 +26,12 @@ ENTRY = re.compile(r"^(\.macro SEND name.*\nFUNCTION .*|FUNCTION objc_msgSend)\n
 TARGET_RATIO = 1.20
 
 
+def padded(assembly: str, padding: int) -> str:
+    """Puts no-operation instructions at the start of objc_msgSend, and lifts the limit on its length."""
+    before, entry, after = ENTRY.split(re.sub(r"\n *\.org .*", "", assembly))
+    return f"{before}{entry}\n  .rept {padding}\n  nop\n  .endr\n{after}"
+
+
 class Calibration:
     def __init__(self, build: Path, workload: str) -> None:
         self.impel = build / "bin/impel"
@@ -43,15 +49,14 @@ class Calibration:
         return {**judgement, "alarm": done.returncode == 1, "seconds": report["elapsed_seconds"]}
 
     def build_padded(self, padding: int) -> str:
-        """Builds the runtime with that many no-operation instructions at the start of objc_msgSend."""
         library = self.copy / f"libimpel-padded-{padding}.so"
         for folder in ("runtime", "cmake"):
-            shutil.copytree(SOURCE / folder, self.copy / folder, dirs_exist_ok=True)
+            shutil.rmtree(self.copy / folder, ignore_errors=True)
+            shutil.copytree(SOURCE / folder, self.copy / folder)
         for file in ("CMakeLists.txt", "CMakePresets.json"):
             shutil.copy2(SOURCE / file, self.copy)
         (assembly,) = self.copy.glob(f"runtime/dispatch/*{platform.machine()}*.S")
-        before, entry, after = ENTRY.split(assembly.read_text())
-        assembly.write_text(f"{before}{entry}\n  .rept {padding}\n  nop\n  .endr\n{after}")
+        assembly.write_text(padded(assembly.read_text(), padding))
         configure = ["cmake", "--preset", "release", "-DIMPEL_TOOLS=OFF", "-DIMPEL_TESTS=OFF"]
         for command in (configure, ["cmake", "--build", "build", "--target", "impel"]):
             subprocess.run(command, cwd=self.copy, check=True, stdout=subprocess.DEVNULL)
