@@ -13,12 +13,14 @@ add_library(
   api/orders.cc
   api/router.cc
   api/routes.cc
+  api/run_body.cc
   catalog.cc
   cli/interrupt.cc
   cli/limit_options.cc
   cli/output.cc
   cli/parser.cc
   cli/progress.cc
+  cli/stress_report.cc
   cli/summary.cc
   cli/table.cc
   cli/token.cc
@@ -62,8 +64,9 @@ add_executable(
   commands/record.cc
   commands/run.cc
   commands/serve.cc
+  commands/stress.cc
   main.cc)
 set_target_properties(impel_program PROPERTIES OUTPUT_NAME impel RUNTIME_OUTPUT_DIRECTORY ${IMPEL_BIN_DIR})
-target_link_libraries(impel_program PRIVATE impel_record impel_report impel_server)
+target_link_libraries(impel_program PRIVATE impel_record impel_report impel_server impel_stress)
 add_dependencies(impel_program impel impel-worker)
 install(TARGETS impel_program RUNTIME DESTINATION bin)

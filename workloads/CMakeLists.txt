@@ -16,3 +16,4 @@ add_subdirectory(worker)
 
 add_subdirectory(compare)
 add_subdirectory(micro)
+add_subdirectory(stress)

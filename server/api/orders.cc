@@ -1,6 +1,6 @@
 #include "server/api/orders.h"
 
-#include "server/api/json_body.h"
+#include "server/api/run_body.h"
 #include "server/queue/comparison_job.h"
 #include "server/queue/run_job.h"
 #include "workloads/input/input_error.h"
@@ -10,38 +10,11 @@ namespace {
 
 constexpr std::size_t kMostComparedWorkloads = 64;
 
-Workload read_workload(const BodyFields& fields, Service& service) {
-  const nlohmann::json* scenario = fields.find("scenario");
-  const std::optional<std::string> trace = fields.text("trace");
-  if ((scenario != nullptr) == trace.has_value()) {
-    throw InputError(R"(give either "scenario", a name or an object, or "trace", an uploaded trace's id)");
-  }
-  if (trace) return service.traces.find(*trace);
-  if (scenario->is_object()) return workload_from_json(*scenario);
-  if (!scenario->is_string()) fields.reject("scenario", "a name or an object");
-  return service.catalog.workload(scenario->get<std::string>());
-}
-
 }  // namespace
 
 std::unique_ptr<QueueJob> read_run_order(const nlohmann::json& body, Service& service) {
-  const BodyFields fields{body,
-                          "the request",
-                          {"scenario", "trace", "runtime", "policy", "invalidation", "associations", "rcu",
-                           "threads", "duration", "passes", "seed"}};
-  const RuntimeRegistry& runtimes = service.catalog.runtimes();
-  RunRequest request{
-      .workload = read_workload(fields, service),
-      .runtime = runtimes.find(fields.text("runtime").value_or(runtimes.default_runtime().name)),
-      .policy = fields.text("policy").value_or(""),
-      .invalidation = fields.text("invalidation").value_or(""),
-      .associations = fields.text("associations").value_or(""),
-      .rcu = fields.text("rcu").value_or(""),
-      .threads = fields.whole<unsigned>("threads"),
-      .duration = fields.duration("duration"),
-      .passes = fields.whole<std::uint64_t>("passes"),
-      .seed = fields.whole<std::uint64_t>("seed"),
-      .limits = service.limits.run};
+  RunRequest request = read_run_body(body, service.catalog, service.traces);
+  request.limits = service.limits.run;
   return make_run_job(completed(std::move(request)), service.metrics);
 }
 
@@ -49,8 +22,8 @@ std::unique_ptr<QueueJob> read_comparison_order(const nlohmann::json& body, Serv
   const BodyFields fields{body, "the request", {"workloads", "runtimes", "options"}};
   CompareRequest request{.limits = service.limits.run};
   for (const nlohmann::json& workload : fields.list("workloads", kMostComparedWorkloads)) {
-    request.workloads.push_back(
-        read_workload({workload, "each of \"workloads\"", {"scenario", "trace"}}, service));
+    request.workloads.push_back(read_workload({workload, "each of \"workloads\"", {"scenario", "trace"}},
+                                              service.catalog, service.traces));
   }
   if (request.workloads.empty())
     throw InputError(R"("workloads" needs at least one, as in [{"scenario": "mixed"}])");

@@ -12,5 +12,6 @@ std::unique_ptr<Command> make_list_command();
 std::unique_ptr<Command> make_record_command();
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_serve_command();
+std::unique_ptr<Command> make_stress_command();
 
 }  // namespace impel

@@ -1,0 +1,50 @@
+"""The Spin model holds as it is, and fails without any one of its safeguards."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+MODEL = Path(__file__).with_name("cache.pml")
+SCHEMES = ["RSEQ", "EPOCH"]
+GUARANTEE, USE_AFTER_FREE, BOUNDS = "answer>=oldest", "freed", "my_mask<=table"
+SAFEGUARDS = {
+    "STAMP_CHECK": GUARANTEE,
+    "CACHE_LOCK": GUARANTEE,
+    "REMOVAL": GUARANTEE,
+    "SUBCLASS_INVALIDATION": GUARANTEE,
+    "VERSIONED_LISTS": GUARANTEE,
+    "SINGLE_PUBLICATION": GUARANTEE,
+    "SLOTS_BEFORE_MASK": BOUNDS,
+    "GRACE_PERIOD": USE_AFTER_FREE,
+    "LOAD_INSIDE_SECTION": USE_AFTER_FREE,
+    "RETIRE_AFTER_UNLINK": USE_AFTER_FREE,
+}
+
+
+def verify(folder, *definitions, optimise="-O0"):
+    def run(*command):
+        return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
+
+    run("spin", *(f"-D{name}" for name in definitions), "-a", MODEL)
+    run("gcc", optimise, "-w", "-DSAFETY", "-o", "pan", "pan.c")
+    return run("./pan", "-w26" if optimise != "-O0" else "-w22")
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_the_protocol_holds_in_every_state(tmp_path, scheme):
+    report = verify(tmp_path, scheme, optimise="-O1")
+    assert "errors: 0" in report
+    assert not re.search("not completed|depth too small|out of memory", report)
+
+
+@pytest.mark.parametrize("safeguard", SAFEGUARDS)
+def test_each_safeguard_is_needed(tmp_path, safeguard):
+    for scheme in SCHEMES if SAFEGUARDS[safeguard] == USE_AFTER_FREE else SCHEMES[:1]:
+        broken = re.search("assertion violated (.*)", verify(tmp_path, scheme, f"NO_{safeguard}"))
+        assert broken and SAFEGUARDS[safeguard] in broken[1], scheme
+
+
+def test_every_safeguard_in_the_model_is_tried():
+    assert set(re.findall(r"def NO_(\w+)", MODEL.read_text())) == set(SAFEGUARDS)

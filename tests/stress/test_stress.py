@@ -1,0 +1,102 @@
+"""`impel stress`, on the real runtime and on runtimes with one fault each."""
+
+import json
+import shlex
+
+import pytest
+
+
+def stress(impel, *flags, code=0):
+    return json.loads(impel("stress", *flags, "--json", "-", code=code).stdout)
+
+
+def findings(report):
+    return {turn["scenario"]: turn["finding"] for turn in report["turns"] if "finding" in turn}
+
+
+@pytest.fixture
+def faulty(build):
+    return lambda name: build / f"lib/faulty/{name}.so"
+
+
+@pytest.mark.parametrize("rcu", [[], ["--rcu", "epoch"]], ids=["default", "epoch"])
+def test_the_runtime_passes_every_scenario(impel, rcu):
+    report = stress(impel, "--duration", "8s", "--hang-timeout", "60s", *rcu)
+    assert {turn["verdict"] for turn in report["turns"]} == {"passed"}
+    assert all(turn["sends"] > 0 and all(turn["steps"].values()) for turn in report["turns"])
+
+
+def test_the_shortest_duration_gives_every_scenario_a_turn(impel):
+    names = [line.split()[0] for line in impel("stress", "--list").stdout.splitlines()]
+    report = stress(impel, "--duration", "1ms", "--hang-timeout", "60s")
+    assert [turn["scenario"] for turn in report["turns"] if turn["rounds"] > 0] == names
+
+
+def test_pauses_alone_break_nothing(impel, faulty):
+    report = stress(impel, "--runtime", faulty("no-fault"), "--duration", "8s", "--hang-timeout", "60s")
+    assert {turn["verdict"] for turn in report["turns"]} == {"passed"}
+
+
+# A turn ends at its first finding, so the long duration is spent only if the fault is missed.
+@pytest.mark.parametrize(
+    ("fault", "scenario", "code", "words"),
+    [
+        ("no-grace-period", "reclamation", 3, "SIG"),
+        ("stale-fill", "categories", 1, "as that change had returned"),
+        ("subclasses-not-invalidated", "overrides", 1, "as that change had returned"),
+        ("category-in-pieces", "categories", 1, "had met another of its methods"),
+        ("get-without-retain", "associations", 1, "objc_getAssociatedObject"),
+        ("weak-load-race", "weak", 1, "objc_loadWeakRetained"),
+    ],
+)
+def test_each_fault_is_caught(impel, faulty, fault, scenario, code, words):
+    report = stress(impel, "--runtime", faulty(fault), "--scenario", scenario, "--duration", "120s", code=code)
+    assert words in json.dumps(findings(report)[scenario])
+
+
+def test_a_failure_prints_a_command_that_repeats_it(impel, faulty):
+    runtime = faulty("subclasses-not-invalidated")
+    text = impel("stress", "--runtime", runtime, "--scenario", "overrides", code=1).stdout
+    assert "expected:" in text and "seen:" in text
+    command = shlex.split(text.split("repeat:")[1].splitlines()[0])
+    assert "FAILED overrides" in impel(*command[1:], code=1).stdout
+
+
+def test_a_crash_names_its_signal_and_the_other_scenarios_go_on(impel, faulty):
+    flags = ["--scenario", "weak,growth", "--duration", "1s"]
+    report = stress(impel, "--runtime", faulty("crash"), *flags, code=3)
+    assert list(findings(report)) == ["weak"]
+    assert "SIGABRT" in findings(report)["weak"]["seen"]
+    assert report["turns"][1]["verdict"] == "passed"
+
+
+def test_a_hang_names_the_stuck_threads(impel, faulty):
+    flags = ["--scenario", "weak", "--hang-timeout", "2s"]
+    report = stress(impel, "--runtime", faulty("hang"), *flags, code=3)
+    assert report["turns"][0]["verdict"] == "hung"
+    assert "weak-store" in findings(report)["weak"]["in"]
+
+
+def test_a_leak_is_found(impel, faulty):
+    flags = ["--scenario", "reclamation", "--duration", "15s"]
+    report = stress(impel, "--runtime", faulty("leak"), *flags, code=1)
+    assert findings(report)["reclamation"]["expected"] == "level"
+
+
+def test_what_a_peer_cannot_do_is_unsupported(impel):
+    (turn,) = stress(impel, "--runtime", "gcc", "--scenario", "weak")["turns"]
+    assert (turn["verdict"], turn["reason"]) == ("unsupported", "the runtime does not count references")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--scenario", "waek"], "weak"),
+        (["--duration", "0"], "more than 0"),
+        (["--threads", "257"], "from 1 to 256"),
+        (["--policy", "rehsh"], "rehash"),
+        (["--runtime", "bare-jump"], "cannot be stressed"),
+    ],
+)
+def test_bad_input_is_refused(impel, flags, message):
+    assert message in impel("stress", *flags, code=2).stderr

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+
+#include "workloads/plan/random.h"
+#include "workloads/stress/scoreboard.h"
+
+namespace impel {
+
+// When the threads of a round stop. Relaxed, so that it hides no race from a sanitizer.
+struct Curtain {
+  std::atomic<bool> is_due = false;
+  std::atomic<unsigned> unready = 0;     // threads that have yet to take their least number of steps
+  std::atomic<bool> is_overdue = false;  // then nobody waits for those any longer
+};
+
+// One thread's part in a round. Its work is a loop: `while (actor.goes_on()) ...`.
+class Actor {
+ public:
+  static constexpr std::uint64_t kLeastSteps = 16;
+
+  Actor(Curtain& curtain, Scoreboard::Role& role, std::uint64_t seed)
+      : random{seed, 0}, curtain_{curtain}, role_{role} {}
+  Actor(const Actor&) = delete;
+  Actor& operator=(const Actor&) = delete;
+  // One that runs out of work ends the round.
+  ~Actor();
+
+  [[nodiscard]] bool goes_on();
+
+  // Waits for a few microseconds at most, as a rule, so that steps meet other threads' at every offset.
+  void dawdle();
+
+  template <typename Items>
+  auto& pick(Items& items) {
+    return items[random.below(std::size(items))];
+  }
+
+  Random random;
+
+ private:
+  Curtain& curtain_;
+  Scoreboard::Role& role_;
+  std::uint64_t steps_ = 0;
+};
+
+// Gives up the processor for some tens of microseconds, or until a signal. Safe in a signal handler.
+void nap();
+
+}  // namespace impel

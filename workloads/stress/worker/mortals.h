@@ -1,0 +1,78 @@
+// Reference-counted objects that notice being used after they die, dying twice, and never dying.
+#pragma once
+
+#include <vector>
+
+#include "workloads/stress/worker/round.h"
+
+namespace impel {
+
+// One at a time, since a method can find it only through a global.
+class Mortals {
+ public:
+  enum class Kind {
+    plain,
+    overriding,  // has its own -retain and -release, which the runtime must send
+    owner,       // is disposed of as it dies, which must release its associations
+  };
+
+  // What follows a mortal's isa.
+  struct Payload {
+    std::atomic<std::uint64_t> state;  // kAlive and the number of holders, or kDead
+    const void* home;                  // where it was put, so that a stranger in its memory shows
+    id property = nil;
+    id weak_self = nil;  // if `is_weakly_held`, a weak reference that must read nil in -dealloc
+    bool is_weakly_held = false;
+  };
+
+  // Says that this thread has been given a reference to a mortal, which must therefore stay alive.
+  class Hold {
+   public:
+    // `source` names the call that gave it.
+    Hold(id mortal, const void* home, const char* source);
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold();
+
+   private:
+    id mortal_;
+    const char* source_;
+  };
+
+  explicit Mortals(Round& round);
+  Mortals(const Mortals&) = delete;
+  Mortals& operator=(const Mortals&) = delete;
+  // Checks that all have died.
+  ~Mortals();
+
+  // With one reference, which is the caller's.
+  [[nodiscard]] id create(Kind kind, const void* home = nullptr);
+
+  static Payload& payload(id mortal) {
+    return *reinterpret_cast<Payload*>(reinterpret_cast<Class*>(mortal) + 1);
+  }
+
+ private:
+  static void dealloc(id self, SEL);
+
+  std::array<Class, 3> classes_;  // by Kind
+  // The dead lie here for a while before their memory is freed, so that a late user finds them dead, and not
+  // their successors alive. Some rounds do without, and leave that to a sanitizer.
+  std::vector<std::atomic<id>> graves_;
+  alignas(64) std::atomic<std::uint64_t> births_ = 0;
+  alignas(64) std::atomic<std::uint64_t> deaths_ = 0;
+};
+
+// An autorelease pool.
+class Pool {
+ public:
+  Pool() = default;
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  ~Pool() { subject().objc_autoreleasePoolPop(pool_); }
+
+ private:
+  void* pool_ = subject().objc_autoreleasePoolPush();
+};
+
+}  // namespace impel

@@ -1,0 +1,76 @@
+#include "workloads/stress/worker/sender.h"
+
+#include <fmt/format.h>
+
+#include "workloads/stress/worker/report.h"
+
+namespace impel {
+namespace {
+
+// A wrong answer at most this far behind is taken for an old version of the right method.
+constexpr Watch::Version kFarthestBehind = 64;
+
+std::string describe(const Message& message) {
+  Class cls = isa_of(message.receiver);
+  const bool to_class = subject().class_isMetaClass(cls);
+  return fmt::format("{}[{} {}]", to_class ? '+' : '-', subject().class_getName(cls),
+                     subject().sel_getName(message.selector));
+}
+
+}  // namespace
+
+void Sender::send_by(auto dispatch, std::span<const Message> messages) {
+  for (const Message& message : messages) {
+    const Watch::State before = message.watch->state();
+    const std::uint32_t answer = dispatch(message.receiver, message.selector);
+    if (!before.is_settled_at(answer - message.first_body)) [[unlikely]]
+      examine(message, before, answer);
+  }
+  scoreboard().sends.fetch_add(messages.size(), std::memory_order_relaxed);
+}
+
+void Sender::send(std::span<const Message> messages) {
+  const Subject& runtime = subject();
+  const auto looked_up = [&runtime](id receiver, SEL selector) {
+    return function_cast<Body>(runtime.objc_msg_lookup(receiver, selector))(receiver, selector);
+  };
+  const auto as_to_super = [&runtime](id receiver, SEL selector) {
+    objc_super super{receiver, isa_of(receiver)};
+    return function_cast<Body>(runtime.objc_msg_lookup_super(&super, selector))(receiver, selector);
+  };
+  const std::uint64_t way = random_.below(16);
+  if (way == 0 && runtime.objc_msg_lookup_super) return send_by(as_to_super, messages);
+  if (!runtime.msg_send || (way == 1 && runtime.objc_msg_lookup)) return send_by(looked_up, messages);
+  send_by(runtime.msg_send, messages);
+}
+
+void Sender::examine(const Message& message, Watch::State before, std::uint32_t answer) {
+  const Watch& watch = *message.watch;
+  const Watch::Version oldest = before.finished();
+  const Watch::Version newer_allowed = watch.started() - oldest;
+  // A thread that lost the processor for a whole cycle of the bodies cannot tell which version it met.
+  if (newer_allowed >= kMethodBodies) return;
+
+  const Watch::Version ahead = (answer - message.first_body - oldest) % kMethodBodies;
+  if (ahead > newer_allowed) {
+    const Watch::Version behind = kMethodBodies - ahead;
+    violation(
+        describe(message),
+        oldest == 0
+            ? "the method that the class was given"
+            : fmt::format("version {} of the method or a later one, as that change had returned", oldest),
+        behind <= std::min(oldest, kFarthestBehind) ? fmt::format("version {}", oldest - behind)
+                                                    : "another method");
+  }
+  if (!watch.appears_at_once) return;
+  Watch::Version& newest = newest_seen_[&watch];
+  if (oldest + ahead < newest) {
+    violation(
+        describe(message),
+        fmt::format("category {} or a later one, as this thread had met another of its methods", newest),
+        fmt::format("category {}", oldest + ahead));
+  }
+  newest = oldest + ahead;
+}
+
+}  // namespace impel
