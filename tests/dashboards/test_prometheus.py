@@ -52,10 +52,14 @@ def test_the_panels_use_the_provisioned_data_source(source):
 def test_every_panel_rule_and_documented_metric_has_data(source, server, prometheus):
     start = time.time()
     rules = (source / "dashboards/prometheus/rules.yaml").read_text()
+    run = server.start({"scenario": "swizzle-storm", "duration": "10m"})
+    eventually(lambda: query(prometheus, "rate(impel_swizzles_total[1m]) > 0"))
+    server.call("DELETE", f"/v1/runs/{run}")
     run = server.start({"scenario": "mixed", "duration": "10m"})
     for recorded in re.findall(r"record: (\S+)", rules):
         eventually(lambda name=recorded: query(prometheus, f"{name} > 0"))
-    eventually(lambda: query(prometheus, "rate(impel_grace_period_latency_seconds_count[1m]) > 0"))
+    for count in ("grace_period_latency_seconds_count", "attaches_total", "association_operations_total"):
+        eventually(lambda counter=count: query(prometheus, f"rate(impel_{counter}{{scenario='mixed'}}[1m]) > 0"))
     server.call("DELETE", f"/v1/runs/{run}")
     result = server.run({"scenario": "mixed", "policy": "rehash", "duration": "300ms"})["result"]
     eventually(lambda: query(prometheus, "impel_last_run_sends") == [result["sends"]])
@@ -65,7 +69,7 @@ def test_every_panel_rule_and_documented_metric_has_data(source, server, prometh
     )
     assert median * 1e9 == pytest.approx(result["timings"]["cost"]["p50_ns"], rel=0.5)
 
-    span = {"start": start, "end": time.time(), "step": 0.25}
+    span = {"start": start, "end": time.time() + 0.25, "step": 0.25}
     for panel in panels_of(source):
         for target in panel["targets"]:
             expression = re.sub(r"\$\w+", ".*", re.sub(r"\$__\w+", "1m", target["expr"]))

@@ -55,14 +55,16 @@ def test_no_installed_program_looks_in_the_build_tree(prefix, build):
 def test_the_library_exports_only_its_api_and_needs_only_the_system(prefix):
     library = prefix / "lib/libimpel.so"
     headers = "".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
-    for_compiled_code = re.compile(
-        r"__objc_|__gnustep_objc|\._OBJC_|_Z\w*7gnustep7libobjc|alias_getClass$"
-        r"|objc_(alloc|[gs]etProperty|(copy|[gs]et)(CppObjectAtomic|PropertyStruct)|unsafeClaim)"
+    # What compiled code or a Foundation imports without a header.
+    undeclared = re.compile(
+        r"__objc_|__gnustep_objc|\._OBJC_|_Z\w*7gnustep7libobjc|_Block_object_|_NSConcrete\w+Block$"
+        r"|objc_(alloc|[gs]etProperty|[gs]etCppObjectAtomic|copyPropertyStruct|(begin|end)_catch|exception_rethrow)"
+        r"|(alias_getClass|_objc_rootAutorelease|objc_create_block_classes_as_subclasses_of)$"
     )
     exported = run("nm", "--dynamic", "--defined-only", "--just-symbols", library).split()
     assert "objc_msgSend" in exported
     declared = set(re.findall(r"\w+", headers))
-    assert [name for name in exported if name not in declared and not for_compiled_code.match(name)] == []
+    assert [name for name in exported if name not in declared and not undeclared.match(name)] == []
     needed = re.findall(r"NEEDED.*\[(?:lib)?([a-z_+]+)", run("readelf", "--dynamic", library))
     assert set(needed) <= {"c", "m", "stdc++", "gcc_s", "ld"}
 
