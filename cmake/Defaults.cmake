@@ -8,6 +8,11 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(IMPEL_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(IMPEL_LIBEXEC_DIR ${PROJECT_BINARY_DIR}/libexec/impel)
 
+# Most of a file's compile and lint time goes to the libraries' headers, so a target's files are compiled as one.
+# Names in unnamed namespaces must therefore differ within a target. Folders of Objective-C turn this off.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
                     "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wthread-safety>")
 if(IMPEL_SANITIZER)

@@ -40,6 +40,9 @@ function(impel_add_runtime name type)
   target_compile_options(
     ${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ftls-model=initial-exec;-fno-plt;-fno-semantic-interposition>"
                     "$<$<COMPILE_LANGUAGE:CXX>:-idirafter${IMPEL_TBB_HEADERS}>")
+  # A policy's author need not know the other files' names.
+  list(FILTER sources INCLUDE REGEX /cache/policies/)
+  set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 

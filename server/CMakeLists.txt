@@ -52,6 +52,7 @@ target_link_libraries(impel_server PUBLIC impel_compare impel_run impel_trace Pk
                                                                                               CLI11::CLI11)
 # These take no time to run, and a lot to optimise.
 set_source_files_properties(cli/parser.cc http/http_client.cc PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(http/http_server.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # keeps Beast apart
 
 add_subdirectory(report)
 

@@ -17,12 +17,12 @@ struct Monitor {
   bool awaited = false;
 };
 
-struct alignas(kCacheLine) Stripe {
+struct alignas(kCacheLine) MonitorStripe {
   PointerMap<Monitor> held;
   std::atomic<uint32_t> exits{0};  // waiters sleep on this
 };
 
-constinit Immortal<std::array<Stripe, stripe_count(Rank::kMonitors)>> stripes;
+constinit Immortal<std::array<MonitorStripe, stripe_count(Rank::kMonitors)>> monitor_stripes;
 
 const void* this_thread() { return __builtin_thread_pointer(); }
 
@@ -30,7 +30,7 @@ const void* this_thread() { return __builtin_thread_pointer(); }
 
 void enter_monitor(const void* key) {
   const size_t index = stripe_of(Rank::kMonitors, key);
-  Stripe& stripe = (*stripes)[index];
+  MonitorStripe& stripe = (*monitor_stripes)[index];
   for (;;) {
     uint32_t exits = 0;
     {
@@ -50,7 +50,7 @@ void enter_monitor(const void* key) {
 
 bool exit_monitor(const void* key) {
   const size_t index = stripe_of(Rank::kMonitors, key);
-  Stripe& stripe = (*stripes)[index];
+  MonitorStripe& stripe = (*monitor_stripes)[index];
   {
     Guard guard{lock_of(Rank::kMonitors, index)};
     Monitor* monitor = stripe.held.find(key);
@@ -64,7 +64,7 @@ bool exit_monitor(const void* key) {
 }
 
 void abandon_other_threads_monitors() {
-  for (Stripe& stripe : *stripes) {
+  for (MonitorStripe& stripe : *monitor_stripes) {
     std::vector<const void*> abandoned;
     stripe.held.for_each([&](const void* key, const Monitor& monitor) {
       if (monitor.owner != this_thread()) abandoned.push_back(key);

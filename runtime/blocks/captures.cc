@@ -12,8 +12,8 @@ namespace impel::blocks {
 namespace {
 
 enum Capture : int {
-  kObject = 3,
-  kBlock = 7,
+  kCapturedObject = 3,
+  kCapturedBlock = 7,
   kVariable = 8,
   kWeak = 16,
   kInsideVariable = 128,  // the value of a __block variable, which without ARC is not retained
@@ -71,9 +71,9 @@ void release_variable(Variable* variable) {
 using namespace impel::blocks;
 
 IMPEL_API void _Block_object_assign(void** to, void* value, int kind) {
-  if (kind == kObject) {
+  if (kind == kCapturedObject) {
     value = objc_retain(static_cast<id>(value));
-  } else if (kind == kBlock) {
+  } else if (kind == kCapturedBlock) {
     value = _Block_copy(value);
   } else if ((kind & ~kWeak) == kVariable) {
     value = retain_variable(static_cast<Variable*>(value));
@@ -82,9 +82,9 @@ IMPEL_API void _Block_object_assign(void** to, void* value, int kind) {
 }
 
 IMPEL_API void _Block_object_dispose(void* value, int kind) {
-  if (kind == kObject) {
+  if (kind == kCapturedObject) {
     objc_release(static_cast<id>(value));
-  } else if (kind == kBlock) {
+  } else if (kind == kCapturedBlock) {
     _Block_release(value);
   } else if ((kind & ~kWeak) == kVariable) {
     release_variable(static_cast<Variable*>(value));

@@ -23,17 +23,17 @@ namespace {
 static_assert(offsetof(Block_layout, invoke) == IMPEL_BLOCK_INVOKE_OFFSET);
 constexpr size_t kPerChunk = IMPEL_TRAMPOLINE_DISTANCE / IMPEL_TRAMPOLINE_SIZE;
 
-struct alignas(IMPEL_TRAMPOLINE_SIZE) Slot {
+struct alignas(IMPEL_TRAMPOLINE_SIZE) BlockSlot {
   void* block;  // null while the slot is free
-  Slot* next_free;
-  Slot** free_list;  // that of its kind of trampoline
+  BlockSlot* next_free;
+  BlockSlot** free_list;  // that of its kind of trampoline
 };
 
 struct Chunk {
   std::array<Code, kPerChunk> code;
-  std::array<Slot, kPerChunk> slots;
+  std::array<BlockSlot, kPerChunk> slots;
 };
-static_assert(offsetof(Chunk, slots) == IMPEL_TRAMPOLINE_DISTANCE && sizeof(Slot) == sizeof(Code));
+static_assert(offsetof(Chunk, slots) == IMPEL_TRAMPOLINE_DISTANCE && sizeof(BlockSlot) == sizeof(Code));
 
 struct ChunkList {
   Chunk* chunk;
@@ -44,9 +44,9 @@ Lock& trampolines_lock() { return lock_of(Rank::kTrampolines); }
 
 constinit ChunkList* chunks IMPEL_GUARDED_BY(trampolines_lock()) = nullptr;
 // By whether the block returns a structure in memory.
-constinit std::array<Slot*, 2> free_slots IMPEL_GUARDED_BY(trampolines_lock()){};
+constinit std::array<BlockSlot*, 2> free_slots IMPEL_GUARDED_BY(trampolines_lock()){};
 
-void add_chunk(const Code& pattern, Slot*& free_list) IMPEL_REQUIRES(trampolines_lock()) {
+void add_chunk(const Code& pattern, BlockSlot*& free_list) IMPEL_REQUIRES(trampolines_lock()) {
   void* memory = mmap(nullptr, sizeof(Chunk), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) fatal("no memory for imp_implementationWithBlock: %s", std::strerror(errno));
   auto* chunk = static_cast<Chunk*>(memory);
@@ -55,12 +55,12 @@ void add_chunk(const Code& pattern, Slot*& free_list) IMPEL_REQUIRES(trampolines
   if (mprotect(chunk, sizeof chunk->code, PROT_READ | PROT_EXEC) != 0) {
     fatal("imp_implementationWithBlock may not make code executable here: %s", std::strerror(errno));
   }
-  for (Slot& slot : chunk->slots) slot = {nullptr, std::exchange(free_list, &slot), &free_list};
+  for (BlockSlot& slot : chunk->slots) slot = {nullptr, std::exchange(free_list, &slot), &free_list};
   chunks = new ChunkList{chunk, chunks};
 }
 
 // Null if `implementation` is not a trampoline.
-Slot* slot_of(IMP implementation) IMPEL_REQUIRES(trampolines_lock()) {
+BlockSlot* slot_of(IMP implementation) IMPEL_REQUIRES(trampolines_lock()) {
   for (ChunkList* each = chunks; each != nullptr; each = each->next) {
     const uintptr_t offset =
         reinterpret_cast<uintptr_t>(implementation) - reinterpret_cast<uintptr_t>(each->chunk);
@@ -83,16 +83,16 @@ IMP imp_implementationWithBlock(id block) {
   const bool stret = (flags & kHasSignature) != 0 && (flags & kReturnsInMemory) != 0;
 
   Guard guard{trampolines_lock()};
-  Slot*& free_list = free_slots[stret];
+  BlockSlot*& free_list = free_slots[stret];
   if (free_list == nullptr) add_chunk(stret ? impel_trampoline_stret : impel_trampoline, free_list);
-  Slot* slot = std::exchange(free_list, free_list->next_free);
+  BlockSlot* slot = std::exchange(free_list, free_list->next_free);
   slot->block = copy;
   return reinterpret_cast<IMP>(reinterpret_cast<char*>(slot) - IMPEL_TRAMPOLINE_DISTANCE);
 }
 
 id imp_getBlock(IMP implementation) {
   Guard guard{trampolines_lock()};
-  const Slot* slot = slot_of(implementation);
+  const BlockSlot* slot = slot_of(implementation);
   return slot != nullptr ? static_cast<id>(slot->block) : nullptr;
 }
 
@@ -100,7 +100,7 @@ BOOL imp_removeBlock(IMP implementation) {
   void* block = nullptr;
   {
     Guard guard{trampolines_lock()};
-    Slot* slot = slot_of(implementation);
+    BlockSlot* slot = slot_of(implementation);
     if (slot == nullptr || slot->block == nullptr) return NO;
     block = std::exchange(slot->block, nullptr);
     slot->next_free = std::exchange(*slot->free_list, slot);

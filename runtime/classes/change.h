@@ -14,6 +14,9 @@ namespace impel {
 enum class Invalidation { kSelective, kFlush };
 extern std::atomic<Invalidation> invalidation;
 
+// What adding a method or a property does when the class has one of that name.
+enum class IfPresent { kKeep, kReplace };
+
 // Puts lists in front of the methods of `cls` and of its metaclass. Either may be null or empty.
 void add_method_lists(Class cls, MethodList* own, MethodList* metaclass) IMPEL_REQUIRES(classes_lock());
 

@@ -13,8 +13,6 @@ using namespace impel;
 
 namespace {
 
-enum class IfPresent { kKeep, kReplace };
-
 // Returns the implementation that the class itself had; null if it had none, and the method was added.
 IMP define_method(Class cls, SEL name, IMP imp, const char* types, IfPresent if_present) {
   {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/copy_list.h"
+#include "classes/change.h"
 #include "classes/storage.h"
 #include "introspection/attributes.h"
 
@@ -27,8 +28,6 @@ objc_property_t* copy_properties(PropertyList* list, unsigned* count) {
 }
 
 namespace {
-
-enum class IfPresent { kKeep, kReplace };
 
 bool set_property(Class cls, const char* name, const std::string& attributes, IfPresent if_present) {
   if (cls == nullptr || name == nullptr) return false;

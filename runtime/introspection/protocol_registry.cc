@@ -19,24 +19,24 @@ constinit objc_class object_class{}, object_metaclass{}, protocol_class{}, proto
 
 Lock& registry_lock() { return lock_of(Rank::kProtocols); }
 
-struct Registry {
+struct ProtocolRegistry {
   std::unordered_map<std::string_view, Protocol*> by_name;
   std::unordered_set<Protocol*> unfinished;  // allocated, and not yet registered
 };
 
 // Never destroyed, since exit handlers look protocols up.
-Registry& registry() IMPEL_REQUIRES(registry_lock()) {
-  static constinit Registry* instance = nullptr;
-  return *(instance != nullptr ? instance : instance = new Registry);
+ProtocolRegistry& protocol_registry() IMPEL_REQUIRES(registry_lock()) {
+  static constinit ProtocolRegistry* instance = nullptr;
+  return *(instance != nullptr ? instance : instance = new ProtocolRegistry);
 }
 
 Protocol* register_first(Protocol* protocol) IMPEL_REQUIRES(registry_lock()) {
   if (protocol->isa != &protocol_class) protocol->isa = &protocol_class;
-  return registry().by_name.try_emplace(protocol->name, protocol).first->second;
+  return protocol_registry().by_name.try_emplace(protocol->name, protocol).first->second;
 }
 
 bool may_change(Protocol* protocol) IMPEL_REQUIRES(registry_lock()) {
-  if (registry().unfinished.contains(protocol)) return true;
+  if (protocol_registry().unfinished.contains(protocol)) return true;
   warn("protocol %s is registered, and can no longer be changed", protocol->name);
   return false;
 }
@@ -84,22 +84,24 @@ using namespace impel;
 Protocol* objc_getProtocol(const char* name) {
   if (name == nullptr) return nullptr;
   Guard guard{registry_lock()};
-  const auto found = registry().by_name.find(name);
-  return found != registry().by_name.end() ? found->second : nullptr;
+  const auto found = protocol_registry().by_name.find(name);
+  return found != protocol_registry().by_name.end() ? found->second : nullptr;
 }
 
 Protocol** objc_copyProtocolList(unsigned* count) {
   Guard guard{registry_lock()};
   std::vector<Protocol*> all;
-  for (const auto& [name, protocol] : registry().by_name) all.push_back(protocol);
+  for (const auto& [name, protocol] : protocol_registry().by_name) all.push_back(protocol);
   return copy_list(all, count);
 }
 
 Protocol* objc_allocateProtocol(const char* name) {
   if (name == nullptr) return nullptr;
   Guard guard{registry_lock()};
-  if (registry().by_name.contains(name)) return nullptr;
-  return *registry().unfinished.insert(new Protocol{.isa = &protocol_class, .name = strdup(name)}).first;
+  if (protocol_registry().by_name.contains(name)) return nullptr;
+  return *protocol_registry()
+              .unfinished.insert(new Protocol{.isa = &protocol_class, .name = strdup(name)})
+              .first;
 }
 
 void objc_registerProtocol(Protocol* protocol) {
@@ -108,7 +110,7 @@ void objc_registerProtocol(Protocol* protocol) {
   if (register_first(protocol) != protocol) {
     return warn("protocol %s is not registered: another has that name", protocol->name);
   }
-  registry().unfinished.erase(protocol);
+  protocol_registry().unfinished.erase(protocol);
 }
 
 void protocol_addMethodDescription(Protocol* protocol, SEL name, const char* types, BOOL required,
@@ -135,7 +137,7 @@ void protocol_addProtocol(Protocol* protocol, Protocol* adopted) {
   Guard guard{registry_lock()};
   if (!may_change(protocol)) return;
   // So adoption can never go round in a circle.
-  if (registry().unfinished.contains(adopted)) {
+  if (protocol_registry().unfinished.contains(adopted)) {
     return warn("protocol %s cannot adopt %s, which is not registered yet", protocol->name, adopted->name);
   }
   append(protocol->adopted, adopted);

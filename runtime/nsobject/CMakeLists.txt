@@ -15,6 +15,7 @@ find_path(IMPEL_FFI_HEADERS ffi.h REQUIRED)
 find_library(IMPEL_FFI_LIBRARY ffi REQUIRED)
 
 # CMake gives .m and .mm files to the C and C++ compilers, which is where clang wants them.
+set(CMAKE_UNITY_BUILD OFF)
 add_library(
   impel_nsobject SHARED
   NSException.mm

@@ -33,7 +33,7 @@ struct Handle {
 };
 static_assert(sizeof(Handle) == sizeof(id) && stripe_count(Rank::kWeak) <= 256);
 
-class alignas(kCacheLine) Stripe {
+class alignas(kCacheLine) WeakStripe {
  public:
   [[nodiscard]] Handle handle_for(id object) {
     Handle& handle = handles_[object];
@@ -78,7 +78,7 @@ class alignas(kCacheLine) Stripe {
   uint32_t first_free_ = 0;  // an index plus one, as is next_free; zero for none
 };
 
-constinit Immortal<std::array<Stripe, stripe_count(Rank::kWeak)>> stripes;
+constinit Immortal<std::array<WeakStripe, stripe_count(Rank::kWeak)>> weak_stripes;
 
 // Pair with each other: a handle's slot exists, and an uncounted object is whole, before either is seen.
 id read(id* location) { return std::atomic_ref{*location}.load(std::memory_order_acquire); }
@@ -91,13 +91,13 @@ id word_for(id object) {
   Guard guard{lock_of(Rank::kWeak, stripe)};
   mark(object, kWeaklyReferenced);
   if (header_if_any(object) != nullptr && is_deallocating(object)) return nullptr;
-  return std::bit_cast<id>((*stripes)[stripe].handle_for(object));
+  return std::bit_cast<id>((*weak_stripes)[stripe].handle_for(object));
 }
 
 void forget(id object) {
   const size_t stripe = stripe_of(Rank::kWeak, object);
   Guard guard{lock_of(Rank::kWeak, stripe)};
-  (*stripes)[stripe].forget(object);
+  (*weak_stripes)[stripe].forget(object);
 }
 
 id retain_by_message(id object) {
@@ -120,7 +120,7 @@ __attribute__((noinline)) id load_by_message(Handle handle, id object) {
   const MonitorGuard monitor{object, MonitorUse::kWeakLoad};
   {
     Guard guard{lock_of(Rank::kWeak, handle.stripe)};
-    if ((*stripes)[handle.stripe].object_of(handle) == nullptr) return nullptr;
+    if ((*weak_stripes)[handle.stripe].object_of(handle) == nullptr) return nullptr;
     if (header_if_any(object) != nullptr) {
       if (!try_increment(object)) return nullptr;
       pin.object = object;
@@ -135,7 +135,7 @@ id load_retained(id word) {
   id object = nullptr;
   {
     Guard guard{lock_of(Rank::kWeak, handle.stripe)};
-    object = (*stripes)[handle.stripe].object_of(handle);
+    object = (*weak_stripes)[handle.stripe].object_of(handle);
     if (is_uncounted(object)) return object;
     if (runtime_counts(object))
       return try_increment(object) || has_fault(Fault::kWeakLoadRace) ? object : nullptr;

@@ -21,9 +21,9 @@ struct Range {
   }
 };
 
-struct Image {
+struct ImageSelectors {
   Range records;
-  Image* next = nullptr;
+  ImageSelectors* next = nullptr;
   Range mapped;
   const char* path = nullptr;
   std::span<objc_selector> selectors;
@@ -31,7 +31,7 @@ struct Image {
 };
 
 // A program has a handful of Objective-C images, so a list serves.
-constinit std::atomic<Image*> images{nullptr};
+constinit std::atomic<ImageSelectors*> images{nullptr};
 
 int find_mapping(dl_phdr_info* info, size_t /*size*/, void* wanted) {
   Range mapped;
@@ -40,14 +40,14 @@ int find_mapping(dl_phdr_info* info, size_t /*size*/, void* wanted) {
     mapped.start = std::min<uintptr_t>(mapped.start, info->dlpi_addr + segment.p_vaddr);
     mapped.end = std::max<uintptr_t>(mapped.end, info->dlpi_addr + segment.p_vaddr + segment.p_memsz);
   }
-  auto* image = static_cast<Image*>(wanted);
+  auto* image = static_cast<ImageSelectors*>(wanted);
   if (!mapped.contains(image->selectors.data())) return 0;
   image->mapped = mapped;
   image->path = info->dlpi_name;
   return 1;
 }
 
-const std::vector<SEL>& untyped_by_key(Image& image) {
+const std::vector<SEL>& untyped_by_key(ImageSelectors& image) {
   const std::vector<SEL>* published = image.untyped_by_key.load(std::memory_order_acquire);
   if (published != nullptr) return *published;
   auto sorted = std::make_unique<std::vector<SEL>>();
@@ -63,7 +63,8 @@ const std::vector<SEL>& untyped_by_key(Image& image) {
 
 void add_image(std::span<objc_selector> selectors) {
   const auto start = reinterpret_cast<uintptr_t>(selectors.data());
-  auto* image = new Image{.records = {start, start + selectors.size_bytes()}, .selectors = selectors};
+  auto* image =
+      new ImageSelectors{.records = {start, start + selectors.size_bytes()}, .selectors = selectors};
   dl_iterate_phdr(find_mapping, image);
   // Classes, methods and names are used in place, so dlclose must leave them.
   if (image->path != nullptr && *image->path != '\0') dlopen(image->path, RTLD_LAZY | RTLD_NOLOAD);
@@ -75,14 +76,16 @@ void add_image(std::span<objc_selector> selectors) {
 bool is_selector(const void* address) {
   if (reinterpret_cast<uintptr_t>(address) % alignof(objc_selector) != 0) return false;
   if (selector_records.contains(address)) return true;
-  for (Image* image = images.load(std::memory_order_acquire); image != nullptr; image = image->next) {
+  for (ImageSelectors* image = images.load(std::memory_order_acquire); image != nullptr;
+       image = image->next) {
     if (image->records.contains(address)) return true;
   }
   return false;
 }
 
 SEL selector_as_written_in(const void* code, SEL selector) {
-  for (Image* image = images.load(std::memory_order_acquire); image != nullptr; image = image->next) {
+  for (ImageSelectors* image = images.load(std::memory_order_acquire); image != nullptr;
+       image = image->next) {
     if (!image->mapped.contains(code)) continue;
     const std::vector<SEL>& written = untyped_by_key(*image);
     const auto found = std::ranges::lower_bound(written, selector->key, {}, &objc_selector::key);

@@ -9,19 +9,19 @@ namespace impel {
 namespace {
 
 // A handler, because workers would inherit a blocked signal; a semaphore, because a handler may do no more.
-sem_t interrupted;
+sem_t signalled;
 
 std::stop_token watch_signals() {
-  sem_init(&interrupted, 0, 0);
+  sem_init(&signalled, 0, 0);
   struct sigaction action{};
-  action.sa_handler = [](int) { sem_post(&interrupted); };
+  action.sa_handler = [](int) { sem_post(&signalled); };
   action.sa_flags = SA_RESTART | SA_RESETHAND;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
 
   std::stop_source source;
   std::thread{[source] {
-    while (sem_wait(&interrupted) != 0) continue;
+    while (sem_wait(&signalled) != 0) continue;
     source.request_stop();
   }}.detach();
   return source.get_token();

@@ -14,7 +14,6 @@ namespace impel {
 namespace {
 
 using nlohmann::json;
-using Verdict = Turn::Verdict;
 
 constexpr int kFormat = 1;
 // A seed repeats the choices but not the scheduling, so a race may take longer to come round again.
@@ -22,7 +21,7 @@ constexpr Duration kShortestRepeat = std::chrono::seconds{10};
 
 std::string_view name_of(const Turn& turn) { return kStressScenarios[turn.scenario].name; }
 
-const char* name_of(Verdict verdict) {
+const char* name_of(Turn::Verdict verdict) {
   constexpr const char* kNames[] = {"passed", "unsupported", "failed", "crashed", "hung"};
   return kNames[static_cast<int>(verdict)];
 }
@@ -74,7 +73,8 @@ std::string StressReport::heading() const {
 
 std::string StressReport::line(const Turn& turn) const {
   const std::string start = fmt::format("{:<20} {:<8}", name_of(turn), name_of(turn.verdict));
-  if (turn.verdict == Verdict::unsupported) return fmt::format("{}: {}\n", start, printable(turn.subject));
+  if (turn.verdict == Turn::Verdict::unsupported)
+    return fmt::format("{}: {}\n", start, printable(turn.subject));
   std::string text =
       fmt::format("{}{:6.1f} s  {}\n", start, to_seconds(turn.ran), printable(counts_of(turn)));
   if (!turn.is_finding()) return text;
@@ -94,7 +94,7 @@ std::string StressReport::summary(std::span<const Turn> turns, bool interrupted)
   for (const Turn& turn : turns) {
     if (turn.is_finding()) findings.push_back(name_of(turn));
   }
-  const auto unsupported = std::ranges::count(turns, Verdict::unsupported, &Turn::verdict);
+  const auto unsupported = std::ranges::count(turns, Turn::Verdict::unsupported, &Turn::verdict);
   return fmt::format("{}{} checked sends in {:.1f} s{}: {}\n", interrupted ? "interrupted after " : "",
                      format_count(total(turns, &Turn::sends)), to_seconds(total(turns, &Turn::ran)),
                      unsupported > 0 ? fmt::format(", {} unsupported", unsupported) : "",
@@ -115,7 +115,7 @@ std::string StressReport::document(std::span<const Turn> turns, bool interrupted
              {"heap_bytes", floors_of(turn.heap)},
              {"resident_bytes", floors_of(turn.resident)}};
     if (!turn.emulation.empty()) row["emulation"] = turn.emulation;
-    if (turn.verdict == Verdict::unsupported) row["reason"] = turn.subject;
+    if (turn.verdict == Turn::Verdict::unsupported) row["reason"] = turn.subject;
     if (turn.is_finding()) {
       row["finding"] = {{"in", turn.subject},      {"expected", turn.expected},
                         {"seen", turn.seen},       {"signal", turn.signal},

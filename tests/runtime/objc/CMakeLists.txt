@@ -1,5 +1,6 @@
 # The language's semantics, in Objective-C. check.h is the harness.
 add_compile_options(-O1 -Wno-unused-parameter -Wno-for-loop-analysis -Wno-objc-protocol-method-implementation)
+set(CMAKE_UNITY_BUILD OFF)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 link_libraries(impel_nsobject Threads::Threads ${CMAKE_DL_LIBS})
 
