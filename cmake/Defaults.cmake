@@ -9,7 +9,8 @@ set(IMPEL_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(IMPEL_LIBEXEC_DIR ${PROJECT_BINARY_DIR}/libexec/impel)
 
 # Most of a file's compile and lint time goes to the libraries' headers, so a target's files are compiled as one.
-# Names in unnamed namespaces must therefore differ within a target. Folders of Objective-C turn this off.
+# Names in unnamed namespaces must therefore differ within a target, which .ci/name_clashes.py checks.
+# Folders of Objective-C turn this off.
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 

@@ -12,11 +12,18 @@
 
 namespace impel {
 
-// Sleeps if `word` still holds `seen`. May return early. A send must not disturb its caller's errno.
-inline void futex_wait(std::atomic<uint32_t>& word, uint32_t seen, const timespec* timeout = nullptr) {
+// An unlock has no fence, so it can miss a waiter that arrives while its store is still in flight. The store
+// would have to stay unseen until the waiter is inside the kernel; if it ever does, this ends the sleep.
+constexpr timespec kMissedWakeTimeout{0, 2'000'000};
+
+// Sleeps if `word` still holds `seen`. May return early; false if it timed out. A send must not disturb its
+// caller's errno.
+inline bool futex_wait(std::atomic<uint32_t>& word, uint32_t seen, const timespec* timeout = nullptr) {
   const int saved = errno;
-  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, seen, timeout, nullptr, 0);
+  const bool timed_out =
+      syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, seen, timeout, nullptr, 0) != 0 && errno == ETIMEDOUT;
   errno = saved;
+  return !timed_out;
 }
 
 inline void futex_wake(std::atomic<uint32_t>& word, int sleepers) {

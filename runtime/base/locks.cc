@@ -9,10 +9,6 @@ namespace {
 // Critical sections are tens of nanoseconds long, so the holder is usually done before a sleep could begin.
 constexpr int kSpins = 100;
 
-// An unlock has no fence, so it can miss a waiter that arrives while its store is still in flight. The store
-// would have to stay unseen until the waiter is inside the kernel; if it ever does, this ends the sleep.
-constexpr timespec kLongestSleep{0, 2'000'000};
-
 void relax() {
 #ifdef __x86_64__
   __builtin_ia32_pause();
@@ -36,7 +32,7 @@ void Lock::wait() {
     if (held_.load(std::memory_order_relaxed) == 0 && take()) return;
   }
   // The flag is left set on the way out, in case others are still asleep.
-  for (awaited_.store(true); !take(); awaited_.store(true)) futex_wait(held_, 1, &kLongestSleep);
+  for (awaited_.store(true); !take(); awaited_.store(true)) futex_wait(held_, 1, &kMissedWakeTimeout);
 }
 
 void Lock::wake() {

@@ -9,14 +9,14 @@ namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
 
-size_t round_up(size_t value) { return (value + kHugePage - 1) & ~(kHugePage - 1); }
+size_t to_huge_page(size_t value) { return (value + kHugePage - 1) & ~(kHugePage - 1); }
 
 }  // namespace
 
 void Region::reserve(size_t bytes) {
   void* mapped = mmap(nullptr, bytes + kHugePage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) fatal("cannot reserve %zu MiB of address space: raise `ulimit -v`", bytes >> 20);
-  base_ = reinterpret_cast<char*>(round_up(reinterpret_cast<uintptr_t>(mapped)));
+  base_ = reinterpret_cast<char*>(to_huge_page(reinterpret_cast<uintptr_t>(mapped)));
   size_ = bytes;
   // A small program pays only for the small pages that it touches; a large one is spared TLB misses.
   madvise(base_, kHugePage, MADV_NOHUGEPAGE);
@@ -28,7 +28,7 @@ void* Region::take(size_t bytes) {
   if (start + bytes > size_) return nullptr;
   // Threads that race here repeat each other's work, which is harmless.
   if (const size_t writable = writable_.load(std::memory_order_acquire); start + bytes > writable) {
-    const size_t end = round_up(start + bytes);
+    const size_t end = to_huge_page(start + bytes);
     if (mprotect(base_ + writable, end - writable, PROT_READ | PROT_WRITE) != 0) fatal("out of memory");
     writable_.store(end, std::memory_order_release);
   }

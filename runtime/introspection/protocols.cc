@@ -12,12 +12,12 @@ namespace {
 
 // The first true result of `look`, in the protocol and then in all that it adopts.
 template <typename Look>
-auto search(Protocol* protocol, Look look) -> decltype(look(protocol)) {
+auto search_adopted(Protocol* protocol, Look look) -> decltype(look(protocol)) {
   if (protocol == nullptr) return {};
   if (const auto found = look(protocol)) return found;
   for (ProtocolList* list = protocol->adopted; list != nullptr; list = list->next) {
     for (Protocol* adopted : list->items()) {
-      if (const auto found = search(adopted, look)) return found;
+      if (const auto found = search_adopted(adopted, look)) return found;
     }
   }
   return {};
@@ -29,7 +29,7 @@ std::span<objc_method_description> methods_of(Protocol* protocol, bool required,
 }
 
 const objc_method_description* find_description(Protocol* protocol, SEL name, bool required, bool instance) {
-  return search(protocol, [&](Protocol* each) -> const objc_method_description* {
+  return search_adopted(protocol, [&](Protocol* each) -> const objc_method_description* {
     for (const objc_method_description& method : methods_of(each, required, instance)) {
       if (sel_isEqual(method.name, name)) return &method;
     }
@@ -62,7 +62,7 @@ BOOL protocol_isEqual(Protocol* first, Protocol* second) {
 }
 
 BOOL protocol_conformsToProtocol(Protocol* protocol, Protocol* other) {
-  return search(protocol, [other](Protocol* each) { return protocol_isEqual(each, other); });
+  return search_adopted(protocol, [other](Protocol* each) { return protocol_isEqual(each, other); });
 }
 
 Protocol** protocol_copyProtocolList(Protocol* protocol, unsigned* count) {
@@ -89,8 +89,8 @@ objc_method_description* protocol_copyMethodDescriptionList(Protocol* protocol, 
 }
 
 objc_property_t protocol_getProperty(Protocol* protocol, const char* name, BOOL required, BOOL instance) {
-  return search(protocol,
-                [&](Protocol* each) { return find_property(each->properties_of(required, instance), name); });
+  return search_adopted(
+      protocol, [&](Protocol* each) { return find_property(each->properties_of(required, instance), name); });
 }
 
 objc_property_t* protocol_copyPropertyList2(Protocol* protocol, unsigned* count, BOOL required,

@@ -33,10 +33,10 @@ struct Stack {
 };
 
 thread_local Stack stack;
-pthread_key_t thread_exit_key;
+pthread_key_t stack_key;
 
 __attribute__((noinline)) void resize(size_t capacity) {
-  if (stack.objects == nullptr) pthread_setspecific(thread_exit_key, &stack);
+  if (stack.objects == nullptr) pthread_setspecific(stack_key, &stack);
   stack.objects = static_cast<id*>(std::realloc(static_cast<void*>(stack.objects), capacity * sizeof(id)));
   if (stack.objects == nullptr) fatal("out of memory");
   stack.capacity = capacity;
@@ -81,7 +81,7 @@ void impel::start_autorelease_pools() {
     std::free(static_cast<void*>(stack.objects));
     stack = {};
   };
-  if (pthread_key_create(&thread_exit_key, on_exit) != 0) fatal("out of thread-specific keys");
+  if (pthread_key_create(&stack_key, on_exit) != 0) fatal("out of thread-specific keys");
 }
 
 void* objc_autoreleasePoolPush() {

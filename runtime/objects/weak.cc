@@ -81,8 +81,8 @@ class alignas(kCacheLine) WeakStripe {
 constinit Immortal<std::array<WeakStripe, stripe_count(Rank::kWeak)>> weak_stripes;
 
 // Pair with each other: a handle's slot exists, and an uncounted object is whole, before either is seen.
-id read(id* location) { return std::atomic_ref{*location}.load(std::memory_order_acquire); }
-void write(id* location, id word) { std::atomic_ref{*location}.store(word, std::memory_order_release); }
+id read_word(id* location) { return std::atomic_ref{*location}.load(std::memory_order_acquire); }
+void write_word(id* location, id word) { std::atomic_ref{*location}.store(word, std::memory_order_release); }
 
 // What a variable that refers to the object holds. Nil if the object is deallocating.
 id word_for(id object) {
@@ -108,15 +108,15 @@ id retain_by_message(id object) {
 }
 
 // A reference in the header's count, which keeps the object whole while its own -retain runs.
-struct Pin {
+struct HeldObject {
   id object = nullptr;
-  ~Pin() { objc_release_fast_np(object); }
+  ~HeldObject() { objc_release_fast_np(object); }
 };
 
 // For a class that overrides -retain, which must run outside the stripe's lock. If it counts for itself, its
 // last release clears its references under the same monitor, and so waits for this.
 __attribute__((noinline)) id load_by_message(Handle handle, id object) {
-  Pin pin;  // dropped after the monitor, since that may deallocate
+  HeldObject pin;  // dropped after the monitor, since that may deallocate
   const MonitorGuard monitor{object, MonitorUse::kWeakLoad};
   {
     Guard guard{lock_of(Rank::kWeak, handle.stripe)};
@@ -129,7 +129,7 @@ __attribute__((noinline)) id load_by_message(Handle handle, id object) {
   return retain_by_message(object);
 }
 
-id load_retained(id word) {
+id retain_referent(id word) {
   const auto handle = std::bit_cast<Handle>(word);
   if (handle.tag != 0 || !handle.is_handle) return word;
   id object = nullptr;
@@ -158,17 +158,17 @@ using namespace impel;
 
 id objc_storeWeak(id* location, id object) {
   id word = word_for(object);
-  write(location, word);
+  write_word(location, word);
   return word != nullptr ? object : nullptr;
 }
 
 id objc_initWeak(id* location, id object) { return objc_storeWeak(location, object); }
 
-void objc_destroyWeak(id* location) { write(location, nullptr); }
+void objc_destroyWeak(id* location) { write_word(location, nullptr); }
 
 id objc_loadWeakRetained(id* location) {
-  for (id word = read(location); word != nullptr;) {
-    if (id object = load_retained(word)) return object;
+  for (id word = read_word(location); word != nullptr;) {
+    if (id object = retain_referent(word)) return object;
     // Fails if the object died only after another took its place in the variable.
     if (std::atomic_ref{*location}.compare_exchange_strong(word, nullptr, std::memory_order_acquire)) break;
   }
@@ -177,7 +177,7 @@ id objc_loadWeakRetained(id* location) {
 
 id objc_loadWeak(id* location) { return objc_autorelease(objc_loadWeakRetained(location)); }
 
-void objc_copyWeak(id* to, id* from) { write(to, read(from)); }
+void objc_copyWeak(id* to, id* from) { write_word(to, read_word(from)); }
 
 void objc_moveWeak(id* to, id* from) {
   objc_copyWeak(to, from);

@@ -14,7 +14,7 @@ namespace impel {
 namespace {
 
 constinit std::atomic<Reader*> readers{nullptr};
-pthread_key_t thread_exit_key;
+pthread_key_t reader_key;
 
 void release(Reader* reader) {
   reader->epoch.store(0, std::memory_order_release);
@@ -40,12 +40,12 @@ void start_epochs() {
     impel_reader = nullptr;
     release(static_cast<Reader*>(reader));
   };
-  if (pthread_key_create(&thread_exit_key, on_exit) != 0) fatal("out of thread-specific keys");
+  if (pthread_key_create(&reader_key, on_exit) != 0) fatal("out of thread-specific keys");
 }
 
 Reader* register_reader() {
   impel_reader = claim();
-  pthread_setspecific(thread_exit_key, impel_reader);
+  pthread_setspecific(reader_key, impel_reader);
   return impel_reader;
 }
 

@@ -63,7 +63,7 @@ void collect_incoming() IMPEL_REQUIRES(reclaim_lock()) {
   }
 }
 
-void destroy(const Node* node) IMPEL_REQUIRES(reclaim_lock()) {
+void free_node(const Node* node) IMPEL_REQUIRES(reclaim_lock()) {
   if (node->retired_at != Clock::time_point{}) {
     completed.fetch_add(1, std::memory_order_relaxed);
     const std::chrono::nanoseconds waited = Clock::now() - node->retired_at;
@@ -78,7 +78,7 @@ void pass_fence() IMPEL_REQUIRES(reclaim_lock()) {
   while (waiting_for_fence.first != nullptr) {
     Node* node = waiting_for_fence.pop();
     if (node->garbage.is_cache_table) {
-      destroy(node);
+      free_node(node);
     } else {
       waiting_for_epoch.push(node);
     }
@@ -89,7 +89,7 @@ void pass_epoch() IMPEL_REQUIRES(reclaim_lock()) {
   if (waiting_for_epoch.first == nullptr) return;
   const uint64_t oldest = oldest_epoch();
   while (waiting_for_epoch.first != nullptr && waiting_for_epoch.first->safe_from <= oldest) {
-    destroy(waiting_for_epoch.pop());
+    free_node(waiting_for_epoch.pop());
   }
 }
 

@@ -130,6 +130,33 @@ TEST(synchronized_excludes_and_is_recursive) {
   CHECK(total == 40000);
 }
 
+// So many that they share stripes. Each thread holds its own throughout, and none may wait for another's.
+TEST(synchronized_holds_many_objects_at_once) {
+  enum { kThreads = 4, kEach = 600 };
+  static id own[kThreads][kEach];
+  static _Atomic int holding;
+  id shared = [[NSObject new] autorelease];
+  __block long total = 0;
+  run_threads(kThreads, ^(int thread) {
+    for (int i = 0; i < kEach; ++i) {
+      objc_sync_enter(own[thread][i] = [NSObject new]);
+      @synchronized(shared) {
+        ++total;
+      }
+    }
+    for (++holding; holding < kThreads;) sched_yield();
+    for (int i = 0; i < kEach; ++i) {
+      CHECK(objc_sync_exit(own[(thread + 1) % kThreads][i]) == OBJC_SYNC_NOT_OWNING_THREAD_ERROR);
+      CHECK(objc_sync_exit(own[thread][i]) == OBJC_SYNC_SUCCESS);
+      CHECK(objc_sync_exit(own[thread][i]) == OBJC_SYNC_NOT_OWNING_THREAD_ERROR);
+      @synchronized(shared) {
+        ++total;
+      }
+    }
+  });
+  CHECK(total == 2 * kThreads * kEach);
+}
+
 TEST(synchronized_leaves_nothing_behind) {
   id lock = [[NSObject new] autorelease], nothing = nil;
   CHECK_RAISES("unrecognized", @synchronized(lock) { [lock copy]; });
