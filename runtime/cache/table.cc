@@ -13,12 +13,24 @@ namespace {
 constinit objc_method no_method{};
 constinit Slot no_slot{&no_method};
 
+constexpr uint32_t kGolden = 0x9e3779b1;
+constexpr uint32_t kInverseOfGolden = 0xe8b2f51;
+static_assert(kGolden * kInverseOfGolden == 1);
+
 Hashing hashing_for(uint32_t slots, uint32_t seed) {
-  return {static_cast<uint32_t>((slots - 1) * sizeof(Slot)), (2 * seed + 1) * 0x9e3779b1};
+  return {static_cast<uint32_t>((slots - 1) * sizeof(Slot)), (2 * seed + 1) * kGolden};
 }
 
 uint32_t home(Hashing hashing, uint32_t hash) {
   return (hash * hashing.multiplier >> IMPEL_HASH_SHIFT & hashing.mask) / sizeof(Slot);
+}
+
+// It does not stop at a collision: the mispredicted branch would cost more than the rest of the loop.
+template <size_t kSlots>
+uint32_t count_homes(Hashing hashing, std::span<const uint32_t> hashes) {
+  std::bitset<kSlots> taken;
+  for (const uint32_t hash : hashes) taken[home(hashing, hash) % kSlots] = true;
+  return taken.count();
 }
 
 }  // namespace
@@ -65,26 +77,24 @@ bool Table::home_is_taken(uint32_t hash) const { return at(home(hashing_, hash))
 
 uint32_t Table::first_hash() const { return at(next_taken(0))->hash; }
 
-Arrangement Table::arrange(uint32_t slots, uint32_t new_hash, uint32_t seeds, uint32_t bar) const {
-  std::array<uint32_t, kMostArrangedSlots + 1> hashes;
-  size_t count = 0;
-  hashes[count++] = new_hash;
+uint32_t Table::seed() const { return hashing_.multiplier * kInverseOfGolden / 2; }
+
+Arrangement Table::arrange(uint32_t slots, uint32_t new_hash, uint32_t first_seed, uint32_t end_seed) const {
+  std::array<uint32_t, kMostArrangedSlots + 1> room;
+  uint32_t count = 0;
+  room[count++] = new_hash;
   for (uint32_t index = 0; index < capacity(); ++index) {
-    hashes[count] = at(index)->hash;
+    room[count] = at(index)->hash;
     count += at(index) != &no_method;
   }
+  const std::span hashes{room.data(), count};
 
-  Arrangement best{0, bar};
-  for (uint32_t seed = 0; seed < seeds && best.displaced > 0; ++seed) {
+  Arrangement best{0, count};
+  for (uint32_t seed = first_seed; seed < end_seed && best.displaced > 0; ++seed) {
     const Hashing hashing = hashing_for(slots, seed);
-    std::bitset<kMostArrangedSlots> taken;
-    uint32_t displaced = 0;
-    for (size_t i = 0; i < count && displaced < best.displaced; ++i) {
-      auto slot = taken[home(hashing, hashes[i])];
-      displaced += slot;
-      slot = true;
-    }
-    if (displaced < best.displaced) best = {seed, displaced};
+    const uint32_t homes =
+        slots <= 64 ? count_homes<64>(hashing, hashes) : count_homes<kMostArrangedSlots>(hashing, hashes);
+    if (count - homes < best.displaced) best = {seed, count - homes};
   }
   return best;
 }

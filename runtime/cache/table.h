@@ -51,9 +51,10 @@ class Table {
   [[nodiscard]] bool home_is_taken(uint32_t hash) const;
   // The hash of the entry in the lowest slot. There must be one.
   [[nodiscard]] uint32_t first_hash() const;
-  // The best of `seeds` seeds for these entries and one more hash, in a table of at most kMostArrangedSlots.
-  // Only one that displaces fewer than `bar` counts; if there is none, `displaced` is `bar`.
-  [[nodiscard]] Arrangement arrange(uint32_t slots, uint32_t new_hash, uint32_t seeds, uint32_t bar) const;
+  [[nodiscard]] uint32_t seed() const;
+  // The best seed in a range for these entries and one more hash, in a table of at most kMostArrangedSlots.
+  [[nodiscard]] Arrangement arrange(uint32_t slots, uint32_t new_hash, uint32_t first_seed,
+                                    uint32_t end_seed) const;
 
   // There must be an empty slot. Returns how many slots a probe will examine to find it.
   unsigned insert(Method method) const;

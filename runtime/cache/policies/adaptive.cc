@@ -32,13 +32,15 @@ std::optional<uint32_t> perfect_seed(const CacheView& cache, uint32_t slots) {
   const uint64_t entries = cache.entries + 1;
   if (slots > Table::kMostArrangedSlots || entries > slots || entries * entries > 12 * slots)
     return std::nullopt;
-  const Arrangement found = cache.table.arrange(slots, cache.hash, kSeeds, 1);
+  // At the present size, the seeds up to the present one have failed already, with fewer entries.
+  const uint32_t first = slots == cache.slots ? cache.table.seed() + 1 : 0;
+  const Arrangement found = cache.table.arrange(slots, cache.hash, first, kSeeds);
   return found.displaced == 0 ? std::optional{found.seed} : std::nullopt;
 }
 
 Decision keep_as_well_as_possible(const CacheView& cache, uint32_t slots) {
   if (slots > Table::kMostArrangedSlots) return Decision::keep_entries(slots);
-  return Decision::keep_entries(slots, cache.table.arrange(slots, cache.hash, kFewSeeds, UINT32_MAX).seed);
+  return Decision::keep_entries(slots, cache.table.arrange(slots, cache.hash, 0, kFewSeeds).seed);
 }
 
 Decision when_full(const CacheView& cache, Memory& memory) {
