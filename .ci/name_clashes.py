@@ -18,7 +18,9 @@ def definitions(sources: list[str]) -> Iterator[tuple[str, str, bool]]:
     command = ["ctags", "--output-format=json", "--language-force=c++", "--kinds-c++=cfgsuv", *sources]
     for line in subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines():
         tag = json.loads(line)
-        if tag.get("scopeKind", "namespace") == "namespace" and re.fullmatch(r"(?!__anon|TEST)\w+", tag["name"]):
+        if tag.get("scopeKind", "namespace") == "namespace" and re.fullmatch(
+            r"(?!__anon|TEST)\w+", tag["name"]
+        ):
             yield tag["name"], tag["path"], "__anon" in tag.get("scope", "")
 
 

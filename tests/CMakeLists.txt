@@ -25,7 +25,8 @@ endfunction()
 function(impel_add_pytest file)
   cmake_path(GET file STEM name)
   add_test(NAME ${name} COMMAND /usr/bin/python3 -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${file})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT IMPEL_BUILD=${PROJECT_BINARY_DIR} LABELS program)
+  set_tests_properties(${name} PROPERTIES LABELS program ENVIRONMENT
+                                          "IMPEL_BUILD=${PROJECT_BINARY_DIR};IMPEL_SANITIZER=${IMPEL_SANITIZER}")
 endfunction()
 
 add_subdirectory(runtime)

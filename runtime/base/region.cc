@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/fatal.h"
+#include "base/sanitizer.h"
 
 namespace impel {
 namespace {
@@ -18,6 +19,7 @@ void Region::reserve(size_t bytes) {
   if (mapped == MAP_FAILED) fatal("cannot reserve %zu MiB of address space: raise `ulimit -v`", bytes >> 20);
   base_ = reinterpret_cast<char*>(to_huge_page(reinterpret_cast<uintptr_t>(mapped)));
   size_ = bytes;
+  holds_heap_pointers(base_, size_);
   // A small program pays only for the small pages that it touches; a large one is spared TLB misses.
   madvise(base_, kHugePage, MADV_NOHUGEPAGE);
   madvise(base_ + kHugePage, bytes - kHugePage, MADV_HUGEPAGE);

@@ -11,6 +11,7 @@
 
 #include "base/fatal.h"
 #include "base/locks.h"
+#include "base/sanitizer.h"
 #include "blocks/block.h"
 #include "blocks/trampoline.h"
 
@@ -56,6 +57,7 @@ void add_chunk(const Code& pattern, BlockSlot*& free_list) IMPEL_REQUIRES(trampo
     fatal("imp_implementationWithBlock may not make code executable here: %s", std::strerror(errno));
   }
   for (BlockSlot& slot : chunk->slots) slot = {nullptr, std::exchange(free_list, &slot), &free_list};
+  holds_heap_pointers(&chunk->slots, sizeof chunk->slots);
   chunks = new ChunkList{chunk, chunks};
 }
 

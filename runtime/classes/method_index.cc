@@ -60,7 +60,7 @@ class MethodIndex {
 
 namespace {
 
-constexpr int64_t kLongestScan = 16;
+constexpr int64_t kLongestScan = 24;
 
 void extend_index(Class cls, uint64_t version) {
   MethodIndex* old = cls->method_index.load(std::memory_order_relaxed);

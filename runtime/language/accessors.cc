@@ -83,12 +83,12 @@ using CopyHelper = void (*)(void* to, const void* from);
 
 }  // namespace
 
-IMPEL_API id objc_getProperty(id self, SEL, ptrdiff_t offset, bool atomic) {
+IMPEL_API id objc_getProperty(id self, SEL, ptrdiff_t offset, BOOL atomic) {
   if (self == nullptr) return nullptr;
   return atomic ? objc_autorelease(load_retained(ivar_at(self, offset))) : *ivar_at(self, offset);
 }
 
-IMPEL_API void objc_setProperty(id self, SEL, ptrdiff_t offset, id value, bool atomic, bool copy) {
+IMPEL_API void objc_setProperty(id self, SEL, ptrdiff_t offset, id value, BOOL atomic, BOOL copy) {
   if (self == nullptr) return;
   (atomic ? store_atomically : store)(ivar_at(self, offset), copy ? copy_of(value) : objc_retain(value));
 }
@@ -110,17 +110,17 @@ IMPEL_API void objc_setProperty_nonatomic_copy(id self, SEL, id value, ptrdiff_t
 }
 
 // Either side may be the ivar.
-IMPEL_API void objc_copyPropertyStruct(void* to, const void* from, ptrdiff_t size, bool, bool) {
+IMPEL_API void objc_copyPropertyStruct(void* to, const void* from, ptrdiff_t size, BOOL, BOOL) {
   const PairGuard guard{lock_for_ivar(to), lock_for_ivar(from)};
   std::memmove(to, from, size);
 }
 
-IMPEL_API void objc_getPropertyStruct(void* to, const void* ivar, ptrdiff_t size, bool, bool) {
+IMPEL_API void objc_getPropertyStruct(void* to, const void* ivar, ptrdiff_t size, BOOL, BOOL) {
   Guard guard{lock_for_ivar(ivar)};
   std::memmove(to, ivar, size);
 }
 
-IMPEL_API void objc_setPropertyStruct(void* ivar, const void* from, ptrdiff_t size, bool, bool) {
+IMPEL_API void objc_setPropertyStruct(void* ivar, const void* from, ptrdiff_t size, BOOL, BOOL) {
   Guard guard{lock_for_ivar(ivar)};
   std::memmove(ivar, from, size);
 }

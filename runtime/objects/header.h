@@ -5,6 +5,7 @@
 
 #include "abi/object.h"
 #include "base/locks.h"
+#include "base/sanitizer.h"
 
 namespace impel {
 
@@ -30,9 +31,9 @@ inline uint64_t cookie_for(const void* object) { return ~hash_address(object) & 
 inline Header* header_of(id object) { return reinterpret_cast<Header*>(object) - 1; }
 
 // The word read here may be another variable's, or padding that a sanitizer guards.
-__attribute__((no_sanitize("address", "thread"))) inline Header* header_if_any(id object) {
-  if (!may_follow_header(object)) return nullptr;
-  const uint64_t marks = *reinterpret_cast<const volatile uint64_t*>(reinterpret_cast<Header*>(object) - 1);
+inline Header* header_if_any(id object) {
+  if (!may_follow_header(object) || is_poisoned(header_of(object))) return nullptr;
+  const uint64_t marks = header_of(object)->marks.load(std::memory_order_relaxed);
   return (marks & Header::kCookieBits) == cookie_for(object) ? header_of(object) : nullptr;
 }
 

@@ -2,8 +2,9 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
+#include <condition_variable>
 #include <csignal>
-#include <latch>
+#include <mutex>
 
 #include "server/api/router.h"
 #include "server/cli/interrupt.h"
@@ -30,10 +31,11 @@ void make_room_for(std::uint64_t connections) {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
+// Not a latch: ThreadSanitizer holds a signal back while its thread waits on a bare futex.
 void wait_for(const std::stop_token& stop) {
-  std::latch stopped{1};
-  const std::stop_callback callback{stop, [&] { stopped.count_down(); }};
-  stopped.wait();
+  std::mutex mutex;
+  std::unique_lock lock{mutex};
+  std::condition_variable_any{}.wait(lock, stop, [] { return false; });
 }
 
 class ServeCommand final : public Command {

@@ -59,7 +59,9 @@ def test_every_panel_rule_and_documented_metric_has_data(source, server, prometh
     for recorded in re.findall(r"record: (\S+)", rules):
         eventually(lambda name=recorded: query(prometheus, f"{name} > 0"))
     for count in ("grace_period_latency_seconds_count", "attaches_total", "association_operations_total"):
-        eventually(lambda counter=count: query(prometheus, f"rate(impel_{counter}{{scenario='mixed'}}[1m]) > 0"))
+        eventually(
+            lambda counter=count: query(prometheus, f"rate(impel_{counter}{{scenario='mixed'}}[1m]) > 0")
+        )
     server.call("DELETE", f"/v1/runs/{run}")
     result = server.run({"scenario": "mixed", "policy": "rehash", "duration": "300ms"})["result"]
     eventually(lambda: query(prometheus, "impel_last_run_sends") == [result["sends"]])

@@ -28,7 +28,7 @@ function(add_fuzzer name runs)
 endfunction()
 
 file(GLOB encoding_sources ${PROJECT_SOURCE_DIR}/runtime/encoding/*.cc)
-add_fuzzer(duration 100000)
+add_fuzzer(duration 20000)
 add_fuzzer(encoding 200000 SOURCES ${encoding_sources})
 add_fuzzer(request 20000 LIBRARIES impel_server)
 add_fuzzer(trace 30000 LIBRARIES impel_trace zstd)

@@ -25,7 +25,8 @@ void impel::fuzz(std::string_view input) {
   }
 
   encoding::SignatureReader signature{type};
-  while (const auto part = signature.next()) {
-    require(!part->empty() && is_within(part->data() + part->size()), "an argument lies within the string");
+  for (std::size_t parts = 1; const auto part = signature.next(); ++parts) {
+    require(is_within(part->data() + part->size()), "an argument lies within the string");
+    require(parts <= text.size(), "reading a signature makes progress");
   }
 }

@@ -81,4 +81,6 @@ def test_find_package(source, prefix, tmp_path):
 
 
 def test_fetch_content_with_gcc(source, tmp_path):
-    consume(source, tmp_path, f"-DIMPEL_SOURCE={source}", "-DCMAKE_C_COMPILER=gcc", "-DCMAKE_CXX_COMPILER=g++")
+    consume(
+        source, tmp_path, f"-DIMPEL_SOURCE={source}", "-DCMAKE_C_COMPILER=gcc", "-DCMAKE_CXX_COMPILER=g++"
+    )

@@ -55,6 +55,8 @@ def program(request, source, build, tmp_path_factory):
         command += ["-idirafter", os.path.dirname(library) + "/include", "-lobjc"]
     else:
         command += [f"-I{source}/runtime/include", f"-L{build}/lib", f"-Wl,-rpath,{build}/lib", "-limpel"]
+        if sanitizer := os.environ.get("IMPEL_SANITIZER"):
+            command += [f"-fsanitize={sanitizer}", "-fsanitize-link-c++-runtime", "-lstdc++"]
     subprocess.run([*command, source / "tests/server/programs/recorded.m"], check=True)
     return path
 

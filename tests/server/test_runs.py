@@ -86,7 +86,9 @@ def test_a_missed_threshold_fails_the_run(server):
 
 
 @pytest.mark.parametrize(("fault", "reason"), [(signal.SIGSEGV, "SIGSEGV"), (signal.SIGSTOP, "hung")])
-def test_the_server_outlives_a_worker(serve, fault, reason):
+def test_the_server_outlives_a_worker(serve, fault, reason, monkeypatch):
+    for sanitizer in ("ASAN", "TSAN"):  # or it would turn the signal into an exit code
+        monkeypatch.setenv(f"{sanitizer}_OPTIONS", "handle_segv=0")
     server = serve("--hang-timeout", "2s")
     run = server.start_endless()
     worker = server.worker()

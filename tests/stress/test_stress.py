@@ -50,7 +50,9 @@ def test_pauses_alone_break_nothing(impel, faulty):
     ],
 )
 def test_each_fault_is_caught(impel, faulty, fault, scenario, code, words):
-    report = stress(impel, "--runtime", faulty(fault), "--scenario", scenario, "--duration", "120s", code=code)
+    report = stress(
+        impel, "--runtime", faulty(fault), "--scenario", scenario, "--duration", "120s", code=code
+    )
     assert words in json.dumps(findings(report)[scenario])
 
 

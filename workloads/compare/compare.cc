@@ -21,8 +21,11 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Each may use as much memory as any worker.
-constexpr int kMostCountingWorkers = 4;
+#ifdef IMPEL_THREAD_SANITIZER
+constexpr int kMostCountingWorkers = 1;  // it cannot see into oneTBB's scheduler
+#else
+constexpr int kMostCountingWorkers = 4;  // each may use as much memory as any worker
+#endif
 
 struct Stopped {};
 

@@ -70,7 +70,14 @@ ClassGraph::ClassGraph(std::uint32_t leaves, Bodies bodies) : bodies_{bodies} {
   sends_.resize(order_.size());
 }
 
+ClassGraph::~ClassGraph() {
+  for (id instance : instances_) {
+    if (instance != nil) built_in_->object_dispose(instance);
+  }
+}
+
 void ClassGraph::build(const Library& library) {
+  built_in_ = &library;
   auto name = class_names_.begin();
   std::vector<MethodDefinition> definitions;
   const auto create = [&](Class superclass, Methods methods) {

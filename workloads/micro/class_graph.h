@@ -33,8 +33,11 @@ class ClassGraph {
 
   // Chooses names and order, and takes all the memory that this object needs, without calling the runtime.
   ClassGraph(std::uint32_t leaves, Bodies bodies = Bodies::distinct);
+  ClassGraph(ClassGraph&&) = default;
+  ~ClassGraph();
 
-  // Registers the selectors, and makes the classes and one instance of each leaf. They are never freed.
+  // Registers the selectors, and makes the classes and one instance of each leaf. Only the instances are ever
+  // freed.
   void build(const Library& library);
   // Built, and sent to until even a policy that drops entries has stopped growing.
   [[nodiscard]] static ClassGraph warm(const Library& library, std::uint32_t leaves,
@@ -58,6 +61,7 @@ class ClassGraph {
   }
 
   Bodies bodies_;
+  const Library* built_in_ = nullptr;
   std::vector<std::string> class_names_;     // the root, the bases, the leaves
   std::vector<std::string> selector_names_;  // in the same order
   std::vector<Message> order_;

@@ -39,7 +39,9 @@ int run_benchmarks(const std::string& runtime_name, std::vector<std::string> fla
   if (const auto get_option = suite.library.impel_get_option) {
     benchmark::AddCustomContext("rcu", get_option(IMPEL_OPTION_RCU));
   }
-  if (benchmark::RunSpecifiedBenchmarks() == 0) return kBadInput;
+  const std::size_t benchmarks = benchmark::RunSpecifiedBenchmarks();
+  benchmark::ClearRegisteredBenchmarks();  // they hold objects, which must go before the library does
+  if (benchmarks == 0) return kBadInput;
   return suite.all_were_right() ? 0 : kWrongAnswers;
 }
 

@@ -125,8 +125,8 @@ void add_object_benchmarks(Suite& suite) {
     suite.add(name + "/own", [&, body](State& state) { body(suite, state, Owned{suite}); })
         ->UseRealTime()
         ->ThreadRange(1, 2);
-    const auto shared = made_once([&] { return suite.tokens().create(); });
-    suite.add(name + "/shared", [&, body, shared](State& state) { body(suite, state, shared()); })
+    const auto shared = made_once([&] { return std::make_unique<Owned>(suite); });
+    suite.add(name + "/shared", [&, body, shared](State& state) { body(suite, state, *shared()); })
         ->UseRealTime()
         ->Threads(2);
   };

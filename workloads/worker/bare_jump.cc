@@ -2,9 +2,11 @@
 // The "selector" is the address of the method's pointer.
 #include <cstdint>
 
-using Method = std::uint32_t (*)(void*, void*);
+struct objc_object;
+struct objc_selector;
+using Method = std::uint32_t (*)(objc_object*, objc_selector*);
 
-extern "C" [[gnu::visibility("default"), gnu::aligned(64)]] std::uint32_t impel_bare_jump(void* self,
-                                                                                          void* selector) {
-  return (*static_cast<Method*>(selector))(self, selector);
+extern "C" [[gnu::visibility("default"), gnu::aligned(64)]] std::uint32_t impel_bare_jump(
+    objc_object* self, objc_selector* selector) {
+  return (*reinterpret_cast<Method*>(selector))(self, selector);
 }

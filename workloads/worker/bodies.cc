@@ -5,8 +5,10 @@
 namespace impel {
 namespace {
 
+// Like a compiled method, it carries no C++ type for a sanitizer to compare: in a trace it may be
+// +initialize, which the runtime calls without its result.
 template <std::uint32_t N>
-std::uint32_t body(id, SEL) {
+[[clang::no_sanitize("function")]] std::uint32_t body(id, SEL) {
   return answer_of(N);
 }
 

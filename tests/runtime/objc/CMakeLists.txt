@@ -10,7 +10,7 @@ add_library(objc_check OBJECT check.m)
 function(impel_add_objc_test name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE objc_check)
-  set_target_properties(${name} PROPERTIES ENABLE_EXPORTS ON)
+  set_target_properties(${name} PROPERTIES ENABLE_EXPORTS ON LINKER_LANGUAGE CXX)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
@@ -37,6 +37,8 @@ impel_add_objc_test(
   swizzling_test.m)
 add_dependencies(objc_test objc_plugin objc_early_plugin)
 set_source_files_properties(arc_test.m PROPERTIES COMPILE_OPTIONS -fobjc-arc)
+# The ABI has the runtime call a C++ property's copy helper through void pointers, whatever type the compiler gave it.
+set_source_files_properties(cxx_test.mm PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)
 set_source_files_properties(
   loading_test.m PROPERTIES COMPILE_DEFINITIONS
                             "PLUGIN=\"$<TARGET_FILE:objc_plugin>\";EARLY_PLUGIN=\"$<TARGET_FILE:objc_early_plugin>\"")

@@ -64,7 +64,9 @@ def test_an_example_builds_with_one_command(name, source, prefix, tmp_path):
 def test_the_headers_are_clean_in_every_language(language, arc, prefix):
     root = prefix / "include/impel"
     names = [path.relative_to(root) for path in sorted(root.rglob("*.h"))]
-    text = "".join(f"#include <{name}>\n" for name in names if "objective" in language or "NS" not in name.stem)
+    text = "".join(
+        f"#include <{name}>\n" for name in names if "objective" in language or "NS" not in name.stem
+    )
     options = ["-Wall", "-Wextra", "-Werror", *flags(prefix, "--cflags", "impel")]
     if "objective" in language:
         options.append(arc)

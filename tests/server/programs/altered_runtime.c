@@ -21,12 +21,11 @@ const char* impel_get_option(impel_option option) {
 }
 
 #elif defined(SLOW_SENDS)
-// So slow that no load on the machine can hide it.
+// So slow that no sanitizer, and no load on the machine, can hide it.
 void* objc_msg_lookup(void* receiver, const void* selector);
 
 void* objc_msgSend(void* receiver, const void* selector) {
-  for (volatile int spin = 0; spin < 200; ++spin) {
-  }
+  for (int repeat = 0; repeat < 30; ++repeat) objc_msg_lookup(receiver, selector);
   return ((void* (*)(void*, const void*))objc_msg_lookup(receiver, selector))(receiver, selector);
 }
 

@@ -43,7 +43,8 @@ static void* send_many(void* leaf) {
 
 int main(int argc, char** argv) {
   const char* mode = argc > 1 ? argv[1] : "";
-  id leaf = [Leaf make];
+  static id leaf;  // it lasts until the program ends
+  leaf = [Leaf make];
   [leaf inherited];
   [leaf overridden];
   [(id)nil inherited];
