@@ -101,4 +101,8 @@ Class Library::create_class(const std::string& name, Class superclass,
   return cls;
 }
 
+Class Library::create_class_above_roots() const {
+  return family_ == Family::libobjc2 ? create_class("ImpelAboveRoots", Nil, {}) : Nil;
+}
+
 }  // namespace impel

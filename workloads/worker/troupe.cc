@@ -74,11 +74,8 @@ void Troupe::prepare() {
     if (forwards || std::ranges::any_of(groups_, needs_objects))
       stage_.materials.tokens = &tokens_.emplace(library, forwards);
   }
-  // libobjc2 crashes when it disposes of a root class, so there the generations share an empty, lasting one.
   const bool renews = scenario_.threads_of(Role::attach) + scenario_.threads_of(Role::renew) > 0;
-  if (renews && library.family() == Library::Family::libobjc2) {
-    stage_.materials.above_roots = library.create_class("ImpelAboveRoots", Nil, {});
-  }
+  if (renews) stage_.materials.above_roots = library.create_class_above_roots();
   stage_.generations.renew(0, own_meter_);
   for (const Group& group : groups_) {
     for (const auto& actor : group.actors) actor->prepare();
