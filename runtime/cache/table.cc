@@ -25,12 +25,44 @@ uint32_t home(Hashing hashing, uint32_t hash) {
   return (hash * hashing.multiplier >> IMPEL_HASH_SHIFT & hashing.mask) / sizeof(Slot);
 }
 
-// It does not stop at a collision: the mispredicted branch would cost more than the rest of the loop.
-template <size_t kSlots>
-uint32_t count_homes(Hashing hashing, std::span<const uint32_t> hashes) {
-  std::bitset<kSlots> taken;
-  for (const uint32_t hash : hashes) taken[home(hashing, hash) % kSlots] = true;
-  return taken.count();
+constexpr uint32_t kSeedsAtOnce = 8;
+// For consecutive seeds, how many hashes find their home taken.
+using Displaced = std::array<uint32_t, kSeedsAtOnce>;
+
+// A sanitizer would instrument the code that chooses a clone, which runs before it is ready.
+#if defined(__x86_64__) && !defined(IMPEL_CHECKED)
+#define IMPEL_VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define IMPEL_VECTORISED
+#endif
+
+// For up to 64 slots. Each seed is a lane of a vector, and nothing branches on a collision.
+IMPEL_VECTORISED Displaced displaced_in_small(uint32_t slots, uint32_t seed,
+                                              std::span<const uint32_t> hashes) {
+  Displaced displaced{};
+  std::array<uint32_t, kSeedsAtOnce> low{}, high{};  // the slots that are taken
+  for (const uint32_t hash : hashes) {
+#pragma GCC unroll 1
+    for (uint32_t lane = 0; lane < kSeedsAtOnce; ++lane) {
+      const uint32_t slot = home(hashing_for(slots, seed + lane), hash);
+      const uint32_t low_bit = (1 - slot / 32) << slot % 32;
+      const uint32_t high_bit = slot / 32 << slot % 32;
+      displaced[lane] += ((low[lane] & low_bit) | (high[lane] & high_bit)) != 0;
+      low[lane] |= low_bit;
+      high[lane] |= high_bit;
+    }
+  }
+  return displaced;
+}
+
+Displaced displaced_in_large(uint32_t slots, uint32_t seed, std::span<const uint32_t> hashes) {
+  Displaced displaced{};
+  for (uint32_t lane = 0; lane < kSeedsAtOnce; ++lane) {
+    std::bitset<Table::kMostArrangedSlots> taken;
+    for (const uint32_t hash : hashes) taken[home(hashing_for(slots, seed + lane), hash)] = true;
+    displaced[lane] = hashes.size() - taken.count();
+  }
+  return displaced;
 }
 
 }  // namespace
@@ -90,11 +122,12 @@ Arrangement Table::arrange(uint32_t slots, uint32_t new_hash, uint32_t first_see
   const std::span hashes{room.data(), count};
 
   Arrangement best{0, count};
-  for (uint32_t seed = first_seed; seed < end_seed && best.displaced > 0; ++seed) {
-    const Hashing hashing = hashing_for(slots, seed);
-    const uint32_t homes =
-        slots <= 64 ? count_homes<64>(hashing, hashes) : count_homes<kMostArrangedSlots>(hashing, hashes);
-    if (count - homes < best.displaced) best = {seed, count - homes};
+  for (uint32_t seed = first_seed; seed < end_seed && best.displaced > 0; seed += kSeedsAtOnce) {
+    const Displaced displaced =
+        slots <= 64 ? displaced_in_small(slots, seed, hashes) : displaced_in_large(slots, seed, hashes);
+    for (uint32_t lane = 0; lane < std::min(kSeedsAtOnce, end_seed - seed); ++lane) {
+      if (displaced[lane] < best.displaced) best = {seed + lane, displaced[lane]};
+    }
   }
   return best;
 }

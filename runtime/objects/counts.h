@@ -1,6 +1,9 @@
 // The reference count in the word before an object: the count minus one, as libobjc2 keeps it.
-// 1. The last release takes it to all ones, and it stays there: the object is deallocating.
-// 2. A count that reaches kSaturated stays there, and the object lives for ever.
+// 1. The last release moves it to kDeallocating, so far from a live count that no retain or release in
+// -dealloc can bring it back. Until then it is all ones, and nobody has a reference with which to change it.
+// 2. A count that reaches kSaturated is put back there, and the object lives for ever.
+// 3. Retain and release do not read the count first: a load just after a locked instruction costs half as
+// much again.
 #pragma once
 
 #include "objects/header.h"
@@ -8,10 +11,12 @@
 namespace impel {
 
 constexpr uint64_t kSaturated = (uint64_t{1} << 63) - 2;
-// Below this, a count is so far from both limits that it needs no compare-and-swap.
-constexpr uint64_t kOrdinaryCounts = uint64_t{1} << 62;
+constexpr uint64_t kDeallocating = uint64_t{0xe} << 60;
 
-inline bool is_deallocating(id object) { return header_of(object)->count.load() > kSaturated; }
+constexpr bool means_deallocating(uint64_t count) { return count >= uint64_t{0xc} << 60; }
+constexpr bool means_saturated(uint64_t count) { return count >= kSaturated && !means_deallocating(count); }
+
+inline bool is_deallocating(id object) { return means_deallocating(header_of(object)->count.load()); }
 
 // False if the object is deallocating.
 inline bool try_increment(id object) {
@@ -19,23 +24,23 @@ inline bool try_increment(id object) {
   uint64_t seen = count.load(std::memory_order_relaxed);
   while (seen < kSaturated && !count.compare_exchange_weak(seen, seen + 1, std::memory_order_relaxed)) {
   }
-  return seen <= kSaturated;
+  return !means_deallocating(seen);
 }
 
 // The caller has a reference.
 inline void increment(id object) {
   std::atomic<uint64_t>& count = header_of(object)->count;
-  if (count.load(std::memory_order_relaxed) < kOrdinaryCounts) [[likely]] {
-    count.fetch_add(1, std::memory_order_relaxed);
-  } else {
-    try_increment(object);
-  }
+  if (means_saturated(count.fetch_add(1, std::memory_order_relaxed))) [[unlikely]]
+    count.store(kSaturated, std::memory_order_relaxed);
 }
 
 // True for the last reference.
 [[nodiscard]] inline bool decrement(id object) {
   std::atomic<uint64_t>& count = header_of(object)->count;
-  return count.load(std::memory_order_relaxed) < kSaturated && count.fetch_sub(1) == 0;
+  const uint64_t before = count.fetch_sub(1);
+  if (before == 0 || means_saturated(before)) [[unlikely]]
+    count.store(before == 0 ? kDeallocating : kSaturated, std::memory_order_relaxed);
+  return before == 0;
 }
 
 // Neither retained nor released, by message or otherwise.

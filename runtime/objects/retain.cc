@@ -1,6 +1,7 @@
 // Retain and release. A class that overrides neither is counted here, with no message.
 #include <objc/objc-arc.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/faults.h"
@@ -82,5 +83,5 @@ size_t object_getRetainCount_np(id object) {
   if (object == nullptr) return 0;
   if (is_uncounted(object)) return kSaturated + 1;
   const uint64_t count = header_of(object)->count.load(std::memory_order_relaxed);
-  return count > kSaturated ? 0 : count + 1;
+  return means_deallocating(count) ? 0 : std::min(count, kSaturated) + 1;
 }

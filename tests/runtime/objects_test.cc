@@ -32,6 +32,35 @@ TEST(Counts, TheLastReleaseDeallocatesOnce) {
   EXPECT_EQ(deallocations, 1);
 }
 
+TEST(Counts, RetainsAndReleasesInDeallocNeitherReviveNorKillAgain) {
+  deallocations = 0;
+  Class cls = new_class();
+  add(cls, "dealloc", as_imp([](id self, SEL) {
+        if (++deallocations > 1) return;
+        const auto churn = [self] {
+          for (int i = 0; i < 20'000; ++i) objc_release(objc_retain(self));
+        };
+        std::ignore = std::array{std::jthread{churn}, std::jthread{churn}};
+        objc_retain(objc_retain(self));
+        id weak = nil;
+        EXPECT_EQ(objc_initWeak(&weak, self), nullptr);
+        EXPECT_EQ(object_getRetainCount_np(self), 0);
+        object_dispose(self);
+      }));
+  objc_release(class_createInstance(cls, 0));
+  EXPECT_EQ(deallocations, 1);
+}
+
+TEST(Counts, ASaturatedCountStaysSo) {
+  constexpr uint64_t kMost = INT64_MAX;
+  id object = class_createInstance(mortal_class(), 0);
+  reinterpret_cast<uint64_t*>(object)[-1] = kMost - 2;
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(object_getRetainCount_np(objc_retain(object)), kMost);
+  for (int i = 0; i < 5; ++i) objc_release(object);
+  EXPECT_EQ(object_getRetainCount_np(object), kMost);
+  object_dispose(object);
+}
+
 TEST(Counts, AnOverrideAddedLaterIsSent) {
   static int retains;
   Class root = new_class();
