@@ -17,6 +17,7 @@ from served import BRIEF, PATIENCE, Server, eventually
 
 READERS, STALLED, SECONDS = 160, 40, 20
 RUNS, SUBSCRIBERS_EACH, SERIES = 500, 4, 64
+KEPT_RUNS = 100  # the list of kept runs is in memory, and would still be filling after 500
 MIB = 2**20
 
 
@@ -49,7 +50,7 @@ def many_runs(server):
     fifths = [statistics.median(resident[start : start + 10]) / MIB for start in range(0, 50, 10)]
     print(f"{RUNS} runs: {results} of {RUNS * SUBSCRIBERS_EACH} results delivered")
     print("  median resident MiB in each hundred runs:", ", ".join(f"{size:.1f}" for size in fifths))
-    return results == RUNS * SUBSCRIBERS_EACH and fifths[-1] < 1.1 * fifths[1]
+    return results == RUNS * SUBSCRIBERS_EACH and fifths[-1] < 1.03 * fifths[1]
 
 
 def crowded_run(server):
@@ -78,7 +79,7 @@ def crowded_run(server):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        server = Server(sys.argv[1], Path(folder), "--max-series", SERIES)
+        server = Server(sys.argv[1], Path(folder), "--max-series", SERIES, "--keep-runs", KEPT_RUNS)
         try:
             sys.exit(0 if all([many_runs(server), crowded_run(server)]) else 1)
         finally:

@@ -35,6 +35,7 @@ int run_benchmarks(const std::string& runtime_name, std::vector<std::string> fla
   add_send_benchmarks(suite);
   add_object_benchmarks(suite);
   add_cache_benchmarks(suite);
+  add_scale_benchmarks(suite);
   benchmark::AddCustomContext("runtime", runtime.name);
   if (const auto get_option = suite.library.impel_get_option) {
     benchmark::AddCustomContext("rcu", get_option(IMPEL_OPTION_RCU));

@@ -27,7 +27,7 @@ using Words = std::vector<std::string>;
 // What this program prints when it is run for one runtime. Of two flags with one name, the later counts.
 std::string run_self(const std::string& runtime, const Words& users_flags, const Words& last_flags) {
   Words words{"impel-micro", "--runtime", runtime, "--benchmark_min_time=0.05",
-              "--benchmark_filter=-^(policy|table|reference)/"};
+              "--benchmark_filter=-^(policy|table|reference|scale)/"};
   words.insert(words.end(), users_flags.begin(), users_flags.end());
   words.insert(words.end(), last_flags.begin(), last_flags.end());
   std::vector<char*> arguments(words.size() + 1);

@@ -69,5 +69,6 @@ void add_class_benchmarks(Suite& suite);
 void add_send_benchmarks(Suite& suite);
 void add_object_benchmarks(Suite& suite);
 void add_cache_benchmarks(Suite& suite);
+void add_scale_benchmarks(Suite& suite);
 
 }  // namespace impel::micro
