@@ -23,22 +23,33 @@ namespace {
 
 constexpr size_t kLargestAlignment = 2048;  // within a page, so that may_follow_header() can be met
 
-// Zeroed, behind a header. calloc would be slower: it bypasses the allocator's per-thread cache.
-id allocate(size_t bytes, size_t alignment) {
-  auto* start = static_cast<char*>(std::malloc(sizeof(Header) + bytes));
-  if (start == nullptr) return nullptr;
-  char* object = start + sizeof(Header);
-  if (alignment > sizeof(Header) || !may_follow_header(object)) [[unlikely]] {
-    std::free(start);
-    alignment = std::clamp(alignment, sizeof(Header), kLargestAlignment);
-    start = static_cast<char*>(std::malloc(sizeof(Header) + 2 * alignment + bytes));
-    if (start == nullptr) return nullptr;
-    object = start + sizeof(Header);
-    object += -reinterpret_cast<uintptr_t>(object) % alignment;
-    if (!may_follow_header(object)) object += alignment;
-  }
+id place_at(char* object, const char* start, size_t bytes) {
   new (object - sizeof(Header)) Header{cookie_for(object) | (object - sizeof(Header) - start), 0};
   return static_cast<id>(std::memset(object, 0, bytes));
+}
+
+// The padding begins with `unfit`, a block that is freed with the object. Freed now, it would be malloc's
+// answer to every later request of its size, and all those objects would be padded too.
+__attribute__((noinline)) id allocate_padded(size_t bytes, size_t alignment, void* unfit) {
+  auto* start = static_cast<char*>(std::malloc(sizeof(Header) + 2 * alignment + bytes));
+  if (start == nullptr) {
+    std::free(unfit);
+    return nullptr;
+  }
+  *reinterpret_cast<void**>(start) = unfit;
+  char* object = start + 2 * sizeof(Header);
+  object += -reinterpret_cast<uintptr_t>(object) % alignment;
+  return place_at(may_follow_header(object) ? object : object + alignment, start, bytes);
+}
+
+// Zeroed, behind a header. calloc would be slower: it bypasses the allocator's per-thread cache.
+id allocate(size_t bytes, size_t alignment) {
+  if (alignment > sizeof(Header))
+    return allocate_padded(bytes, std::min(alignment, kLargestAlignment), nullptr);
+  auto* start = static_cast<char*>(std::malloc(sizeof(Header) + bytes));
+  if (start == nullptr) return nullptr;
+  if (!may_follow_header(start + sizeof(Header))) return allocate_padded(bytes, sizeof(Header), start);
+  return place_at(start + sizeof(Header), start, bytes);
 }
 
 void free_memory(id object) {
@@ -48,7 +59,9 @@ void free_memory(id object) {
   // The cookie goes too: whatever comes to lie here next may have no header.
   const uint64_t marks = header->marks.load(std::memory_order_relaxed);
   *reinterpret_cast<volatile uint64_t*>(&header->marks) = 0;
-  std::free(reinterpret_cast<char*>(header) - (marks & Header::kPaddingBits));
+  char* start = reinterpret_cast<char*>(header) - (marks & Header::kPaddingBits);
+  if ((marks & Header::kPaddingBits) != 0) std::free(*reinterpret_cast<void**>(start));
+  std::free(start);
 }
 
 void call(Method method, id object) {

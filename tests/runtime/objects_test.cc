@@ -1,4 +1,6 @@
 // Reference counts and associated objects, on classes made through the C API.
+#include <malloc.h>
+
 #include <thread>
 
 #include "tests/runtime/support.h"
@@ -80,6 +82,19 @@ TEST(Instances, NeverBeginAPageSoTheirHeadersAreAlwaysFound) {
     ASSERT_NE(reinterpret_cast<uintptr_t>(object) % 4096, 0);
     objc_release(object);
   }
+}
+
+TEST(Instances, OneThatWouldBeginAPageDoesNotMakeTheLaterOnesLarger) {
+  constexpr uint64_t kPaddingBits = 0xfff0;
+  Class cls = new_class();
+  std::vector<id> objects(10'000);
+  for (id& object : objects) object = class_createInstance(cls, 16);
+  const auto is_padded = [](id object) {
+    auto* header = reinterpret_cast<uint64_t*>(object) - 2;
+    return malloc_usable_size(reinterpret_cast<char*>(header) - (*header & kPaddingBits)) > 64;
+  };
+  EXPECT_LT(std::ranges::count_if(objects, is_padded), 500);
+  for (id object : objects) object_dispose(object);
 }
 
 TEST(Classes, OneWithSubclassesIsNotDisposedOf) {
