@@ -103,6 +103,18 @@ def test_the_report_is_the_users_and_shows_the_cpu_limit(stack):
     assert "throttled" in (stack.reports / "report.html").read_text()
 
 
+def test_the_build_stage_is_sent_all_that_is_built_or_installed(stack, source):
+    dockerfile = f"FROM {stand_ins.BASE}\nCOPY . /source\nWORKDIR /source\n"
+    image = docker("build", "--quiet", "--file", "-", source, input=dockerfile)
+    try:
+        sent = docker("run", "--rm", image, "find", ".", "-printf", r"%P\n").splitlines()
+    finally:
+        docker("rmi", image)
+    tracked = subprocess.check_output(["git", "ls-files"], cwd=source, text=True).splitlines()
+    needed = {file for file in tracked if not file.startswith((".", "tests/", "docker/reports/"))}
+    assert needed - set(sent) == set()
+
+
 def test_containers_reclaim_as_the_host_does(stack, impel):
     here = json.loads(impel("run", "hot", "--duration", "10ms", "--json", "-").stdout)["rcu"]
     assert {row["rcu"] for row in json.loads((stack.reports / "report.json").read_text())["rows"]} == {here}

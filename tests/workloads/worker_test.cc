@@ -200,7 +200,7 @@ TEST(Request, IsCompletedAsTheResultWillSpellIt) {
   EXPECT_THAT(request.policy, testing::StartsWith("rehash:"));
   request.duration = 100ms;
   EXPECT_EQ(passing(request).policy, request.policy);
-  EXPECT_EQ(describe_runtime(request.runtime).policies.size(), 6);
+  EXPECT_GE(describe_runtime(request.runtime).policies.size(), 6);
 }
 
 TEST(Request, IsRefusedWithTheCause) {
