@@ -39,7 +39,9 @@ def test_every_benchmark_reports_a_figure_as_valid_json(micro):
         assert name in names
 
 
-def test_runtimes_side_by_side(micro):
+def test_runtimes_side_by_side(micro, monkeypatch, tmp_path):
+    (tmp_path / "leaks").write_text("leak:^objc_malloc$\n")  # GCC's libobjc leaks; Impel has no such function
+    monkeypatch.setenv("LSAN_OPTIONS", f"suppressions={tmp_path / 'leaks'}")
     arguments = ["--runtimes", "gcc,impel", "--rounds", "3", "--benchmark_filter=send/super|weak.*:1"]
     both, only_impel = strict_json(micro(*arguments, "--json"))["rows"]
     gcc, impel = both["sides"]
