@@ -69,7 +69,16 @@ def test_every_panel_rule_and_documented_metric_has_data(source, server, prometh
     (median,) = query(
         prometheus, 'histogram_quantile(0.5, impel_msgsend_cost_seconds_bucket{policy="rehash"})'
     )
-    assert median * 1e9 == pytest.approx(result["timings"]["cost"]["p50_ns"], rel=0.5)
+    # Whatever the timings, the result's median lies between the same two of Prometheus's edges.
+    edges = re.findall(r'^impel_msgsend_cost_seconds_bucket.*le="(.*?)"', server.get("/metrics").text, re.M)
+    low = max((edge for edge in map(float, edges) if edge < median), default=0)
+    high = min(edge for edge in map(float, edges) if edge > median)
+    cost = result["timings"]["cost"]
+
+    def batches_below(seconds):
+        return sum(count for picoseconds, count in cost["buckets"] if picoseconds < seconds * 1e12)
+
+    assert batches_below(low * 0.97) <= cost["count"] / 2 <= batches_below(high * 1.03)
 
     span = {"start": start, "end": time.time() + 0.25, "step": 0.25}
     for panel in panels_of(source):
