@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstring>
+#include <span>
 #include <utility>
 
 #include "base/fatal.h"
@@ -56,7 +57,9 @@ void add_chunk(const Code& pattern, BlockSlot*& free_list) IMPEL_REQUIRES(trampo
   if (mprotect(chunk, sizeof chunk->code, PROT_READ | PROT_EXEC) != 0) {
     fatal("imp_implementationWithBlock may not make code executable here: %s", std::strerror(errno));
   }
-  for (BlockSlot& slot : chunk->slots) slot = {nullptr, std::exchange(free_list, &slot), &free_list};
+  // The first is not used: a caller built with -fsanitize=function reads the bytes in front of a function.
+  for (BlockSlot& slot : std::span{chunk->slots}.subspan(1))
+    slot = {nullptr, std::exchange(free_list, &slot), &free_list};
   holds_heap_pointers(&chunk->slots, sizeof chunk->slots);
   chunks = new ChunkList{chunk, chunks};
 }
