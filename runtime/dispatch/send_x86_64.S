@@ -146,6 +146,13 @@ impel_unusual_receiver_bits:
   DESCRIPTOR .Lobjc_msgSend_fpret
   DESCRIPTOR .Lobjc_msgSend_stret
 
+// Each SEND adds one. See dispatch/specialise.cc.
+  .section .data.rel.ro, "aw"
+  .balign 8
+  .globl impel_send_patches
+  .hidden impel_send_patches
+impel_send_patches:
+
   .text
 
 #ifndef IMPEL_CHECKED
@@ -162,15 +169,30 @@ END impel_probe
 // The fast path tries only the home slot. It must fit one cache line, since a second costs a tenth of the send;
 // so it tests the receiver's low half alone, and leaves the rare object where that is zero to the whole probe.
 // Its descriptor lies \distance bytes after impel_rseq_cs_offset.
-.macro SEND name, distance, receiver, low_half, selector, miss, nil
+.macro SEND name, distance, receiver, low_half, low_byte, selector, miss, nil
 FUNCTION \name
   test \low_half, \low_half
   jz .L\name\()_unusual
   lea .L\name\()_descriptor(%rip), %r11
+.L\name\()_patched:
   test \low_half, 8 - \distance(%r11)
   jnz .L\name\()_unusual
+.L\name\()_usual:
   mov -\distance(%r11), %r10
-  mov %r11, %fs:(%r10)
+  {disp8} mov %r11, %fs:0(%r10)
+  .org .L\name\()_patched + IMPEL_PATCH_BYTES
+
+  // The same with constants for its two loads.
+  .pushsection .data.rel.ro
+  .quad .L\name\()_patched
+1:
+  test $7, \low_byte
+  .byte 0x75, .L\name\()_unusual - .L\name\()_usual  // the jnz, as it is encoded above
+  mov %r11, %fs:0
+  .org 1b + IMPEL_PATCH_BYTES
+  .balign 8
+  .popsection
+
 .L\name\()_start:
   mov (\receiver), %r10
   HASH \selector
@@ -202,9 +224,9 @@ FUNCTION \name
 END \name
 .endm
 
-SEND objc_msgSend, 32, %rdi, %edi, %rsi, impel_miss, impel_return_zero
-SEND objc_msgSend_fpret, 64, %rdi, %edi, %rsi, impel_miss, return_long_double_zero
-SEND objc_msgSend_stret, 96, %rsi, %esi, %rdx, impel_miss_stret, return_result_address
+SEND objc_msgSend, 32, %rdi, %edi, %dil, %rsi, impel_miss, impel_return_zero
+SEND objc_msgSend_fpret, 64, %rdi, %edi, %dil, %rsi, impel_miss, return_long_double_zero
+SEND objc_msgSend_stret, 96, %rsi, %esi, %sil, %rdx, impel_miss_stret, return_result_address
 
 .macro SEND_SUPER name, receiver, send, nil
 FUNCTION \name

@@ -13,6 +13,7 @@
 #include "base/pool.h"
 #include "blocks/block_classes.h"
 #include "dispatch/lookup.h"
+#include "dispatch/specialise.h"
 #include "introspection/protocols.h"
 #include "loader/options.h"
 #include "objects/autorelease.h"
@@ -47,6 +48,7 @@ __attribute__((constructor)) void start() {
   start_dispatch();
   start_autorelease_pools();
   read_options_from_environment();
+  specialise_sends();
   register_protocol_classes();
   register_block_classes();
   pthread_atfork(lock_everything, unlock_everything, in_forked_child);
