@@ -43,6 +43,12 @@ bool send_all(const Library& library, std::span<const Send> sends) {
   return wrong == 0;
 }
 
+void attach_method(const Library& library, Class cls, SEL selector, std::uint32_t body) {
+  const impel_method method{selector, function_cast<void (*)()>(kBodies[body]), kBodyTypes};
+  const impel_category category{.name = "Micro", .methods = &method, .method_count = 1};
+  library.impel_attach_categories(cls, &category, 1);
+}
+
 std::string new_name() {
   static std::atomic<std::uint64_t> count;
   return fmt::format("Micro{}", ++count);

@@ -20,6 +20,9 @@ struct Send {
 // Sends each as compiled code would, and says whether all the answers were right.
 [[nodiscard]] bool send_all(const Library& library, std::span<const Send> sends);
 
+// Attaches a category of one method. Only Impel can.
+void attach_method(const Library& library, Class cls, SEL selector, std::uint32_t body);
+
 // A class name that this process has not used.
 [[nodiscard]] std::string new_name();
 

@@ -1,10 +1,8 @@
 // Building classes, what they weigh, and changing their methods.
 #include <fmt/core.h>
-#include <malloc.h>
-#include <unistd.h>
 
-#include "workloads/measure/system_files.h"
 #include "workloads/micro/class_graph.h"
+#include "workloads/micro/memory_growth.h"
 #include "workloads/micro/side_by_side.h"
 #include "workloads/micro/suite.h"
 
@@ -16,8 +14,7 @@ constexpr std::uint32_t kManyLeaves = 5000;
 // Everything that becomes resident: selectors, classes, methods, instances, and caches that have settled.
 void weigh(Suite& suite, State& state) {
   ClassGraph graph{kManyLeaves};
-  malloc_trim(0);  // or the runtime would be given pages that are already counted
-  const auto before = resident_bytes(getpid());
+  const MemoryGrowth growth;
   bool right = true;
   for (auto _ : state) {
     graph.build(suite.library);
@@ -25,7 +22,7 @@ void weigh(Suite& suite, State& state) {
       right &= send_all(suite.library, graph.sends());
   }
   if (!right) return suite.report(state, false);
-  state.counters[kBytesCounter] = static_cast<double>(resident_bytes(getpid()) - before) / kManyLeaves;
+  state.counters[kBytesCounter] = growth.bytes() / kManyLeaves;
 }
 
 void build(Suite& suite, State& state, std::uint32_t leaves) {
@@ -80,9 +77,7 @@ void attach_to_root(Suite& suite, State& state) {
   const auto graph = ClassGraph::warm(suite.library, 100);
   SEL selector = graph.root_send(nil, 0).selector;
   change_then_send(suite, state, graph, [&](std::uint32_t count) {
-    const impel_method method{selector, function_cast<void (*)()>(kBodies[count % 2]), kBodyTypes};
-    const impel_category category{.name = "Micro", .methods = &method, .method_count = 1};
-    suite.library.impel_attach_categories(graph.root(), &category, 1);
+    attach_method(suite.library, graph.root(), selector, count % 2);
     return std::pair{selector, count % 2};
   });
 }

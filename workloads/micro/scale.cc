@@ -1,10 +1,8 @@
 // Whether time and memory grow in proportion to a program: each work at two sizes, ten times apart.
 #include <fmt/core.h>
-#include <malloc.h>
-#include <unistd.h>
 
-#include "workloads/measure/system_files.h"
 #include "workloads/micro/class_graph.h"
+#include "workloads/micro/memory_growth.h"
 #include "workloads/micro/suite.h"
 
 namespace impel::micro {
@@ -23,17 +21,14 @@ Class by_method(const Library& library, Class cls, SEL selector, std::uint32_t b
 }
 
 Class by_category(const Library& library, Class cls, SEL selector, std::uint32_t body) {
-  const impel_method method{selector, function_cast<void (*)()>(kBodies[body]), kBodyTypes};
-  const impel_category category{.name = "Micro", .methods = &method, .method_count = 1};
-  library.impel_attach_categories(cls, &category, 1);
+  attach_method(library, cls, selector, body);
   return cls;
 }
 
 void grow_program(Suite& suite, State& state, Step step, std::uint32_t items) {
   const Library& library = suite.library;
   Class root = library.create_class(new_name(), Nil, {});
-  malloc_trim(0);
-  const auto before = resident_bytes(getpid());
+  const MemoryGrowth growth;
   bool right = true;
   for (auto _ : state) {
     for (std::uint32_t item = 0; item < items; ++item) {
@@ -45,7 +40,7 @@ void grow_program(Suite& suite, State& state, Step step, std::uint32_t items) {
     }
   }
   suite.report(state, right, items);
-  state.counters["bytes_an_item"] = (static_cast<double>(resident_bytes(getpid())) - before) / items;
+  state.counters["bytes_an_item"] = growth.bytes() / items;
 }
 
 }  // namespace

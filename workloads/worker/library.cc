@@ -101,8 +101,10 @@ Class Library::create_class(const std::string& name, Class superclass,
   return cls;
 }
 
-Class Library::create_class_above_roots() const {
-  return family_ == Family::libobjc2 ? create_class("ImpelAboveRoots", Nil, {}) : Nil;
+Class Library::class_above_roots() const {
+  if (family_ != Family::libobjc2) return Nil;
+  static const Class made = create_class("ImpelAboveRoots", Nil, {});  // a process loads one such runtime
+  return made;
 }
 
 }  // namespace impel

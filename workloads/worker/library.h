@@ -48,8 +48,8 @@ class Library {
   [[nodiscard]] Class create_class(const std::string& name, Class superclass,
                                    const std::vector<MethodDefinition>& methods) const;
   // The superclass to give root classes that will be disposed of. It is Nil, except on libobjc2, which
-  // crashes when it disposes of a real root: there it is an empty, lasting class. Call this once.
-  [[nodiscard]] Class create_class_above_roots() const;
+  // crashes when it disposes of a real root: there it is an empty, lasting class.
+  [[nodiscard]] Class class_above_roots() const;
 
   // One send, by whichever way the runtime has, outside any measured loop.
   template <typename Answer, typename... Arguments>

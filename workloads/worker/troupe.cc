@@ -75,7 +75,7 @@ void Troupe::prepare() {
       stage_.materials.tokens = &tokens_.emplace(library, forwards);
   }
   const bool renews = scenario_.threads_of(Role::attach) + scenario_.threads_of(Role::renew) > 0;
-  if (renews) stage_.materials.above_roots = library.create_class_above_roots();
+  if (renews) stage_.materials.above_roots = library.class_above_roots();
   stage_.generations.renew(0, own_meter_);
   for (const Group& group : groups_) {
     for (const auto& actor : group.actors) actor->prepare();

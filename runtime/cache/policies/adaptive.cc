@@ -32,7 +32,8 @@ std::optional<uint32_t> perfect_seed(const CacheView& cache, uint32_t slots) {
   const uint64_t entries = cache.entries + 1;
   if (slots > Table::kMostArrangedSlots || entries > slots || entries * entries > 12 * slots)
     return std::nullopt;
-  // At the present size, the seeds up to the present one have failed already, with fewer entries.
+  // At the present size, the seeds up to the present one failed with earlier entries. Unless some of those
+  // have been removed since, they would fail again.
   const uint32_t first = slots == cache.slots ? cache.table.seed() + 1 : 0;
   const Arrangement found = cache.table.arrange(slots, cache.hash, first, kSeeds);
   return found.displaced == 0 ? std::optional{found.seed} : std::nullopt;

@@ -40,8 +40,7 @@ std::string Round::class_name(std::string_view role) const { return fmt::format(
 
 Class Round::create_class(std::string_view role, Class superclass,
                           const std::vector<MethodDefinition>& methods) {
-  static const Class above_roots = subject().create_class_above_roots();
-  if (superclass == Nil) superclass = above_roots;
+  if (superclass == Nil) superclass = subject().class_above_roots();
   return classes_.emplace_back(subject().create_class(class_name(role), superclass, methods));
 }
 
