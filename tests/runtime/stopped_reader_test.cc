@@ -80,7 +80,7 @@ TEST(StoppedReader, BlocksNoSenderOrWriter) {
   impel_reclaim();
   const impel_statistics meanwhile = statistics();
   EXPECT_GE(meanwhile.retired - retired_before, uint64_t{kChanges});
-  if (std::string{impel_get_option(IMPEL_OPTION_RCU)} == "rseq") {
+  if (under_rseq()) {
     EXPECT_EQ(meanwhile.freed, meanwhile.retired) << "an aborted sequence holds nothing up";
   } else {
     EXPECT_GE(meanwhile.retired - meanwhile.freed, uint64_t{kChanges}) << "its table must outlive the reader";

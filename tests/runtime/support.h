@@ -11,6 +11,7 @@
 #include <array>
 #include <atomic>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -86,6 +87,8 @@ inline std::vector<std::string> choices(impel_option option) {
   for (impel_choice choice; impel_get_choice(option, names.size(), &choice);) names.emplace_back(choice.name);
   return names;
 }
+
+inline bool under_rseq() { return std::string_view{impel_get_option(IMPEL_OPTION_RCU)} == "rseq"; }
 
 class ScopedOption {
  public:

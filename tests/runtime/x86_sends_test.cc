@@ -15,8 +15,6 @@ struct Large {
   std::array<uintptr_t, 4> words;
 };
 
-bool under_rseq() { return std::string_view{impel_get_option(IMPEL_OPTION_RCU)} == "rseq"; }
-
 bool code_may_be_written() {
   void* page = mmap(nullptr, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   const bool allowed = mprotect(page, 1, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
