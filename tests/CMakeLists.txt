@@ -21,12 +21,15 @@ function(impel_add_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-# impel_add_pytest(FILE) registers a pytest file, which finds the build tree in IMPEL_BUILD.
-function(impel_add_pytest file)
-  cmake_path(GET file STEM name)
-  add_test(NAME ${name} COMMAND /usr/bin/python3 -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${file})
-  set_tests_properties(${name} PROPERTIES LABELS program ENVIRONMENT
-                                          "IMPEL_BUILD=${PROJECT_BINARY_DIR};IMPEL_SANITIZER=${IMPEL_SANITIZER}")
+# impel_add_pytests() registers the folder's pytest files, which find the build tree in IMPEL_BUILD.
+function(impel_add_pytests)
+  file(GLOB files CONFIGURE_DEPENDS test_*.py)
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM name)
+    add_test(NAME ${name} COMMAND /usr/bin/python3 -B -m pytest -q ${file})
+    set_tests_properties(${name} PROPERTIES LABELS program ENVIRONMENT
+                                            "IMPEL_BUILD=${PROJECT_BINARY_DIR};IMPEL_SANITIZER=${IMPEL_SANITIZER}")
+  endforeach()
 endfunction()
 
 add_subdirectory(runtime)

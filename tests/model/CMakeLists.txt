@@ -1,2 +1,2 @@
 # The model of the cache protocol.
-impel_add_pytest(test_model.py)
+impel_add_pytests()

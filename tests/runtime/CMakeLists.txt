@@ -1,5 +1,7 @@
 # Tests of runtime/.
-impel_add_test(runtime_test SOURCES cache_test.cc objects_test.cc stopped_reader_test.cc LIBRARIES impel)
+file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
+list(FILTER sources EXCLUDE REGEX x86_sends_test.cc)
+impel_add_test(runtime_test SOURCES ${sources} LIBRARIES impel)
 add_test(NAME runtime_test_epoch COMMAND runtime_test)
 set_tests_properties(runtime_test_epoch PROPERTIES ENVIRONMENT IMPEL_RCU=epoch)
 add_subdirectory(objc)

@@ -1,13 +1,7 @@
 # Tests of server/.
-impel_add_pytest(test_compare.py)
-impel_add_pytest(test_record.py)
+impel_add_pytests()
 # The test compiles this itself, for each ABI. Here it gets the warnings, and the linter gets its flags.
 add_library(recorded_program OBJECT programs/recorded.m)
 target_link_libraries(recorded_program PRIVATE impel_nsobject)
 set_target_properties(recorded_program PROPERTIES UNITY_BUILD OFF)
 impel_add_test(server_test SOURCES server_test.cc LIBRARIES impel_server)
-impel_add_pytest(test_command_line.py)
-impel_add_pytest(test_openapi.py)
-impel_add_pytest(test_refusals.py)
-impel_add_pytest(test_runs.py)
-impel_add_pytest(test_store.py)

@@ -6,7 +6,7 @@ add_dependencies(stress_test impel)
 if(IMPEL_SANITIZER)
   return() # it would catch the faults before the stress tool could
 endif()
-impel_add_pytest(test_stress.py)
+impel_add_pytests()
 
 # Runtimes with one fault each, in lib/faulty/. They have the C++ probe, which can pause, and check lock order.
 impel_add_runtime(impel_test_build OBJECT)

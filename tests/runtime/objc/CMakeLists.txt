@@ -17,24 +17,8 @@ endfunction()
 add_library(objc_plugin MODULE plugin.m)
 add_library(objc_early_plugin MODULE early_plugin.m)
 
-impel_add_objc_test(
-  objc_test
-  arc_test.m
-  arguments_test.m
-  associations_test.m
-  blocks_test.m
-  boxing_test.m
-  classes_test.m
-  cxx_test.mm
-  encoding_test.m
-  everywhere_test.m
-  exceptions_test.m
-  introspection_test.m
-  lifetime_test.m
-  loading_test.m
-  nsobject_test.m
-  sends_test.m
-  swizzling_test.m)
+file(GLOB sources CONFIGURE_DEPENDS *_test.m *_test.mm)
+impel_add_objc_test(objc_test ${sources})
 add_dependencies(objc_test objc_plugin objc_early_plugin)
 set_source_files_properties(arc_test.m PROPERTIES COMPILE_OPTIONS -fobjc-arc)
 # The ABI has the runtime call a C++ property's copy helper through void pointers, whatever type the compiler gave it.
@@ -49,5 +33,5 @@ target_compile_options(objc_legacy_dispatch_test PRIVATE "SHELL:-Xclang -fobjc-d
 
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
 if(IMPEL_TOOLS AND NOT IMPEL_SANITIZER)
-  impel_add_pytest(test_programs.py)
+  impel_add_pytests()
 endif()
