@@ -91,3 +91,17 @@ void flush_all_caches() {
 }
 
 }  // namespace impel
+
+using namespace impel;
+
+IMP method_setImplementation(Method method, IMP implementation) {
+  if (method == nullptr || implementation == nullptr) return nullptr;
+  Guard guard{classes_lock()};
+  return swizzle(method, implementation);
+}
+
+void method_exchangeImplementations(Method first, Method second) {
+  if (first == nullptr || second == nullptr) return;
+  Guard guard{classes_lock()};
+  swizzle(second, swizzle(first, implementation_of(second)));
+}

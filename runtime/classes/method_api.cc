@@ -76,15 +76,3 @@ const char* method_getTypeEncoding(Method method) {
 IMP method_getImplementation(Method method) {
   return method != nullptr ? implementation_of(method) : nullptr;
 }
-
-IMP method_setImplementation(Method method, IMP implementation) {
-  if (method == nullptr || implementation == nullptr) return nullptr;
-  Guard guard{classes_lock()};
-  return swizzle(method, implementation);
-}
-
-void method_exchangeImplementations(Method first, Method second) {
-  if (first == nullptr || second == nullptr) return;
-  Guard guard{classes_lock()};
-  swizzle(second, swizzle(first, implementation_of(second)));
-}
