@@ -12,8 +12,8 @@
 
 namespace impel {
 
-// An unlock has no fence, so it can miss a waiter that arrives while its store is still in flight. The store
-// would have to stay unseen until the waiter is inside the kernel; if it ever does, this ends the sleep.
+// An unlock stores and then looks for waiters, with no fence between. So a waiter that is just arriving can
+// see the lock still held while the unlock sees no waiter. Such a waiter looks again after this long.
 constexpr timespec kMissedWakeTimeout{0, 2'000'000};
 
 // Sleeps if `word` still holds `seen`. May return early; false if it timed out. A send must not disturb its

@@ -31,13 +31,17 @@ void Lock::wait() {
     relax();
     if (held_.load(std::memory_order_relaxed) == 0 && take()) return;
   }
-  // The flag is left set on the way out, in case others are still asleep.
-  for (awaited_.store(true); !take(); awaited_.store(true)) futex_wait(held_, 1, &kMissedWakeTimeout);
+  // An unlock can miss the flag only just after it is set, so only the thread that set it sleeps with a
+  // timeout, and only once. The flag is left set on the way out, in case others are still asleep.
+  for (bool may_be_missed = false;;) {
+    may_be_missed |= awaited_.exchange(1) == 0;
+    if (take()) return;
+    if (!futex_wait(awaited_, 1, may_be_missed ? &kMissedWakeTimeout : nullptr)) may_be_missed = false;
+  }
 }
 
 void Lock::wake() {
-  awaited_.store(false);
-  futex_wake(held_, 1);
+  if (awaited_.exchange(0) != 0) futex_wake(awaited_, 1);
 }
 
 #ifdef IMPEL_CHECKED
@@ -52,6 +56,13 @@ void Lock::note_locking() const {
 void Lock::note_unlocking() const {
   const size_t index = this - all_locks.data();
   held[index / 64] &= ~(uint64_t{1} << (index % 64));
+}
+#else
+void Lock::tell_checker(bool locking) const noexcept {
+  checker::ignore_accesses(locking);
+  if (this != &classes_lock() && this != &lock_of(Rank::kProtocols)) return;
+  // A change can be seen before its lock is dropped, so the program's earlier work is announced now.
+  (locking ? happens_before : happens_after)(&classes_lock());
 }
 #endif
 

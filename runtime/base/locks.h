@@ -8,6 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/sanitizer.h"
+
 #ifdef __clang__
 #define IMPEL_LOCKING(annotation) __attribute__((annotation))
 #else
@@ -77,7 +79,8 @@ class IMPEL_LOCKING(capability("mutex")) alignas(kCacheLine) Lock {
     note_unlocking();
     // Pairs with take(). A plain store, since a second atomic instruction would double the cost of a lock.
     held_.store(0, std::memory_order_release);
-    if (awaited_.load(std::memory_order_relaxed)) [[unlikely]]
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (awaited_.load(std::memory_order_relaxed) != 0) [[unlikely]]
       wake();
   }
 
@@ -90,12 +93,17 @@ class IMPEL_LOCKING(capability("mutex")) alignas(kCacheLine) Lock {
   void note_locking() const;
   void note_unlocking() const;
 #else
-  void note_locking() const {}
-  void note_unlocking() const {}
+  void note_locking() const {
+    if (has_checker()) tell_checker(true);
+  }
+  void note_unlocking() const {
+    if (has_checker()) tell_checker(false);
+  }
+  __attribute__((cold)) void tell_checker(bool locking) const noexcept;
 #endif
 
   std::atomic<uint32_t> held_{0};
-  std::atomic<bool> awaited_{false};
+  std::atomic<uint32_t> awaited_{0};  // 1 if the next unlock must wake a thread; waiters sleep on this
 };
 
 class IMPEL_LOCKING(scoped_lockable) [[nodiscard]] Guard {
@@ -142,6 +150,10 @@ inline size_t stripe_of(Rank rank, const void* address) {
 inline Lock& lock_of(Rank rank, size_t stripe = 0) { return all_locks[first_lock_of(rank) + stripe]; }
 inline Lock& lock_for(Rank rank, const void* address) { return lock_of(rank, stripe_of(rank, address)); }
 inline Lock& classes_lock() { return lock_of(Rank::kClasses); }
+
+// Call this after reading classes, methods or protocols without their lock. It tells a checker that what the
+// program did before it changed them has happened.
+inline void happens_after_class_changes() { happens_after(&classes_lock()); }
 
 // For the fork handlers.
 void lock_everything();

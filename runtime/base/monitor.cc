@@ -1,11 +1,10 @@
-// Each stripe has one seat, in which a monitor is held at the cost of one atomic instruction, and a table for
-// the monitors that find the seat taken.
-// 1. While any thread holds or awaits a monitor in the table, none may take the seat.
-// 2. A monitor enters the table only when it is not in the seat.
+// A monitor is held in one of two places in the stripe of its key. The stripe's *fast slot* has room for one,
+// and costs one atomic instruction and no lock. The stripe's *table*, under its lock, holds the others, and
+// has a queue of sleeping threads for each monitor that is awaited, wherever that is held.
+// 1. While any monitor is held in the table, none may take the fast slot.
+// 2. A monitor is taken in the table only when it is not in the fast slot.
+// 3. An exit wakes one sleeper, which competes for the monitor again. No other is woken until it has done so.
 #include "base/monitor.h"
-
-#include <climits>
-#include <vector>
 
 #include "base/futex.h"
 #include "base/immortal.h"
@@ -15,134 +14,195 @@
 namespace impel {
 namespace {
 
+// On the stack of a thread that waits for a monitor.
+struct Sleeper {
+  std::atomic<uint32_t> woken{0};
+  Sleeper* next = nullptr;
+};
+
 struct Monitor {
-  const void* owner = nullptr;
+  const void* owner = nullptr;  // null if it is free, or held in the fast slot
   uint32_t depth = 0;
-  bool awaited = false;
+  bool waking = false;  // a sleeper has been woken, and has not yet tried again
+  bool wants_wake = false;
+  Sleeper* first = nullptr;
+  Sleeper* last = nullptr;
+
+  // One that was woken and lost keeps its place at the front.
+  void enqueue(Sleeper& sleeper) {
+    const bool was_woken = sleeper.woken.exchange(0, std::memory_order_relaxed) != 0;
+    sleeper.next = was_woken ? first : nullptr;
+    (was_woken || first == nullptr ? first : last->next) = &sleeper;
+    if (sleeper.next == nullptr) last = &sleeper;
+  }
 };
 
 const void* this_thread() { return __builtin_thread_pointer(); }
 
 class alignas(kCacheLine) MonitorStripe {
  public:
-  void enter(const void* key) {
-    if (is_seated(key)) {
-      ++seat_depth_;
-    } else if (!take_seat(key)) {
-      enter_table(key);
-    }
+  uint32_t enter(const void* key) {
+    if (holds_in_fast_slot(key)) return ++fast_depth_;
+    return take_fast_slot(key) ? 1 : enter_slowly(key);
   }
 
   bool exit(const void* key) {
-    if (!is_seated(key)) return exit_table(key);
-    if (--seat_depth_ == 0) leave_seat();
+    if (!holds_in_fast_slot(key)) return exit_table(key);
+    if (--fast_depth_ != 0) return true;
+    clear_fast_slot();
+    if (wakes_wanted_.load(std::memory_order_relaxed) != 0) [[unlikely]]
+      wake_one(key);
     return true;
   }
 
   void abandon_others() {
-    if (seat_owner_.load() != this_thread()) leave_seat();
-    std::vector<const void*> abandoned;
-    table_users_.store(0);
-    table_.for_each([&](const void* key, const Monitor& monitor) {
-      if (monitor.owner != this_thread()) return abandoned.push_back(key);
-      table_users_.fetch_add(monitor.depth);
+    if (fast_owner_.load() != this_thread()) clear_fast_slot();
+    PointerMap<Monitor> inherited = std::move(table_);
+    held_in_table_.store(0);
+    wakes_wanted_.store(0);
+    inherited.for_each([this](const void* key, const Monitor& monitor) {
+      if (monitor.owner != this_thread()) return;
+      table_[key] = {monitor.owner, monitor.depth};
+      held_in_table_.fetch_add(1);
     });
-    for (const void* key : abandoned) table_.take(key);
   }
 
  private:
-  [[nodiscard]] bool is_seated(const void* key) const {
-    return seat_owner_.load(std::memory_order_relaxed) == this_thread() &&
-           seat_.load(std::memory_order_relaxed) == key;
+  [[nodiscard]] bool holds_in_fast_slot(const void* key) const {
+    return fast_owner_.load(std::memory_order_relaxed) == this_thread() &&
+           fast_key_.load(std::memory_order_relaxed) == key;
   }
 
-  // Pairs with enter_table(): of a thread that takes the seat and one that comes to the table, one sees the
-  // other.
-  bool take_seat(const void* key) {
+  // Pairs with try_enter(): of a thread that takes the fast slot and one that takes the same monitor in the
+  // table, one sees the other. A thread that backs out here goes on to enter, so it need wake nobody.
+  bool take_fast_slot(const void* key) {
     const void* vacant = nullptr;
-    if (table_users_.load(std::memory_order_relaxed) != 0 || !seat_.compare_exchange_strong(vacant, key))
-      return false;
-    if (table_users_.load() != 0) [[unlikely]] {
-      leave_seat();
+    if (held_in_table_.load(std::memory_order_relaxed) != 0 ||
+        !fast_key_.compare_exchange_strong(vacant, key)) {
       return false;
     }
-    seat_owner_.store(this_thread(), std::memory_order_relaxed);
-    seat_depth_ = 1;
+    if (held_in_table_.load() != 0) [[unlikely]] {
+      clear_fast_slot();
+      return false;
+    }
+    fast_owner_.store(this_thread(), std::memory_order_relaxed);
+    fast_depth_ = 1;
     return true;
   }
 
-  // A plain store, as in Lock::unlock(), so it too can miss a waiter that is just arriving.
-  void leave_seat() {
-    seat_owner_.store(nullptr, std::memory_order_relaxed);
-    seat_.store(nullptr, std::memory_order_release);
+  // A plain store, as in Lock::unlock(), so an exit can miss a sleeper that is just arriving.
+  void clear_fast_slot() {
+    fast_owner_.store(nullptr, std::memory_order_relaxed);
+    fast_key_.store(nullptr, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (table_users_.load(std::memory_order_relaxed) != 0) [[unlikely]]
-      wake();
   }
 
-  __attribute__((noinline)) void enter_table(const void* key) {
-    table_users_.fetch_add(1);
-    // Once one sleep has timed out, the seat's holder cannot miss this thread.
-    for (const timespec* patience = &kMissedWakeTimeout;;) {
-      const uint32_t exits = exits_.load();
-      if (seat_.load() == key) {
-        if (!futex_wait(exits_, exits, patience)) patience = nullptr;
-      } else if (try_table(key)) {
-        return;
-      } else {
-        futex_wait(exits_, exits);
-      }
-    }
-  }
-
-  bool try_table(const void* key) {
-    Guard guard{lock_for(Rank::kMonitors, key)};
-    Monitor& monitor = table_[key];
-    if (monitor.depth > 0 && monitor.owner != this_thread()) {
-      monitor.awaited = true;
-      return false;
+  // Under the lock. Returns the new depth, or 0 if another thread holds the monitor.
+  uint32_t try_enter(const void* key, Monitor& monitor) {
+    if (monitor.owner != nullptr) return monitor.owner == this_thread() ? ++monitor.depth : 0;
+    if (fast_key_.load() == key) return 0;
+    if (take_fast_slot(key)) return 1;
+    held_in_table_.fetch_add(1);
+    if (fast_key_.load() == key) {
+      held_in_table_.fetch_sub(1);
+      return 0;
     }
     monitor.owner = this_thread();
-    ++monitor.depth;
+    return monitor.depth = 1;
+  }
+
+  // Under the lock, after any change to a monitor. It may remove the monitor from the table.
+  void settle(const void* key, Monitor& monitor) {
+    const bool wants_wake = monitor.first != nullptr && !monitor.waking;
+    if (wants_wake != std::exchange(monitor.wants_wake, wants_wake))
+      wakes_wanted_.fetch_add(wants_wake ? 1 : -1);
+    if (monitor.owner == nullptr && monitor.first == nullptr && !monitor.waking) table_.take(key);
+  }
+
+  __attribute__((noinline)) uint32_t enter_slowly(const void* key) {
+    for (Sleeper sleeper;;) {
+      bool may_be_missed = false;
+      {
+        Guard guard{lock_for(Rank::kMonitors, key)};
+        Monitor& monitor = table_[key];
+        if (sleeper.woken.load(std::memory_order_relaxed) != 0) monitor.waking = false;
+        const uint32_t depth = try_enter(key, monitor);
+        if (depth == 0) monitor.enqueue(sleeper);
+        may_be_missed = monitor.owner == nullptr && !monitor.wants_wake && !monitor.waking;
+        settle(key, monitor);
+        if (depth != 0) return depth;
+      }
+      // The thread that asks the fast slot's holder for a wake makes up for an exit that did not see the
+      // request: once now, and once when the exit's store is sure to be visible.
+      if (may_be_missed) {
+        if (fast_key_.load() != key) wake_one(key);
+        if (!sleep(sleeper, &kMissedWakeTimeout) && fast_key_.load() != key) wake_one(key);
+      }
+      sleep(sleeper, nullptr);
+    }
+  }
+
+  // False if it timed out.
+  static bool sleep(Sleeper& sleeper, const timespec* timeout) {
+    while (sleeper.woken.load(std::memory_order_relaxed) == 0) {
+      if (!futex_wait(sleeper.woken, 0, timeout)) return false;
+    }
     return true;
   }
 
   __attribute__((noinline)) bool exit_table(const void* key) {
-    bool awaited = false;
+    Sleeper* sleeper = nullptr;
     {
       Guard guard{lock_for(Rank::kMonitors, key)};
       Monitor* monitor = table_.find(key);
       if (monitor == nullptr || monitor->owner != this_thread()) return false;
-      awaited = --monitor->depth == 0 && table_.take(key).awaited;
-      table_users_.fetch_sub(1);
+      if (--monitor->depth != 0) return true;
+      monitor->owner = nullptr;
+      held_in_table_.fetch_sub(1);
+      sleeper = choose_sleeper(key, *monitor);
     }
-    if (awaited) wake();
+    if (sleeper != nullptr) futex_wake(sleeper->woken, 1);
     return true;
   }
 
-  // All of them, since the stripe's sleepers may want different monitors.
-  __attribute__((noinline)) void wake() {
-    exits_.fetch_add(1);
-    futex_wake(exits_, INT_MAX);
+  __attribute__((noinline)) void wake_one(const void* key) {
+    Sleeper* sleeper = nullptr;
+    {
+      Guard guard{lock_for(Rank::kMonitors, key)};
+      if (Monitor* monitor = table_.find(key)) sleeper = choose_sleeper(key, *monitor);
+    }
+    if (sleeper != nullptr) futex_wake(sleeper->woken, 1);
   }
 
-  std::atomic<const void*> seat_{nullptr};
-  std::atomic<const void*> seat_owner_{nullptr};
-  uint32_t seat_depth_ = 0;
-  std::atomic<uint32_t> table_users_{0};  // entries not yet matched by an exit, waiting ones included
-  std::atomic<uint32_t> exits_{0};        // waiters sleep on this
+  // Under the lock. The sleeper may be gone once that is dropped; waking its address then does no harm.
+  Sleeper* choose_sleeper(const void* key, Monitor& monitor) {
+    Sleeper* sleeper = monitor.wants_wake ? monitor.first : nullptr;
+    if (sleeper != nullptr) {
+      monitor.first = sleeper->next;
+      monitor.waking = true;
+      sleeper->woken.store(1, std::memory_order_relaxed);
+    }
+    settle(key, monitor);
+    return sleeper;
+  }
+
+  std::atomic<const void*> fast_key_{nullptr};
+  std::atomic<const void*> fast_owner_{nullptr};
+  uint32_t fast_depth_ = 0;
+  std::atomic<uint32_t> held_in_table_{0};
+  std::atomic<int32_t> wakes_wanted_{0};  // monitors in the table that have wants_wake
   PointerMap<Monitor> table_;
 };
 
 constinit Immortal<std::array<MonitorStripe, stripe_count(Rank::kMonitors)>> monitor_stripes;
 
-MonitorStripe& monitors_near(const void* key) { return (*monitor_stripes)[stripe_of(Rank::kMonitors, key)]; }
+MonitorStripe& monitor_stripe(const void* key) { return (*monitor_stripes)[stripe_of(Rank::kMonitors, key)]; }
 
 }  // namespace
 
-void enter_monitor(const void* key) { monitors_near(key).enter(key); }
+uint32_t enter_monitor(const void* key) { return monitor_stripe(key).enter(key); }
 
-bool exit_monitor(const void* key) { return monitors_near(key).exit(key); }
+bool exit_monitor(const void* key) { return monitor_stripe(key).exit(key); }
 
 void abandon_other_threads_monitors() {
   for (MonitorStripe& stripe : *monitor_stripes) stripe.abandon_others();

@@ -4,7 +4,9 @@
 #include <cstring>
 
 #include "base/fatal.h"
+#include "base/immortal.h"
 #include "base/locks.h"
+#include "base/pointer_map.h"
 #include "base/region.h"
 
 namespace impel {
@@ -27,6 +29,20 @@ struct alignas(kCacheLine) Shard {
 
 constinit Region region;
 constinit std::array<Shard, stripe_count(Rank::kPool)> shards{};
+
+// Classes point past the start of their tables, which Memcheck would report as possibly lost. So under it,
+// this keeps a pointer to the start of each block that is from malloc.
+constinit Immortal<PointerMap<void*>> heap_blocks IMPEL_GUARDED_BY(lock_of(Rank::kPool));
+
+void track_heap_block(void* block, bool live) {
+  if (active_checker != Checker::kMemcheck) return;
+  Guard guard{lock_of(Rank::kPool)};
+  if (live) {
+    (*heap_blocks)[block] = block;
+  } else {
+    heap_blocks->take(block);
+  }
+}
 
 size_t units(size_t bytes) { return (bytes + kPoolAlignment - 1) / kPoolAlignment; }
 
@@ -51,11 +67,15 @@ void* pool_allocate(size_t bytes, const void* owner) {
   }
   void* block = std::aligned_alloc(kPoolAlignment, rounded);
   if (block == nullptr) fatal("out of memory");
+  track_heap_block(block, true);
   return std::memset(block, 0, rounded);
 }
 
 void pool_free(void* block, size_t bytes, const void* owner) {
-  if (!region.contains(block)) return std::free(block);
+  if (!region.contains(block)) {
+    track_heap_block(block, false);
+    return std::free(block);
+  }
   const size_t stripe = stripe_of(Rank::kPool, owner);
   Guard guard{lock_of(Rank::kPool, stripe)};
   FreeBlock*& first = shards[stripe].free_by_size[units(bytes)];

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/fatal.h"
+#include "base/sanitizer.h"
 #include "blocks/block.h"
 
 namespace impel::blocks {
@@ -59,8 +60,10 @@ Variable* retain_variable(Variable* variable) {
 
 void release_variable(Variable* variable) {
   variable = variable->forwarding;
+  happens_before(&variable->flags);
   const int flags = add_to_count(variable, -1);
   if (!(flags & kOnHeap) || (flags & kCountMask) != 1) return;
+  happens_after(&variable->flags);
   if (flags & kHasHelpers) variable->dispose(variable);
   std::free(variable);
 }

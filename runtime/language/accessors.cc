@@ -36,6 +36,9 @@ class Unpinner {
     {
       Guard guard{lock_for_ivar(ivar_)};
       if (--pins->of(ivar_)[value_].getters == 0) releases = pins->of(ivar_).take(value_).releases;
+      // The last getter may release the value for a setter, and so must follow it and the other getters.
+      happens_before(ivar_);
+      happens_after(ivar_);
     }
     while (releases-- > 0) objc_release(value_);
   }
@@ -54,6 +57,7 @@ id load_retained(id* ivar) {
   {
     Guard guard{lock_for_ivar(ivar)};
     value = *ivar;
+    happens_after(ivar);
     if (is_uncounted(value) || runtime_counts(value)) return objc_retain_fast_np(value);
     ++pins->of(ivar)[value].getters;
   }
@@ -66,6 +70,8 @@ void store_atomically(id* ivar, id value) {
   id old = nullptr;
   {
     Guard guard{lock_for_ivar(ivar)};
+    happens_after(ivar);
+    happens_before(ivar);
     old = std::exchange(*ivar, value);
     if (Pin* pin = pins->of(ivar).find(old)) {
       ++pin->releases;
@@ -75,7 +81,11 @@ void store_atomically(id* ivar, id value) {
   objc_release(old);
 }
 
-void store(id* ivar, id value) { objc_release(std::exchange(*ivar, value)); }
+// Always inlined, so that the return address is that of the program's setter.
+__attribute__((always_inline)) inline void store(id* ivar, id value) {
+  program_writes(static_cast<void*>(ivar), __builtin_return_address(0));
+  objc_release(std::exchange(*ivar, value));
+}
 
 id copy_of(id value) { return send<id>(value, Known::kCopy); }
 
@@ -90,7 +100,9 @@ IMPEL_API id objc_getProperty(id self, SEL, ptrdiff_t offset, BOOL atomic) {
 
 IMPEL_API void objc_setProperty(id self, SEL, ptrdiff_t offset, id value, BOOL atomic, BOOL copy) {
   if (self == nullptr) return;
-  (atomic ? store_atomically : store)(ivar_at(self, offset), copy ? copy_of(value) : objc_retain(value));
+  value = copy ? copy_of(value) : objc_retain(value);
+  if (atomic) return store_atomically(ivar_at(self, offset), value);
+  store(ivar_at(self, offset), value);
 }
 
 IMPEL_API void objc_setProperty_atomic(id self, SEL, id value, ptrdiff_t offset) {
@@ -113,16 +125,20 @@ IMPEL_API void objc_setProperty_nonatomic_copy(id self, SEL, id value, ptrdiff_t
 IMPEL_API void objc_copyPropertyStruct(void* to, const void* from, ptrdiff_t size, BOOL, BOOL) {
   const PairGuard guard{lock_for_ivar(to), lock_for_ivar(from)};
   std::memmove(to, from, size);
+  happens_after(from);
+  happens_before(to);
 }
 
 IMPEL_API void objc_getPropertyStruct(void* to, const void* ivar, ptrdiff_t size, BOOL, BOOL) {
   Guard guard{lock_for_ivar(ivar)};
   std::memmove(to, ivar, size);
+  happens_after(ivar);
 }
 
 IMPEL_API void objc_setPropertyStruct(void* ivar, const void* from, ptrdiff_t size, BOOL, BOOL) {
   Guard guard{lock_for_ivar(ivar)};
   std::memmove(ivar, from, size);
+  happens_before(ivar);
 }
 
 // A C++ value's copy is user code that must itself be atomic, so it runs in a monitor, as @synchronized does.

@@ -23,6 +23,18 @@ const void* canonical(const void* key) {
   return is_selector(key) ? untyped_selector(static_cast<const objc_selector*>(key)->key) : key;
 }
 
+// The address by which a checker orders the uses of an owner's associations: one that no monitor has as its
+// key. Small objects are not in memory, so they share one.
+const void* ordering_address(id owner) {
+  return tag_of(owner) == 0 ? reinterpret_cast<const char*>(owner) + sizeof(Class) - 1 : &kPrototypeKey;
+}
+
+Associations take_associations(id owner) {
+  Associations all = association_table().take_all(owner);
+  happens_after(ordering_address(owner));
+  return all;
+}
+
 Association acquire(id value, objc_AssociationPolicy policy) {
   if (value == nullptr || (policy & kOwnershipBits) == OBJC_ASSOCIATION_ASSIGN) return {value};
   const bool copies = (policy & kOwnershipBits) == OBJC_ASSOCIATION_COPY_NONATOMIC;
@@ -36,7 +48,9 @@ Association acquire(id value, objc_AssociationPolicy policy) {
 void give_up(const Association& association) {
   if (association.kind == Kind::kAssigned) return;
   if (association.kind == Kind::kShared) {
+    count_will_drop(association.share);
     if (association.share->holders.fetch_sub(1, std::memory_order_acq_rel) > 1) return;
+    happens_after(association.share);
     delete association.share;
   }
   objc_release(association.value);
@@ -49,6 +63,7 @@ void give_up_all(Associations& all) {
 id get(id owner, const void* key) {
   if (!may_have(owner, kHasAssociations)) return nullptr;
   const Association lent = association_table().lend(owner, key);
+  happens_after(ordering_address(owner));
   if (lent.kind == Kind::kAssigned || lent.kind == Kind::kRetained) return lent.value;
   widen(Window::kAssociationGet);
   if (has_fault(Fault::kGetWithoutRetain)) return lent.value;
@@ -81,7 +96,7 @@ bool choose_association_table(const AssociationTable& chosen) {
 
 void remove_associations_for_good(id owner) {
   while (may_have(owner, kHasAssociations)) {
-    Associations all = association_table().take_all(owner);
+    Associations all = take_associations(owner);
     if (all.empty()) return;
     give_up_all(all);
   }
@@ -103,12 +118,15 @@ void objc_setAssociatedObject(id object, const void* key, id value, objc_Associa
   if (object == nullptr || (value == nullptr && !may_have(object, kHasAssociations))) return;
   const Association association = acquire(value, policy);
   mark(object, kHasAssociations);
-  give_up(association_table().exchange(object, canonical(key), association));
+  happens_before(ordering_address(object));
+  const Association displaced = association_table().exchange(object, canonical(key), association);
+  happens_after(ordering_address(object));
+  give_up(displaced);
 }
 
 void objc_removeAssociatedObjects(id object) {
   if (object == nullptr || !may_have(object, kHasAssociations)) return;
-  Associations all = association_table().take_all(object);
+  Associations all = take_associations(object);
   // A clone's class inherits from its prototype's, which must therefore stay.
   if (const Association prototype = all.take(&kPrototypeKey); prototype.value != nullptr) {
     association_table().exchange(object, &kPrototypeKey, prototype);

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <utility>
 
@@ -18,7 +19,8 @@ namespace {
 
 constexpr size_t kUsualCapacity = 512;
 
-// From the end of a call to the end of a call that directly takes its result.
+// When a caller passes a function's result straight to objc_retainAutoreleasedReturnValue(), the two calls'
+// return addresses are at most this many bytes apart.
 constexpr uintptr_t kLongestHandover = 9;
 
 struct Stack {
@@ -49,11 +51,14 @@ void push(id object, const void* returning_to) {
   stack.returned_to = reinterpret_cast<uintptr_t>(returning_to);
 }
 
+// Clears the entry, in which a leak checker would otherwise find a reference.
+id pop() { return std::exchange(stack.objects[--stack.height], nullptr); }
+
 // A release may autorelease more.
 void drain_to(size_t height) {
   while (stack.height > height) {
     stack.returned_to = 0;
-    objc_release(stack.objects[--stack.height]);
+    objc_release(pop());
   }
 }
 
@@ -92,7 +97,8 @@ void* objc_autoreleasePoolPush() {
 void objc_autoreleasePoolPop(void* pool) {
   if (pool == nullptr) return;
   drain_to(reinterpret_cast<size_t>(pool) - 1);
-  if (stack.capacity > 16 * kUsualCapacity && stack.height < stack.capacity / 8) resize(stack.capacity / 2);
+  if (stack.capacity > 16 * kUsualCapacity && stack.height < stack.capacity / 8)
+    resize(std::max(std::bit_ceil(2 * stack.height), 16 * kUsualCapacity));
 }
 
 id objc_autorelease(id object) { return autorelease(object, nullptr); }
@@ -110,15 +116,15 @@ id objc_retainAutoreleaseReturnValue(id object) {
   return autorelease(objc_retain(object), __builtin_return_address(0));
 }
 
-// Takes the pool's reference back only if it was made for this very call: any other may have a user.
+// Takes over the pool's reference only if the function that has just returned made it. Other code may be
+// relying on any older one.
 id objc_retainAutoreleasedReturnValue(id object) {
   const auto here = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
   if (here - std::exchange(stack.returned_to, 0) > kLongestHandover ||
       stack.objects[stack.height - 1] != object) {
     return objc_retain(object);
   }
-  --stack.height;
-  return object;
+  return pop();
 }
 
 unsigned long objc_arc_autorelease_count_np() { return stack.height; }

@@ -59,6 +59,7 @@ void objc_release(id object) {
 }
 
 id objc_storeStrong(id* location, id object) {
+  program_writes(static_cast<void*>(location), __builtin_return_address(0));
   object = objc_retain(object);
   objc_release(std::exchange(*location, object));
   return object;

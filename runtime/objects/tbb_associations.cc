@@ -6,13 +6,15 @@
 namespace impel {
 namespace {
 
-struct ByAddress {
-  [[nodiscard]] size_t hash(id owner) const { return hash_address(owner) >> 28; }
-  [[nodiscard]] bool equal(id one, id other) const { return one == other; }
+// The key is the hash of the owner's address. No two addresses have the same one, and a leak checker does not
+// take it for a reference to the owner.
+struct ByHash {
+  [[nodiscard]] size_t hash(uint64_t key) const { return key >> 28; }
+  [[nodiscard]] bool equal(uint64_t one, uint64_t other) const { return one == other; }
 };
 
-using Map =
-    tbb::concurrent_hash_map<id, Associations, ByAddress, std::allocator<std::pair<const id, Associations>>>;
+using Map = tbb::concurrent_hash_map<uint64_t, Associations, ByHash,
+                                     std::allocator<std::pair<const uint64_t, Associations>>>;
 
 // The fork handlers cannot take the map's own locks, so every use is behind one that they can. It is chosen
 // by thread, not by owner, and so leaves the concurrency to the map.
@@ -32,13 +34,14 @@ class Access {
 Association lend(id owner, const void* key) {
   const Access map;
   Map::const_accessor found;
-  return lend_from(map->find(found, owner) ? &const_cast<Associations&>(found->second) : nullptr, key);
+  return lend_from(
+      map->find(found, hash_address(owner)) ? &const_cast<Associations&>(found->second) : nullptr, key);
 }
 
 Association exchange(id owner, const void* key, const Association& association) {
   const Access map;
   Map::accessor found;
-  map->insert(found, owner);
+  map->insert(found, hash_address(owner));
   const Association old = exchange_in(found->second, key, association);
   if (found->second.empty()) map->erase(found);
   return old;
@@ -47,14 +50,16 @@ Association exchange(id owner, const void* key, const Association& association) 
 Associations take_all(id owner) {
   const Access map;
   Map::accessor found;
-  if (!map->find(found, owner)) return {};
+  if (!map->find(found, hash_address(owner))) return {};
   Associations all = std::move(found->second);
   map->erase(found);
   return all;
 }
 
 bool empty() {
-  return Access { } -> empty(); }
+  const Access map;
+  return map->empty();
+}
 
 }  // namespace
 
