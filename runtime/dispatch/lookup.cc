@@ -19,6 +19,11 @@ namespace {
 
 constinit std::atomic<impel_send_observer> send_observer{nullptr};
 void* send_observer_context;
+constinit std::atomic<impel_forwarding_observer> forwarding_observer{nullptr};
+
+void report_forwarding(Class cls, SEL selector) {
+  if (const auto observer = forwarding_observer.load(std::memory_order_acquire)) observer(cls, selector);
+}
 
 }  // namespace
 
@@ -60,6 +65,7 @@ Answer look_up_or_forward(id& receiver, SEL selector, Class cls) {
       if (answer.imp == nullptr) target = forwarding_target(receiver, selector);
     }
     if (answer.imp != nullptr) return answer;
+    report_forwarding(cls, selector);
     if (target == nullptr || target == receiver) return {forwarder(receiver, selector)};
     receiver = target;
     cls = class_for_send(receiver, selector);
@@ -72,6 +78,7 @@ IMP look_up_for_receiver(id receiver, SEL selector, Class cls) {
   if (objc_proxy_lookup == nullptr) {
     resolved = run_resolver(cls, selector);
   } else if (id target = objc_proxy_lookup(receiver, selector); target == nullptr) {
+    report_forwarding(cls, selector);
     return forwarder(receiver, selector);
   } else {
     resolved = target == receiver;
@@ -95,4 +102,8 @@ void impel_set_send_observer(impel_send_observer observer, void* context) {
   impel::send_observer_context = context;
   impel::send_observer.store(observer, std::memory_order_release);
   impel::flush_all_caches();
+}
+
+void impel_set_forwarding_observer(impel_forwarding_observer observer) {
+  impel::forwarding_observer.store(observer, std::memory_order_release);
 }

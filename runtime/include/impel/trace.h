@@ -16,4 +16,9 @@ typedef void (*impel_send_observer)(struct objc_class* start, struct objc_select
 // threads send.
 IMPEL_API void impel_set_send_observer(impel_send_observer observer, void* context);
 
+// Hears of each send that no method of the receiver's class answers, even after its resolver has run, before
+// the send is forwarded. It runs on the sending thread with no lock held. Null removes it.
+typedef void (*impel_forwarding_observer)(struct objc_class* start, struct objc_selector* selector);
+IMPEL_API void impel_set_forwarding_observer(impel_forwarding_observer observer);
+
 #endif
