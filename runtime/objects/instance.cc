@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "base/fatal.h"
 #include "classes/class_pair.h"
@@ -23,15 +24,20 @@ namespace {
 
 constexpr size_t kLargestAlignment = 2048;  // within a page, so that may_follow_header() can be met
 
-id place_at(char* object, const char* start, size_t bytes) {
+id place_at(char* object, const char* start, size_t bytes, size_t block_bytes) {
   new (object - sizeof(Header)) Header{cookie_for(object) | (object - sizeof(Header) - start), 0};
-  return static_cast<id>(std::memset(object, 0, bytes));
+  std::memset(object, 0, bytes);
+  object_allocated(object, bytes, start + block_bytes);
+  return reinterpret_cast<id>(object);
 }
 
 // The padding begins with `unfit`, a block that is freed with the object. Freed now, it would be malloc's
 // answer to every later request of its size, and all those objects would be padded too.
 __attribute__((noinline)) id allocate_padded(size_t bytes, size_t alignment, void* unfit) {
-  auto* start = static_cast<char*>(std::malloc(sizeof(Header) + 2 * alignment + bytes));
+  // Valgrind does not search the padding for pointers, and would report that block as lost.
+  if (has_checker()) std::free(std::exchange(unfit, nullptr));
+  const size_t block_bytes = sizeof(Header) + 2 * alignment + bytes;
+  auto* start = static_cast<char*>(std::malloc(block_bytes));
   if (start == nullptr) {
     std::free(unfit);
     return nullptr;
@@ -39,7 +45,7 @@ __attribute__((noinline)) id allocate_padded(size_t bytes, size_t alignment, voi
   *reinterpret_cast<void**>(start) = unfit;
   char* object = start + 2 * sizeof(Header);
   object += -reinterpret_cast<uintptr_t>(object) % alignment;
-  return place_at(may_follow_header(object) ? object : object + alignment, start, bytes);
+  return place_at(may_follow_header(object) ? object : object + alignment, start, bytes, block_bytes);
 }
 
 // Zeroed, behind a header. calloc would be slower: it bypasses the allocator's per-thread cache.
@@ -49,7 +55,7 @@ id allocate(size_t bytes, size_t alignment) {
   auto* start = static_cast<char*>(std::malloc(sizeof(Header) + bytes));
   if (start == nullptr) return nullptr;
   if (!may_follow_header(start + sizeof(Header))) return allocate_padded(bytes, sizeof(Header), start);
-  return place_at(start + sizeof(Header), start, bytes);
+  return place_at(start + sizeof(Header), start, bytes, sizeof(Header) + bytes);
 }
 
 void free_memory(id object) {
@@ -60,6 +66,7 @@ void free_memory(id object) {
   const uint64_t marks = header->marks.load(std::memory_order_relaxed);
   *reinterpret_cast<volatile uint64_t*>(&header->marks) = 0;
   char* start = reinterpret_cast<char*>(header) - (marks & Header::kPaddingBits);
+  object_will_be_freed(object);
   if ((marks & Header::kPaddingBits) != 0) std::free(*reinterpret_cast<void**>(start));
   std::free(start);
 }
@@ -101,6 +108,8 @@ void impel::drop_side_data(id object) {
   clear_weak_references(object);
   drop_hidden_class(object);
   remove_associations_for_good(object);
+  // An associated value's -dealloc may have stored a weak reference to its owner.
+  if (may_have(object, kHasAssociations)) clear_weak_references(object);
 }
 
 id class_createInstance(Class cls, size_t extra_bytes) {
@@ -133,7 +142,10 @@ void objc_disposeClassPair(Class cls) {
     return warn("class %s is not disposed of: it is not from objc_allocateClassPair", cls->name);
   }
   if (!is_leaf(cls)) return warn("class %s is not disposed of: it still has subclasses", cls->name);
-  for (Class each : {cls, cls->isa}) remove_associations_for_good(each->as_object());
+  for (Class each : {cls, cls->isa}) {
+    remove_associations_for_good(each->as_object());
+    clear_weak_references(each->as_object());
+  }
   dispose_class(cls);
 }
 
