@@ -89,7 +89,7 @@ std::optional<std::string> BodyFields::text(const char* key) const {
   const json* value = find(key);
   if (!value) return std::nullopt;
   std::string name = value->is_string() ? value->get<std::string>() : "";
-  if (name.empty() || name.find('\0') != name.npos) reject(key, "a name in quotes");
+  if (folded(name).empty() || name.find('\0') != name.npos) reject(key, "a name in quotes");
   return name;
 }
 

@@ -53,7 +53,7 @@ void reject_unknown_parameters(const Route& route, const Request& request) {
 Router::Router(Service& service, std::optional<std::string> token)
     : service_(service), token_(std::move(token)), catalog_(service.catalog.describe()) {}
 
-BodyLimit Router::admit(const Request& head) {
+Admission Router::admit(const Request& head) {
   require_same_origin(head);
   const Route& route = route_for(head);
   if (!token_ && route.access != Route::Access::anyone) require_local_host(head);
@@ -62,7 +62,8 @@ BodyLimit Router::admit(const Request& head) {
     reject_unknown_parameters(route, head);
   }
   if (route.upload) return {service_.limits.upload_bytes, "--max-upload"};
-  return {route.access == Route::Access::client ? service_.limits.body_bytes : 0, "--max-body"};
+  return {route.access == Route::Access::client ? service_.limits.body_bytes : 0, "--max-body",
+          route.access == Route::Access::anyone || route.method == "DELETE"};
 }
 
 Response Router::respond(Request request) {

@@ -14,7 +14,7 @@ class Router final : public HttpHandler {
  public:
   Router(Service& service, std::optional<std::string> token);
 
-  BodyLimit admit(const Request& head) override;
+  Admission admit(const Request& head) override;
   Response respond(Request request) override;
 
  private:

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdio>
+#include <filesystem>
 #include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace impel {
 
@@ -16,6 +18,12 @@ class Outputs {
   // InputError.
   explicit Outputs(std::initializer_list<std::optional<std::string>> paths);
 
+  // Throws InputError if an output other than `except` is the file `input`, by any name or link. `role` says
+  // what the input is, for the message.
+  void protect(const std::optional<std::filesystem::path>& input, std::string_view role,
+               const std::optional<std::string>& except = {}) const;
+  void protect_workload(const std::string& name_or_path) const;
+
   // The stream for tables and summaries: standard error when a document has taken standard output.
   [[nodiscard]] std::FILE* console() const { return console_; }
 
@@ -23,6 +31,7 @@ class Outputs {
   void write(const std::string& path, std::string_view document) const;
 
  private:
+  std::vector<std::string> paths_;
   std::FILE* console_ = stdout;
 };
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <sstream>
 
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
@@ -24,6 +25,20 @@ Number parse_number(const Option& option, const std::string& text, const char* e
     throw InputError(fmt::format("{} takes {}, not \"{}\"", option.names, expected, text));
   }
   return number;
+}
+
+// CLI11's own splitting drops an empty item, such as an unset variable leaves in "$BASE,impel".
+std::vector<std::string> items_of(const std::string& flag, const std::vector<std::string>& values) {
+  std::vector<std::string> items;
+  for (const std::string& value : values) {
+    std::istringstream list{value + ','};
+    for (std::string item; std::getline(list, item, ',');) {
+      if (folded(item).empty())
+        throw InputError(fmt::format("{} has an empty item in {}", flag, in_quotes(value)));
+      items.push_back(item);
+    }
+  }
+  return items;
 }
 
 // Adds one option to the parser, according to the type of its target.
@@ -54,12 +69,13 @@ struct Binder {
   }
 
   CLI::Option* operator()(std::vector<std::string>* target) const {
-    auto assign = [target](const CLI::results_t& values) {
-      *target = values;
+    const bool positional = !option.names.starts_with('-');
+    auto assign = [target, positional, names = option.names](const CLI::results_t& values) {
+      *target = positional ? values : items_of(names, values);
       return true;
     };
     CLI::Option* added = app.add_option(option.names, CLI::callback_t{assign}, option.help)->take_all();
-    return added->get_positional() ? added->expected(1, -1)->allow_extra_args() : added->delimiter(',');
+    return positional ? added->expected(1, -1)->allow_extra_args() : added;
   }
 
   template <typename Target>
@@ -72,7 +88,7 @@ struct Binder {
   CLI::Option* single(std::function<void(const std::string&)> assign) const {
     auto callback = [assign = std::move(assign), names = option.names](const CLI::results_t& values) {
       // As an unset variable leaves it in a script, where a default would go unnoticed.
-      if (values.front().empty()) throw InputError(names + " is empty");
+      if (folded(values.front()).empty()) throw InputError(names + " is empty");
       assign(values.front());
       return true;
     };
@@ -80,24 +96,30 @@ struct Binder {
   }
 };
 
-// CLI11 would report only that something was left over, or that something else was missing.
-void reject_unknown_flags(const CLI::App& app, std::span<const char* const> arguments) {
+// For an unknown flag, CLI11 would report only that something was left over. And where a flag lacks its
+// value, CLI11 would take the next argument instead, even if that is the flag of a gate.
+void check_flags(const CLI::App& app, std::span<const char* const> arguments) {
   std::vector<std::string> known;
   for (const CLI::Option* option : app.get_options()) {
     for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
   }
+  std::string awaiting_value;
   for (std::string_view argument : arguments) {
     if (argument == "--") return;
     std::string flag{argument.substr(0, argument.find('='))};
     if (flag.starts_with("--") && std::ranges::find(known, flag) == known.end()) {
       throw InputError(unknown_name("option", flag, known));
     }
+    const CLI::Option* option = flag.starts_with('-') ? app.get_option_no_throw(flag) : nullptr;
+    if (option && !awaiting_value.empty()) throw InputError(awaiting_value + " needs a value before " + flag);
+    if (option && argument == flag + '=') throw InputError(flag + " is empty");
+    awaiting_value = option && argument == flag && option->get_items_expected_min() > 0 ? flag : "";
   }
 }
 
 // False if the arguments asked for the help or the version.
 bool parse(CLI::App& app, std::span<const char* const> arguments) {
-  reject_unknown_flags(app, arguments);
+  check_flags(app, arguments);
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
     return true;

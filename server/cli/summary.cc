@@ -94,8 +94,8 @@ std::string facts(const Result& result) {
                                    format_bytes(result.memory.runtime_bytes))});
   add_machine(table, result);
   for (const Limitation& limitation : result.limitations) {
-    table.add(
-        {limitation.emulated ? "emulated" : "unsupported", limitation.feature + ": " + limitation.detail});
+    const char* lacking = limitation.feature.starts_with("threshold ") ? "skipped" : "unsupported";
+    table.add({limitation.emulated ? "emulated" : lacking, limitation.feature + ": " + limitation.detail});
   }
   table.add({"violations", std::to_string(result.counts.violations)});
   return table.render("  ");

@@ -20,14 +20,13 @@ using namespace std::chrono_literals;
 
 constexpr int kMostReconnections = 5;
 
-// As for a local run, a built-in name comes before a file; any other bare name may be one the server knows.
+}  // namespace
+
 bool names_a_file(const std::string& argument) {
   std::error_code ignored;
   if (!std::filesystem::exists(argument, ignored)) return argument.find_first_of("/.") != argument.npos;
   return std::ranges::count(builtin_workloads(), argument, &Workload::name) == 0;
 }
-
-}  // namespace
 
 Remote::Remote(const std::string& url, const std::optional<std::string>& token_file)
     : token_(find_token(token_file)) {

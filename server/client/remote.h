@@ -13,6 +13,10 @@
 
 namespace impel {
 
+// Whether a workload's argument is a path. A built-in name comes before a file of that name, and any other
+// bare name may be one that a server knows.
+[[nodiscard]] bool names_a_file(const std::string& argument);
+
 // Members throw InputError for what the server refuses, and ConnectionError if it cannot be reached.
 class Remote {
  public:
@@ -48,6 +52,7 @@ class RemoteOptions {
 
   // Empty if no server was named. Throws InputError.
   [[nodiscard]] std::optional<Remote> remote() const;
+  [[nodiscard]] const std::optional<std::string>& token_file() const { return token_file_; }
 
  private:
   std::optional<std::string> url_, token_file_;

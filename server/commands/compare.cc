@@ -76,8 +76,12 @@ class CompareCommand final : public Command {
         {"--rcus,--rcu", "A,B", "Reclamation schemes", &options_.rcus},
         {"--threads", "N,M", "Numbers of senders", &threads_},
         {"--counts-only", "", "Run only the exact tier", &options_.counts_only},
-        {"--baseline", "FILE", "Fail if misses or bytes are above this file's", &baseline_},
-        {"--save-baseline", "FILE", "Save the counts as a baseline", &save_baseline_},
+        {"--baseline", "FILE", "Fail if a gated count is above this file's", &baseline_},
+        {"--gate", "A,B",
+         "The counts that may not rise: misses, probes, growths, flushes, bytes, or none (default "
+         "misses,bytes)",
+         &gate_},
+        {"--save-baseline", "FILE", "Save the counts as a baseline, if every check passes", &save_baseline_},
         {"--tolerance", "5%", "How far above the baseline is allowed (default 0)", &tolerance_},
         {"--fail-if-slower", "", "Fail if a side is shown to be slower than the first", &fail_if_slower_},
         {"--margin", "5%", "A smaller difference in time counts as none (default 5%)", &margin_},
@@ -99,23 +103,30 @@ class CompareCommand final : public Command {
 
   ExitCode run() override {
     check_flags();
-    const double tolerance = tolerance_ ? parse_fraction("--tolerance", *tolerance_) : 0;
+    BaselineGate gate;
+    if (tolerance_) gate.tolerance = parse_fraction("--tolerance", *tolerance_);
+    if (!gate_.empty()) gate.counts = gated_counts(gate_);
     const auto baseline = read_baseline();
     const Outputs outputs{json_, markdown_, junit_, html_, save_baseline_};
+    outputs.protect(baseline_, "baseline", save_baseline_);
+    outputs.protect(remote_.token_file(), "token file");
+    for (const auto& name : workloads_) outputs.protect_workload(name);
 
     const auto remote = remote_.remote();
-    auto comparison = remote ? compare_on(*remote) : compare_here();
+    auto comparison = remote ? compare_on(*remote) : compare_here(outputs);
     if (!comparison) throw std::runtime_error{"the comparison was cancelled, so nothing was written"};
     Report report{.comparison = std::move(*comparison), .fail_if_slower = fail_if_slower_};
     check_gates_apply(report);
-    if (baseline) report.baseline = check_baseline(report.comparison, *baseline, tolerance);
+    if (baseline) report.baseline = check_baseline(report.comparison, *baseline, gate);
 
     fmt::print(outputs.console(), "{}", as_text(report));
     std::fflush(outputs.console());
     write_reports(report, outputs);
     if (report.worst_outcome() == Check::Outcome::error) {
-      throw InputError{fmt::format(
-          "{} lacks a row, or its workload has changed; take a new one with --save-baseline", *baseline_)};
+      throw InputError{
+          fmt::format("{} lacks a row, or its workload has changed; take a new one with --save-baseline in "
+                      "place of --baseline",
+                      *baseline_)};
     }
     return report.worst_outcome() == Check::Outcome::failed ? ExitCode::kCheckFailed : ExitCode::kSuccess;
   }
@@ -127,18 +138,20 @@ class CompareCommand final : public Command {
       throw InputError{
           "--counts-only takes no timings, so no --fail-if-slower, --margin, --alpha or --blocks"};
     }
-    for (const auto& report : {json_, markdown_, junit_, html_}) {
-      std::error_code absent;
-      if (baseline_ && report && std::filesystem::equivalent(*baseline_, *report, absent)) {
-        throw InputError{fmt::format("{} is the baseline, and a report would overwrite it", *report)};
-      }
-    }
+    if (!gate_.empty() && !baseline_) throw InputError{"--gate is for --baseline"};
   }
 
   // A gate with nothing to look at would always pass.
   void check_gates_apply(const Report& report) const {
     if (fail_if_slower_ && report.workloads().front().size() < 2) {
       throw InputError{"--fail-if-slower needs two sides, as in --policies A,B or --runtimes A,B"};
+    }
+    const auto is_judged = [](const Row& row) {
+      return std::ranges::any_of(row.measurements,
+                                 [](const auto& each) { return each.judgement.has_value(); });
+    };
+    if (fail_if_slower_ && std::ranges::none_of(report.comparison.rows, is_judged)) {
+      throw InputError{"--fail-if-slower has nothing to judge: no side shares a measure with the first"};
     }
     if ((baseline_ || save_baseline_) &&
         std::ranges::none_of(report.comparison.rows, [](const Row& row) { return row.counts.has_value(); })) {
@@ -164,12 +177,13 @@ class CompareCommand final : public Command {
     return options;
   }
 
-  [[nodiscard]] std::optional<Comparison> compare_here() const {
+  [[nodiscard]] std::optional<Comparison> compare_here(const Outputs& outputs) const {
     CompareRequest request{.options = chosen_options(), .limits = limits_.limits()};
     for (const auto& name : workloads_) request.workloads.push_back(load_workload(name));
     const RuntimeRegistry registry;
     for (const auto& name : runtimes_) request.runtimes.push_back(registry.resolve(name));
     if (runtimes_.empty()) request.runtimes.push_back(registry.default_runtime());
+    for (const Runtime& runtime : request.runtimes) outputs.protect(runtime.library, "runtime");
     ComparisonProgress progress;
     return compare(request, {.on_progress = [&](const auto& now) { progress.show(now); }},
                    stop_on_interrupt());
@@ -195,14 +209,14 @@ class CompareCommand final : public Command {
     if (markdown_) outputs.write(*markdown_, as_markdown(report));
     if (junit_) outputs.write(*junit_, as_junit(report));
     if (html_) outputs.write(*html_, as_html(report));
-    if (save_baseline_ && report.comparison.passed()) {
+    if (save_baseline_ && report.worst_outcome() < Check::Outcome::failed) {
       outputs.write(*save_baseline_, format_baseline(baseline_of(report.comparison)));
     } else if (save_baseline_) {
-      fmt::print(stderr, "impel: the baseline was not saved, because a run failed\n");
+      fmt::print(stderr, "impel: the baseline was not saved, because a check did not pass\n");
     }
   }
 
-  std::vector<std::string> workloads_, runtimes_, threads_;
+  std::vector<std::string> workloads_, runtimes_, threads_, gate_;
   CompareOptions options_;
   std::optional<std::string> baseline_, save_baseline_, tolerance_;
   bool fail_if_slower_ = false;

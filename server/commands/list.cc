@@ -53,6 +53,7 @@ class ListCommand final : public Command {
 
   ExitCode run() override {
     const Outputs outputs{json_file_};
+    outputs.protect(remote_.token_file(), "token file");
     const std::optional<Remote> remote = remote_.remote();
     const json catalog = remote ? remote->get("/v1/catalog") : Catalog{}.describe();
     if (json_file_) {

@@ -51,8 +51,10 @@ class RunCommand final : public Command {
 
   ExitCode run() override {
     const Outputs outputs{json_file_};
+    outputs.protect_workload(workload_);
+    outputs.protect(remote_.token_file(), "token file");
     const std::optional<Remote> remote = remote_.remote();
-    const RunOutcome outcome = remote ? run_on(*remote) : run_here();
+    const RunOutcome outcome = remote ? run_on(*remote) : run_here(outputs);
     fmt::print(outcome.result ? outputs.console() : stderr, "{}", summary_of(outcome));
     std::fflush(stdout);
     if (json_file_ && outcome.result) {
@@ -63,7 +65,7 @@ class RunCommand final : public Command {
   }
 
  private:
-  RunOutcome run_here() const {
+  RunOutcome run_here(const Outputs& outputs) const {
     const RuntimeRegistry runtimes;
     RunRequest request{.workload = load_workload(workload_),
                        .runtime = runtime_ ? runtimes.resolve(*runtime_) : runtimes.default_runtime(),
@@ -74,6 +76,7 @@ class RunCommand final : public Command {
                        .passes = passes_,
                        .seed = seed_,
                        .limits = limits_.limits()};
+    outputs.protect(request.runtime.library, "runtime");
     if (threads_) request.threads = std::min<std::uint64_t>(*threads_, UINT_MAX);
     if (duration_) request.duration = parse_flag("--duration", *duration_, parse_duration);
     RunProgress progress;

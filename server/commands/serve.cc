@@ -18,17 +18,20 @@
 namespace impel {
 namespace {
 
-// A limit on connections means nothing if descriptors run out first.
-void make_room_for(std::uint64_t connections) {
+// How many of these connections the process has descriptors for. If it ran out, even /healthz would go
+// unanswered.
+std::uint64_t make_room_for(std::uint64_t connections) {
   constexpr std::uint64_t kOtherDescriptors = 128;
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
   if (connections > files.rlim_max || files.rlim_max - connections < kOtherDescriptors) {
     log_line(fmt::format("this process may open only {} files, too few for --max-connections {}",
                          files.rlim_max, connections));
+    connections = std::max<std::uint64_t>(files.rlim_max, kOtherDescriptors + 8) - kOtherDescriptors;
   }
   files.rlim_cur = files.rlim_max;
   setrlimit(RLIMIT_NOFILE, &files);
+  return connections;
 }
 
 // Not a latch: ThreadSanitizer holds a signal back while its thread waits on a bare futex.
@@ -75,7 +78,6 @@ class ServeCommand final : public Command {
     mallopt(M_MMAP_THRESHOLD, 256 << 10);
 
     Service service{limits(), catalog(), DataDirectory{data_directory_}};
-    make_room_for(service.limits.http.connections);
     Router router{service, token};
     const HttpServer server{address, service.limits.http, router, service.load};
     fmt::print("Listening on http://{}\n", server.address().to_string());
@@ -105,7 +107,7 @@ class ServeCommand final : public Command {
   ServiceLimits limits() const {
     ServiceLimits limits = limits_;
     limits.run = run_limits_.limits();
-    limits.http = {positive("--max-connections", limits.http.connections),
+    limits.http = {make_room_for(positive("--max-connections", limits.http.connections)),
                    positive_duration("--client-timeout", client_timeout_)};
     limits.body_bytes = parse_flag("--max-body", body_, parse_bytes);
     limits.upload_bytes = parse_flag("--max-upload", upload_, parse_bytes);

@@ -64,6 +64,7 @@ class StressCommand final : public Command {
     const Outputs outputs{json_file_};
     const RuntimeRegistry runtimes;
     const Runtime runtime = runtime_ ? runtimes.resolve(*runtime_) : runtimes.default_runtime();
+    outputs.protect(runtime.library, "runtime");
     StressRequest request{.setting = setting_for(runtime),
                           .scenarios = scenarios_named(scenarios_),
                           .duration = parse_flag("--duration", duration_.value_or("30s"), parse_duration),

@@ -11,6 +11,7 @@
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/core/tcp_stream.hpp>
 #include <boost/beast/http.hpp>
+#include <deque>
 #include <thread>
 
 #include "server/http/event_feed.h"
@@ -72,7 +73,12 @@ Request head_of(const Parser& parser) {
 // Any failure of the socket is an exception, which ends the connection and frees all that it holds.
 class Connection {
  public:
-  Connection(tcp::socket socket, Shared& shared) : stream_(std::move(socket)), shared_(shared) {}
+  // A spare connection is one over the limit. It gets one answer, which is a 503 unless the request is
+  // urgent.
+  Connection(tcp::socket socket, Shared& shared, bool spare)
+      : stream_(std::move(socket)), shared_(shared), spare_(spare) {
+    if (!spare) counted_.emplace(shared.load.connections);
+  }
 
   awaitable<void> serve() {
     stream_.socket().set_option(tcp::no_delay{true});
@@ -82,9 +88,10 @@ class Connection {
     co_await close();
   }
 
-  awaitable<void> turn_away() {
-    co_await write(busy("connections", shared_.limits.connections).response());
-    co_await close();
+  // Closes the socket, unless a handler is working on its request.
+  bool try_to_drop() {
+    if (!handling_) stream_.close();
+    return !handling_;
   }
 
  private:
@@ -95,13 +102,18 @@ class Connection {
       Request request = co_await read();
       auto& threads = request.method == "POST" ? shared_.post_threads : shared_.other_threads;
       auto respond = [&]() -> awaitable<Response> { co_return shared_.handler.respond(std::move(request)); };
+      handling_ = true;
       response = co_await asio::co_spawn(threads, respond, use_awaitable);
-      // Streams leave some connections free, so that watchers cannot lock out a scrape or a cancellation.
+      // Streams leave some connections free, so that watchers cannot keep others from starting runs.
       const std::uint64_t most_streams = shared_.limits.connections - shared_.limits.connections / 8;
-      if (response.feed && shared_.load.streams >= most_streams) throw busy("event streams", most_streams);
+      if (response.feed && shared_.load.streams >= most_streams) {
+        keep_alive_ = false;
+        throw busy("event streams", most_streams);
+      }
     } catch (const Refusal& refusal) {
       response = refusal.response();
     }
+    handling_ = false;
     co_await write(std::move(response));
   }
 
@@ -118,18 +130,19 @@ class Connection {
     version_ = parser.get().version();
     head_only_ = request.method == "HEAD";
     if (head_only_) request.method = "GET";
-    const BodyLimit limit = shared_.handler.admit(request);
-    if (!parser.is_done()) co_await read_body(parser, limit);
-    keep_alive_ = parser.keep_alive();
+    const Admission admission = shared_.handler.admit(request);
+    if (spare_ && !admission.urgent) throw busy("connections", shared_.limits.connections);
+    if (!parser.is_done()) co_await read_body(parser, admission);
+    keep_alive_ = parser.keep_alive() && !spare_;
     request.body = std::move(parser.get().body());
     co_return request;
   }
 
-  awaitable<void> read_body(Parser& parser, BodyLimit limit) {
+  awaitable<void> read_body(Parser& parser, Admission limit) {
     const Refusal too_large{
-        413, fmt::format("the body is over the limit of {} bytes ({})", limit.bytes, limit.flag)};
-    if (parser.content_length().value_or(0) > limit.bytes) throw too_large;
-    parser.body_limit(limit.bytes);
+        413, fmt::format("the body is over the limit of {} bytes ({})", limit.body_bytes, limit.body_flag)};
+    if (parser.content_length().value_or(0) > limit.body_bytes) throw too_large;
+    parser.body_limit(limit.body_bytes);
     if (beast::iequals(parser.get()[http::field::expect], "100-continue")) {
       co_await send(asio::buffer(std::string_view{"HTTP/1.1 100 Continue\r\n\r\n"}));
     }
@@ -222,10 +235,13 @@ class Connection {
 
   beast::tcp_stream stream_;
   Shared& shared_;
+  const bool spare_;
+  std::optional<Counted> counted_;
   beast::flat_buffer buffer_{kBlockBytes};
   unsigned version_ = 11;
   bool keep_alive_ = false;
   bool head_only_ = false;
+  bool handling_ = false;
 };
 
 }  // namespace
@@ -253,7 +269,7 @@ class HttpServer::Listener {
   [[nodiscard]] std::uint16_t port() const { return port_; }
 
  private:
-  static constexpr std::uint64_t kMostTurnedAway = 64;
+  static constexpr std::uint64_t kMostSpares = 64;
 
   awaitable<void> accept() {
     while (acceptor_.is_open()) {
@@ -262,23 +278,27 @@ class HttpServer::Listener {
       if (error) {
         asio::steady_timer pause{io_, 50ms};  // out of descriptors, most likely: let some be closed
         co_await pause.async_wait(use_awaitable);
-      } else if (shared_.load.connections < shared_.limits.connections) {
-        start(std::move(socket), shared_.load.connections, &Connection::serve);
-      } else if (turned_away_ < kMostTurnedAway) {
-        start(std::move(socket), turned_away_, &Connection::turn_away);
+      } else if (const bool spare = shared_.load.connections >= shared_.limits.connections;
+                 !spare || free_a_spare()) {
+        auto connection = std::make_shared<Connection>(std::move(socket), shared_, spare);
+        if (spare) spares_.push_back(connection);
+        asio::co_spawn(io_, [connection] { return connection->serve(); }, asio::detached);
       }
     }
   }
 
-  void start(tcp::socket socket, std::atomic<std::uint64_t>& count, awaitable<void> (Connection::*task)()) {
-    auto connection = std::make_unique<Connection>(std::move(socket), shared_);
-    auto run = [connection = std::move(connection), counted = std::make_unique<Counted>(count), task] {
-      return ((*connection).*task)();
-    };
-    asio::co_spawn(io_, std::move(run), asio::detached);
+  // The oldest spare gives way to a new one, so that idle clients cannot keep an urgent request out.
+  bool free_a_spare() {
+    std::erase_if(spares_, [](const auto& spare) { return spare.expired(); });
+    if (spares_.size() < kMostSpares) return true;
+    const auto dropped =
+        std::ranges::find_if(spares_, [](const auto& spare) { return spare.lock()->try_to_drop(); });
+    if (dropped == spares_.end()) return false;
+    spares_.erase(dropped);
+    return true;
   }
 
-  std::atomic<std::uint64_t> turned_away_ = 0;
+  std::deque<std::weak_ptr<Connection>> spares_;
   asio::io_context io_{1};
   tcp::acceptor acceptor_;
   std::uint16_t port_;

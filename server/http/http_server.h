@@ -11,9 +11,10 @@
 
 namespace impel {
 
-struct BodyLimit {
-  std::uint64_t bytes = 0;
-  const char* flag = "";  // that raises it
+struct Admission {
+  std::uint64_t body_bytes = 0;
+  const char* body_flag = "";  // the flag that raises that limit
+  bool urgent = false;         // answered even when the server has its limit of connections
 };
 
 // Both functions are called from several threads at once, and may throw Refusal.
@@ -22,7 +23,7 @@ class HttpHandler {
   virtual ~HttpHandler() = default;
 
   // Judges a request before its body is read. Must not block.
-  [[nodiscard]] virtual BodyLimit admit(const Request& head) = 0;
+  [[nodiscard]] virtual Admission admit(const Request& head) = 0;
   // May block. POST requests have threads of their own, so that slow ones hold up nothing else.
   [[nodiscard]] virtual Response respond(Request request) = 0;
 };

@@ -12,15 +12,16 @@ using Outcome = Check::Outcome;
 std::string totals(std::span<const Check> checks) {
   const auto count = [&](Outcome outcome) { return std::ranges::count(checks, outcome, &Check::outcome); };
   return fmt::format(R"(tests="{}" failures="{}" errors="{}" skipped="{}")", checks.size(),
-                     count(Outcome::failed), count(Outcome::error), count(Outcome::unanswered));
+                     count(Outcome::failed), count(Outcome::error),
+                     count(Outcome::skipped) + count(Outcome::unanswered));
 }
 
 std::string test_case(const Check& check) {
-  constexpr std::array kElements{"system-out", "skipped", "failure", "error"};
+  constexpr std::array kElements{"system-out", "skipped", "skipped", "failure", "error"};
   const auto detail = markup_text(check.detail);
   const auto attribute = check.outcome == Outcome::passed ? "" : fmt::format(R"( message="{}")", detail);
   return fmt::format("    <testcase classname=\"{0}\" name=\"{1}: {2}\"><{3}{4}>{5}</{3}></testcase>\n",
-                     markup_text(check.row->workload), markup_text(check.row->side), markup_text(check.name),
+                     markup_text(check.workload), markup_text(check.side), markup_text(check.name),
                      kElements[static_cast<std::size_t>(check.outcome)], attribute, detail);
 }
 
@@ -31,10 +32,11 @@ std::string as_junit(const Report& report) {
   std::string out = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
   out += fmt::format("<testsuites name=\"impel compare\" {} time=\"{:.3f}\">\n", totals(checks),
                      report.comparison.elapsed_seconds);
-  for (const auto sides : report.workloads()) {
-    auto suite = checks;
-    std::erase_if(suite, [&](const Check& check) { return check.row->workload != sides.front().workload; });
-    out += fmt::format("  <testsuite name=\"{}\" {}>\n", markup_text(sides.front().workload), totals(suite));
+  for (auto first = checks.begin(), last = first; first != checks.end(); first = last) {
+    last = std::find_if(first, checks.end(),
+                        [&](const Check& check) { return check.workload != first->workload; });
+    const std::span suite{first, last};
+    out += fmt::format("  <testsuite name=\"{}\" {}>\n", markup_text(first->workload), totals(suite));
     for (const auto& check : suite) out += test_case(check);
     out += "  </testsuite>\n";
   }

@@ -59,10 +59,7 @@ Outline::Table timings_table(std::span<const Row> sides) {
   Outline::Table table{fmt::format("Timings, against {}", clean_text(sides.front().side)),
                        {"measure", "side", "median", "quartiles", "ratio", "interval", "verdict"}};
   for (const Metric& metric : kMetrics) {
-    const auto find = [&](const Row& row) {
-      const auto found = std::ranges::find(row.measurements, metric.name, &Measurement::metric);
-      return found == row.measurements.end() ? nullptr : &*found;
-    };
+    const auto find = [&](const Row& row) { return row.find(metric.name); };
     if (std::ranges::none_of(sides, find)) continue;
     for (const Row& row : sides) {
       std::vector<Cell> cells{{&row == &sides.front() ? std::string{metric.title} : ""}, name_cell(row.side)};
@@ -101,13 +98,15 @@ std::string conclusion_of(const Report& report, std::span<const Check> checks) {
   if (count(Outcome::failed) > 0)
     return fmt::format("Failed: {} of {} checks.", count(Outcome::failed), checks.size());
   std::string conclusion = "Passed: no wrong answers";
-  if (const auto& baseline = report.baseline) {
-    conclusion +=
-        fmt::format("; no misses or bytes above the baseline by more than {:g}%", baseline->tolerance * 100);
+  if (report.baseline && !report.baseline->gate.counts.empty()) {
+    const BaselineGate& gate = report.baseline->gate;
+    conclusion += fmt::format("; no {} above the baseline by more than {:g}%", fmt::join(gate.counts, " or "),
+                              gate.tolerance * 100);
   }
   if (report.fail_if_slower) conclusion += "; nothing shown to be slower";
   if (count(Outcome::unanswered) > 0)
     conclusion += fmt::format("; {} inconclusive", count(Outcome::unanswered));
+  if (count(Outcome::skipped) > 0) conclusion += fmt::format("; {} skipped", count(Outcome::skipped));
   return conclusion + '.';
 }
 
@@ -154,15 +153,13 @@ Outline outline_of(const Report& report) {
   Outline outline{.conclusion = conclusion_of(report, checks),
                   .passed = report.worst_outcome() < Outcome::failed,
                   .method = method_of(report)};
-  for (const auto& [row, name, outcome, detail] : checks) {
-    if (outcome < Outcome::failed && (name != "baseline" || detail.empty())) continue;
+  for (const auto& [workload, side, name, outcome, detail] : checks) {
+    const std::string_view label = outcome >= Outcome::failed    ? "FAILED "
+                                   : outcome == Outcome::skipped ? "skipped "
+                                                                 : "";
+    if (label.empty() && (name != "baseline" || detail.empty())) continue;
     outline.findings.push_back(
-        clean_text(fmt::format("{}{}, {}, {}: {}", outcome >= Outcome::failed ? "FAILED " : "", row->workload,
-                               row->side, name, detail)));
-  }
-  if (report.baseline && report.baseline->rows_unused > 0) {
-    outline.findings.push_back(
-        fmt::format("{} of the baseline's rows were not compared", report.baseline->rows_unused));
+        clean_text(fmt::format("{}{}, {}, {}: {}", label, workload, side, name, detail)));
   }
   for (const auto sides : report.workloads()) {
     Outline::Section section{

@@ -35,7 +35,7 @@ struct Outline {
 
   std::string conclusion;
   bool passed = true;
-  std::vector<std::string> findings;  // what failed, and what moved from the baseline
+  std::vector<std::string> findings;  // what failed, what was skipped, and what moved from the baseline
   std::vector<Section> sections;
   std::vector<std::string> method;
 };

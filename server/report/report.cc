@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "server/report/outline.h"
+#include "workloads/compare/metrics.h"
 
 namespace impel {
 namespace {
@@ -14,26 +15,37 @@ using Kind = BaselineFinding::Kind;
 
 Check check_answers(const Row& row) {
   const bool passed = row.failures.empty() && row.violations == 0;
-  return {&row, "correctness", passed ? Outcome::passed : Outcome::failed,
+  return {row.workload, row.side, "correctness", passed ? Outcome::passed : Outcome::failed,
           fmt::format("{}", fmt::join(row.failures, "; "))};
 }
 
 Check check_counts(const Row& row, std::size_t index, const BaselineCheck& baseline) {
-  Check check{&row, "baseline"};
+  Check check{row.workload, row.side, "baseline"};
+  if (!row.counts || baseline.gate.counts.empty()) {
+    check.outcome = Outcome::skipped;
+    check.detail = row.counts ? "--gate is none" : "this runtime has no cache counts";
+  }
   for (const auto& finding : baseline.findings) {
     if (finding.row != index) continue;
     check.detail += (check.detail.empty() ? "" : "; ") + finding.text;
     if (finding.kind == Kind::improvement) check.detail += ", an improvement";
     if (finding.kind == Kind::tolerated) check.detail += ", within the tolerance";
+    if (finding.kind == Kind::ungated) check.detail += ", not gated";
     if (finding.kind == Kind::regression) check.outcome = Outcome::failed;
     if (finding.kind == Kind::mismatch) check.outcome = Outcome::error;
   }
   return check;
 }
 
-Check check_timing(const Row& row, const Measurement& measurement, bool fail_if_slower) {
-  const Judgement& judgement = *measurement.judgement;
-  Check check{&row, metric_title(measurement.metric)};
+Check check_timing(const Row& row, const Metric& metric, bool fail_if_slower) {
+  Check check{row.workload, row.side, std::string{metric.title}};
+  const Measurement* measurement = row.find(metric.name);
+  if (!measurement || !measurement->judgement) {
+    check.outcome = Outcome::skipped;
+    check.detail = "no block measured it on both this side and the first";
+    return check;
+  }
+  const Judgement& judgement = *measurement->judgement;
   check.detail = fmt::format("{}, at {:.3f} times the first side ({})", verdict_name(judgement.verdict),
                              judgement.ratio, format_interval(judgement));
   if (judgement.verdict == Verdict::inconclusive) {
@@ -49,13 +61,24 @@ Check check_timing(const Row& row, const Measurement& measurement, bool fail_if_
 
 std::vector<Check> Report::checks() const {
   std::vector<Check> all;
-  for (std::size_t index = 0; index < comparison.rows.size(); ++index) {
-    const Row& row = comparison.rows[index];
-    all.push_back(check_answers(row));
-    if (baseline && row.counts) all.push_back(check_counts(row, index, *baseline));
-    for (const auto& measurement : row.measurements) {
-      if (measurement.judgement) all.push_back(check_timing(row, measurement, fail_if_slower));
+  for (const auto sides : workloads()) {
+    for (const Row& row : sides) {
+      all.push_back(check_answers(row));
+      for (const auto& key : row.skipped_thresholds) {
+        all.push_back({row.workload, row.side, "threshold " + key, Outcome::skipped, "no run measured it"});
+      }
+      if (baseline) all.push_back(check_counts(row, &row - comparison.rows.data(), *baseline));
+      if (&row == &sides.front()) continue;
+      for (const Metric& metric : kMetrics) {
+        if (row.find(metric.name) || sides.front().find(metric.name)) {
+          all.push_back(check_timing(row, metric, fail_if_slower));
+        }
+      }
     }
+  }
+  if (baseline && baseline->rows_unused > 0) {
+    all.push_back({"other workloads", "other sides", "baseline", Outcome::skipped,
+                   fmt::format("{} of the baseline's rows were not compared", baseline->rows_unused)});
   }
   return all;
 }

@@ -13,10 +13,12 @@ namespace impel {
 
 // One question about one row.
 struct Check {
-  // `unanswered`: the timings were inconclusive. `error`: the baseline does not describe this row.
-  enum class Outcome { passed, unanswered, failed, error };
+  // `skipped`: it could not be evaluated. `unanswered`: the timings were inconclusive. `error`: the baseline
+  // does not describe this row.
+  enum class Outcome { passed, skipped, unanswered, failed, error };
 
-  const Row* row = nullptr;
+  std::string workload;
+  std::string side;
   std::string name;
   Outcome outcome = Outcome::passed;
   std::string detail;

@@ -8,6 +8,7 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
+from served import free_port
 
 QUICK = ["--blocks", 12, "--duration", "8ms"]
 POLICIES = {"adaptive", "always-grow", "slow-grow", "rehash", "objc4", "bounded"}
@@ -84,6 +85,112 @@ def test_tolerance_and_improvements(impel, log, baseline):
     assert "misses fell from 40 to 20" in gate(impel, log, baseline).stdout
 
 
+def test_every_rise_is_listed_and_the_gate_chooses_which_fail(impel, log, baseline):
+    edit_rehash_row(baseline, probes=1, growths=1)
+    listed = gate(impel, log, baseline).stdout
+    assert "probes rose from 1 to" in listed and "growths rose from 1 to 3" in listed
+    gate(impel, log, baseline, "--gate", "bytes,Growths", code=1)
+    edit_rehash_row(baseline, misses=1)
+    gate(impel, log, baseline, "--gate", "bytes")
+    assert "misses rose" in gate(impel, log, baseline, "--gate", "none").stdout
+    gate(impel, log, baseline, "--gate", "none", "--seed", 99, code=2)
+    assert '"probes"?' in gate(impel, log, baseline, "--gate", "probs", code=2).stderr
+    assert "either none" in gate(impel, log, baseline, "--gate", "none,bytes", code=2).stderr
+
+
+@pytest.mark.parametrize(("values", "code"), [({"misses": 16}, 1), ({"seed": 99}, 2), ({"misses": 40}, 0)])
+def test_only_a_passed_gate_saves_a_baseline(impel, log, baseline, tmp_path, values, code):
+    edit_rehash_row(baseline, **values)
+    before = baseline.read_text()
+    for path in [tmp_path / "new.json", baseline]:
+        gate(impel, log, baseline, "--save-baseline", path, code=code)
+    assert (baseline.read_text() != before) == (tmp_path / "new.json").exists() == (code == 0)
+
+
+def test_timed_runs_cannot_outvote_the_exact_tier(impel, tmp_path):
+    # Only the exact run is long enough to reach every phase.
+    scenario = tmp_path / "phases.toml"
+    scenario.write_text(
+        '[classes]\nmethods = 400\n[sends]\nspread = "phases"\nphases = 200\n'
+        "[exact]\nsends = 20000000\n[thresholds]\nmax_misses = 9000\n"
+    )
+    (row,) = compared(impel, scenario, "--policies", "rehash", "--blocks", 3, "--duration", "2ms", code=1)[
+        "rows"
+    ]
+    assert "max_misses was missed" in row["failures"][0]
+
+
+def test_what_was_not_evaluated_is_skipped_in_every_report(impel, tmp_path):
+    scenario, saved = tmp_path / "bounded.toml", tmp_path / "saved.json"
+    scenario.write_text("[exact]\nsends = 1000\n[thresholds]\nmax_misses = 1000000\nmax_cost_p50 = '1s'\n")
+    counted = compared(impel, scenario, "--counts-only", "--policies", "rehash", "--save-baseline", saved)
+    assert [check["name"] for check in counted["checks"] if check["outcome"] == "skipped"] == [
+        "threshold max_cost_p50"
+    ]
+
+    files = {kind: tmp_path / kind for kind in ("json", "markdown", "junit", "html")}
+    flags = [word for kind, path in files.items() for word in (f"--{kind}", path)]
+    done = impel(
+        "compare",
+        scenario,
+        "--runtimes",
+        "impel,gcc",
+        "--policies",
+        "rehash",
+        "--baseline",
+        saved,
+        *QUICK,
+        *flags,
+    )
+    checks = json.loads(files["json"].read_text())["checks"]
+    skipped = [(check["side"], check["name"]) for check in checks if check["outcome"] == "skipped"]
+    assert skipped == [("gcc", "threshold max_misses"), ("gcc", "baseline")]
+    for side, name in skipped:
+        assert (
+            ElementTree.parse(files["junit"]).find(f".//testcase[@name='{side}: {name}']/skipped") is not None
+        )
+        for text in [done.stdout, files["markdown"].read_text(), files["html"].read_text()]:
+            assert f"skipped bounded, {side}, {name}" in text
+
+
+@pytest.mark.parametrize("link", [None, "symlink_to", "hardlink_to"])
+def test_no_output_replaces_an_input(impel, build, log, baseline, tmp_path, link):
+    token, library = tmp_path / "token", tmp_path / "libcopy.so"
+    token.write_text("sesame")
+    library.write_bytes((build / "lib/libimpel.so").read_bytes())
+    remote = ["--server", f"http://127.0.0.1:{free_port()}", "--token-file", token]
+    cases = [
+        (log, ["run", log, "--json"]),
+        (log, ["run", log, *remote, "--json"]),
+        (log, ["compare", "hot", log, "--save-baseline"]),
+        (baseline, ["compare", log, "--baseline", baseline, "--junit"]),
+        (library, ["run", "hot", "--runtime", library, "--json"]),
+        (library, ["compare", "hot", "--runtimes", f"impel,{library}", "--html"]),
+        (library, ["stress", "--runtime", library, "--json"]),
+        (token, ["list", *remote, "--json"]),
+        (token, ["run", "hot", *remote, "--json"]),
+        (token, ["compare", "hot", *remote, "--markdown"]),
+    ]
+    for index, (source, arguments) in enumerate(cases):
+        output = tmp_path / f"link{index}" if link else source
+        if link:
+            getattr(output, link)(source)
+        assert "would overwrite it" in impel(*arguments, output, code=2).stderr
+
+
+def test_two_outputs_cannot_share_a_file(impel, tmp_path):
+    (tmp_path / "dangling").symlink_to("report")
+    (tmp_path / "folder").symlink_to(".")
+    for first, second in [
+        ("report", "dangling"),
+        ("folder/report", "report"),
+        ("-", "/dev/stdout"),
+        ("-", "-"),
+    ]:
+        done = impel("compare", "hot", "--json", first, "--junit", second, code=2, cwd=tmp_path)
+        assert "two outputs" in done.stderr
+
+
 def test_a_changed_workload_or_a_missing_row_is_bad_input(impel, log, baseline):
     assert "no row for policy objc4" in gate(impel, log, baseline, "--policies", "objc4", code=2).stdout
     log.write_bytes(b"\xef\xbb\xbf" + log.read_bytes().replace(b"\n", b"\r\n\r\n"))
@@ -145,6 +252,14 @@ def test_sides_combine_and_a_peer_has_no_counts(impel):
     [
         (["--policies", "rehash,slowgrow"], "slow-grow"),
         (["--blocks", "6"], "use --blocks 9 or more"),
+        (["--runtimes", ",impel", "--fail-if-slower"], "empty item"),
+        (["--policies", "rehash, ,objc4"], "empty item"),
+        (["--threads", "1,"], "empty item"),
+        (["--rcus", ""], "empty item"),
+        (["--baseline", ""], "is empty"),
+        (["--baseline=", "--counts-only"], "is empty"),
+        (["--json", "--fail-if-slower"], "needs a value"),
+        (["--gate", "probes"], "is for --baseline"),
         (["--margin", "5"], "ambiguous"),
         (["--tolerance", "1%"], "is for --baseline"),
         (["--baseline", "absent.json"], "cannot read"),

@@ -20,6 +20,7 @@ def test_bad_input_names_the_place_and_the_cure(server, build):
         ({"scenario": "hot", "threads": 1.5}, '"threads"'),
         ({"scenario": "hot", "threads": 0}, "threads"),
         ({"scenario": "hot", "policy": ""}, '"policy"'),
+        ({"scenario": "hot", "rcu": " "}, '"rcu"'),
         ({"scenario": "hot", "policy": "rehash\0x"}, '"policy"'),
         ({"scenario": {"clases": {}}}, 'did you mean "classes"'),
         ({"scenario": 7}, "a name or an object"),
@@ -39,6 +40,9 @@ def test_bad_input_names_the_place_and_the_cure(server, build):
     assert 'did you mean "limit"' in server.get("/v1/runs?limt=1", status=400).error
     assert "whole number" in server.get("/v1/runs?limit=all", status=400).error
     assert "/v1/runs" in server.get("/v1/run", status=404).error
+    for key in ["policies", "invalidations", "associations", "rcus"]:
+        order = {"workloads": [{"scenario": "hot"}], "options": {key: [""]}}
+        assert "a name is needed" in server.call("POST", "/v1/comparisons", order, status=400).error
     assert server.get("/v1/runs").json == {"runs": []}
 
 
@@ -118,11 +122,32 @@ def test_streams_cannot_take_every_connection(serve):
 
         def is_full():
             held.enter_context(server.connect())
-            return server.get("/healthz", status=None).status == 503
+            return server.get("/v1/runs", status=None).status == 503
 
         assert any(is_full() for _ in range(20))
     eventually(lambda: server.get("/healthz", status=None).status == 200)
     eventually(lambda: server.metric("impel_http_connections") == [1])
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        "",
+        "GET /v1/runs/{run}/events HTTP/1.1\r\nHost: localhost\r\n\r\n",
+        "GET /healthz HTTP/1.1\r\n\r\n",
+        "DELETE /v1/runs/x HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n",
+    ],
+)
+def test_held_connections_cannot_lock_out_monitors_or_a_cancellation(serve, sent):
+    server = serve("--max-connections", 16, "--client-timeout", "10m")
+    run = server.start_endless()
+    with contextlib.ExitStack() as held:
+        for _ in range(200):
+            held.enter_context(server.connect(sent.format(run=run)))
+        server.get("/healthz")
+        assert server.metric("impel_http_connections")[0] <= 16
+        server.call("DELETE", f"/v1/runs/{run}")
+    eventually(lambda: server.get(f"/v1/runs/{run}", status=None).json.get("state") == "cancelled")
 
 
 def test_silent_clients_are_dropped(serve):

@@ -126,9 +126,9 @@ TEST(Metric, CostLeavesOutPreemptedBatchesUnlessTheRunIsFromCold) {
   Result result;
   for (int batch = 0; batch < 100; ++batch)
     result.timings[Instrument::cost].record(batch < 97 ? 4000 : 904'000);
-  EXPECT_NEAR(kMetrics[0].nanoseconds(result), 4, 0.04);
+  EXPECT_NEAR(kMetrics[0].nanoseconds(result).value(), 4, 0.04);
   result.passes = 1;
-  EXPECT_NEAR(kMetrics[0].nanoseconds(result), 31, 1e-6);
+  EXPECT_NEAR(kMetrics[0].nanoseconds(result).value(), 31, 1e-6);
 }
 
 TEST(RowCollector, OneWrongAnswerFailsAndOneStarvedRunDoesNot) {
@@ -144,6 +144,40 @@ TEST(RowCollector, OneWrongAnswerFailsAndOneStarvedRunDoesNot) {
   EXPECT_FALSE(failing(6, 0).passed());
   EXPECT_TRUE(failing(1, 0).passed());
   EXPECT_THAT(failing(1, 0).rows[1].notes, testing::ElementsAre("trouble (1 of 10 runs failed)"));
+}
+
+TEST(RowCollector, OnlyRunsThatMeasuredAThresholdVoteOnIt) {
+  const auto comparison = collect([](int block) {
+    Result result = timed(2, 30);
+    result.limitations = {{"threshold max_weak_p50"}};
+    if (block < 3) result.failures = {"threshold max_attach_p50 was missed"};
+    if (block >= 3) result.limitations.push_back({"threshold max_attach_p50"});
+    return result;
+  });
+  EXPECT_FALSE(comparison.passed());
+  EXPECT_THAT(comparison.rows[1].skipped_thresholds, testing::ElementsAre("max_weak_p50"));
+}
+
+TEST(RowCollector, AReadingOfZeroIsAValue) {
+  const auto latency = [](double first_ns, double second_ns) {
+    const ComparisonPlan plan{.sides = 2, .rows = {{"a"}, {"b"}}, .blocks = 10};
+    RowCollector collector{plan};
+    for (int block = 0; block < 10; ++block) {
+      collector.add_timing(0, timed(2, first_ns));
+      collector.add_timing(1, timed(2, second_ns));
+    }
+    return std::move(collector).finish({}).rows[1].measurements.at(1).judgement.value();
+  };
+  EXPECT_EQ(latency(0, 0).verdict, Verdict::same);
+  EXPECT_EQ(latency(0, 10).verdict, Verdict::same);
+  EXPECT_EQ(latency(0, 50).verdict, Verdict::slower);
+  EXPECT_NEAR(latency(0, 50).ratio, 5, 0.1);
+  EXPECT_EQ(latency(50, 0).verdict, Verdict::faster);
+}
+
+TEST(Documents, CountsWithoutSendsAreStillCounts) {
+  const nlohmann::json json = Comparison{.rows = {{.counts = ExactCounts{.bytes = 64}}}};
+  EXPECT_EQ(json.get<Comparison>().rows[0].counts, ExactCounts{.bytes = 64});
 }
 
 TEST(Documents, AComparisonSurvivesJsonAndWhatIsUnmeasuredIsNull) {
@@ -172,7 +206,7 @@ TEST(Baseline, JudgesMissesAndBytesAgainstTheTolerance) {
     Comparison after = before;
     change(after.rows[0]);
     std::vector<Kind> found;
-    for (const auto& finding : check_baseline(after, baseline, tolerance).findings)
+    for (const auto& finding : check_baseline(after, baseline, {tolerance}).findings)
       found.push_back(finding.kind);
     return found;
   };
@@ -180,6 +214,7 @@ TEST(Baseline, JudgesMissesAndBytesAgainstTheTolerance) {
   EXPECT_EQ(kinds(0, [](Row& row) { row.counts->misses = 101; }), std::vector{Kind::regression});
   EXPECT_EQ(kinds(0, [](Row& row) { row.counts->bytes = 641; }), std::vector{Kind::regression});
   EXPECT_EQ(kinds(0, [](Row& row) { row.counts->misses = 99; }), std::vector{Kind::improvement});
+  EXPECT_EQ(kinds(0, [](Row& row) { row.counts->probes = 1; }), std::vector{Kind::ungated});
   EXPECT_EQ(kinds(0.07, [](Row& row) { row.counts->misses = 107; }), std::vector{Kind::tolerated});
   EXPECT_EQ(kinds(0.07, [](Row& row) { row.counts->misses = 108; }), std::vector{Kind::regression});
   EXPECT_EQ(kinds(9, [](Row& row) { row.workload_digest = "e"; }), std::vector{Kind::mismatch});

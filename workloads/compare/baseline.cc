@@ -14,6 +14,13 @@ namespace {
 
 using Kind = BaselineFinding::Kind;
 
+constexpr std::pair<std::string_view, std::uint64_t ExactCounts::*> kComparedCounts[] = {
+    {"misses", &ExactCounts::misses},
+    {"probes", &ExactCounts::probes},
+    {"growths", &ExactCounts::growths},
+    {"flushes", &ExactCounts::flushes},
+    {"bytes", &ExactCounts::bytes}};
+
 auto key(const BaselineRow& row) { return std::tie(row.workload, row.policy, row.invalidation); }
 
 // By name, or else by content, since a workload's file may have been renamed.
@@ -50,9 +57,9 @@ void check_count(BaselineCheck& check, std::size_t row, std::string_view name, s
                  std::uint64_t now) {
   if (now == saved) return;
   const double change = (static_cast<double>(now) - static_cast<double>(saved)) / static_cast<double>(saved);
-  const Kind kind = now < saved                ? Kind::improvement
-                    : change > check.tolerance ? Kind::regression
-                                               : Kind::tolerated;
+  Kind kind = change > check.gate.tolerance ? Kind::regression : Kind::tolerated;
+  if (std::ranges::count(check.gate.counts, name) == 0) kind = Kind::ungated;
+  if (now < saved) kind = Kind::improvement;
   auto text = fmt::format("{} {} from {} to {}", name, now < saved ? "fell" : "rose", saved, now);
   if (saved > 0) text += fmt::format(" ({:+.2f}%)", change * 100);
   check.findings.push_back({row, kind, std::move(text)});
@@ -78,12 +85,22 @@ Baseline baseline_of(const Comparison& comparison) {
   return baseline;
 }
 
-bool BaselineCheck::has(Kind kind) const {
-  return std::ranges::find(findings, kind, &BaselineFinding::kind) != findings.end();
+std::vector<std::string> gated_counts(const std::vector<std::string>& names) {
+  std::vector<std::string> choices, counts;
+  for (const auto& [name, count] : kComparedCounts) choices.emplace_back(name);
+  choices.emplace_back("none");
+  for (const auto& name : names) {
+    const std::string& choice = choices[index_of_name("count", name, choices)];
+    if (choice == "none" && names.size() > 1)
+      throw InputError{"--gate takes either none or a list of counts"};
+    if (choice != "none" && std::ranges::count(counts, choice) == 0) counts.push_back(choice);
+  }
+  return counts;
 }
 
-BaselineCheck check_baseline(const Comparison& comparison, const Baseline& baseline, double tolerance) {
-  BaselineCheck check{.tolerance = tolerance};
+BaselineCheck check_baseline(const Comparison& comparison, const Baseline& baseline,
+                             const BaselineGate& gate) {
+  BaselineCheck check{.gate = gate};
   std::set<const BaselineRow*> used;
   for (std::size_t index = 0; index < comparison.rows.size(); ++index) {
     const Row& row = comparison.rows[index];
@@ -94,9 +111,9 @@ BaselineCheck check_baseline(const Comparison& comparison, const Baseline& basel
       check.findings.push_back({index, Kind::mismatch, *reason + "; take a new one with --save-baseline"});
       continue;
     }
-    ++check.rows_checked;
-    check_count(check, index, "misses", saved->counts.misses, row.counts->misses);
-    check_count(check, index, "bytes", saved->counts.bytes, row.counts->bytes);
+    for (const auto& [name, count] : kComparedCounts) {
+      check_count(check, index, name, saved->counts.*count, *row.counts.*count);
+    }
   }
   check.rows_unused = baseline.size() - used.size();
   return check;

@@ -35,24 +35,30 @@ using Baseline = std::vector<BaselineRow>;
 [[nodiscard]] Baseline parse_baseline(std::string_view text, std::string_view source);
 
 struct BaselineFinding {
-  enum class Kind { regression, tolerated, improvement, mismatch };
+  enum class Kind { regression, tolerated, ungated, improvement, mismatch };
 
   std::size_t row = 0;  // of the comparison
   Kind kind = Kind::mismatch;
   std::string text;
 };
 
-struct BaselineCheck {
+// Which counts may not rise above the baseline's, and by what fraction they may all the same.
+struct BaselineGate {
   double tolerance = 0;
-  std::size_t rows_checked = 0;
-  std::size_t rows_unused = 0;  // in the baseline, and not in the comparison
-  std::vector<BaselineFinding> findings;
-
-  [[nodiscard]] bool has(BaselineFinding::Kind kind) const;
+  std::vector<std::string> counts{"misses", "bytes"};
 };
 
-// Misses and bytes may exceed the baseline's by the fraction `tolerance`.
+// The counts that `names` choose, which are none for {"none"}. Throws InputError.
+[[nodiscard]] std::vector<std::string> gated_counts(const std::vector<std::string>& names);
+
+struct BaselineCheck {
+  BaselineGate gate;
+  std::size_t rows_unused = 0;  // in the baseline, and not in the comparison
+  std::vector<BaselineFinding> findings;
+};
+
+// Lists every count that has moved, whether or not it is gated.
 [[nodiscard]] BaselineCheck check_baseline(const Comparison& comparison, const Baseline& baseline,
-                                           double tolerance);
+                                           const BaselineGate& gate);
 
 }  // namespace impel

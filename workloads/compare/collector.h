@@ -26,16 +26,24 @@ class RowCollector {
   [[nodiscard]] Comparison finish(const CompareOptions& options) &&;
 
  private:
-  struct Gathered {
-    Row row;
-    std::array<std::vector<double>, kMetrics.size()> values_ns;
-    std::map<unsigned, std::vector<double>> sends_per_second;  // by threads
+  // What went wrong in the runs of one stage.
+  struct Failures {
     std::size_t runs = 0;
     std::size_t failed_runs = 0;
-    std::vector<std::string> first_failures;
+    std::vector<std::string> first;
+    std::map<std::string, std::size_t> missed, unmeasured;  // numbers of runs, by threshold
+
+    [[nodiscard]] bool in_most_runs() const;
   };
 
-  void add_findings(Gathered& gathered, const Result& result);
+  struct Gathered {
+    Row row;
+    std::array<std::vector<std::optional<double>>, kMetrics.size()> values_ns;
+    std::map<unsigned, std::vector<double>> sends_per_second;  // by threads
+    Failures counting, timing, scaling;
+  };
+
+  static void add_findings(Row& row, Failures& failures, const Result& result);
   [[nodiscard]] std::vector<double> paired_ratios(std::size_t row, std::size_t metric) const;
   static void summarise(Gathered& gathered);
 

@@ -145,6 +145,11 @@ class Comparer {
 
 }  // namespace
 
+const Measurement* Row::find(std::string_view metric) const {
+  const auto found = std::ranges::find(measurements, metric, &Measurement::metric);
+  return found == measurements.end() ? nullptr : &*found;
+}
+
 bool Comparison::passed() const {
   return std::ranges::all_of(rows,
                              [](const Row& row) { return row.failures.empty() && row.violations == 0; });

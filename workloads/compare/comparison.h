@@ -48,8 +48,8 @@ struct Quartiles {
 };
 
 struct Measurement {
-  std::string metric;             // a name from metrics.h
-  std::vector<double> values_ns;  // one a block; 0 where the run did none of this work
+  std::string metric;                            // a name from metrics.h
+  std::vector<std::optional<double>> values_ns;  // one a block; none where the run did none of this work
   Quartiles ns;
   std::optional<Judgement> judgement;  // none on the first side, or where that side lacks the metric
 };
@@ -83,7 +83,11 @@ struct Row {
 
   std::uint64_t violations = 0;
   std::vector<std::string> failures;
+  std::vector<std::string> skipped_thresholds;  // the keys of those whose figure no run measured
   std::vector<std::string> notes;
+
+  // Null if no run measured it.
+  [[nodiscard]] const Measurement* find(std::string_view metric) const;
 };
 
 struct Comparison {

@@ -88,6 +88,7 @@ void fields(auto& field, Is<Row> auto& row) {
   field("scaling", row.scaling);
   field("violations", row.violations);
   field("failures", row.failures);
+  field.added_later("skipped_thresholds", row.skipped_thresholds);
   field("notes", row.notes);
 }
 
@@ -158,6 +159,7 @@ struct ObjectWriter {
   std::vector<std::pair<std::string, Json>> members;
 
   void operator()(const char* key, const auto& value) { members.emplace_back(key, write(value)); }
+  void added_later(const char* key, const auto& value) { (*this)(key, value); }
   void format(int version) { (*this)("format", version); }
   void counts(const std::optional<ExactCounts>& known) {
     const auto field = [&](const char* key, std::uint64_t count) {
@@ -209,6 +211,10 @@ struct ObjectReader {
     }
   }
 
+  void added_later(const char* key, auto& value) {
+    if (json.contains(key)) (*this)(key, value);
+  }
+
   void format(unsigned newest) {
     unsigned version = 0;
     (*this)("format", version);
@@ -225,7 +231,7 @@ struct ObjectReader {
       count = value.value_or(0);
     };
     fields(field, known.emplace());
-    if (known->sends == 0) known.reset();
+    if (json.value("sends", Json{}).is_null()) known.reset();
   }
 
   // A misspelt key is both unknown and missing, and the first makes the better message.

@@ -24,9 +24,9 @@ double mean_of_the_fastest_ns(const Histogram& histogram) {
 
 }  // namespace
 
-double Metric::nanoseconds(const Result& result) const {
+std::optional<double> Metric::nanoseconds(const Result& result) const {
   const Histogram& histogram = result.timings[instrument];
-  if (histogram.empty()) return 0;
+  if (histogram.empty()) return std::nullopt;
   if (quantile) return 1e9 * histogram.quantile(*quantile);
   // From cold, the slow batches are the misses, which such a run is there to show.
   return result.passes ? 1e9 * histogram.mean() : mean_of_the_fastest_ns(histogram);

@@ -15,8 +15,8 @@ struct Metric {
   Instrument instrument;
   std::optional<double> quantile;  // otherwise a mean of batches
 
-  // 0 if the run did none of this work.
-  [[nodiscard]] double nanoseconds(const Result& result) const;
+  // Nothing if the run did none of this work. A coarse timer may read zero for work that was done.
+  [[nodiscard]] std::optional<double> nanoseconds(const Result& result) const;
 
   // Such a value is one reading of the timer, so it is no finer than the timer's step.
   [[nodiscard]] bool timed_singly() const { return quantile.has_value(); }

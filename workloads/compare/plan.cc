@@ -37,6 +37,14 @@ void check_options(const CompareRequest& request) {
   if (options.counts_only && (options.duration || !options.threads.empty())) {
     throw InputError{"--counts-only makes one pass on one thread, so it takes no --duration or --threads"};
   }
+  for (const auto* list : {&options.policies, &options.invalidations, &options.associations, &options.rcus}) {
+    for (const std::string& item : *list) {
+      // Further down, an empty choice stands for the default.
+      if (folded(item).empty() || item.find('\0') != item.npos) {
+        throw InputError{fmt::format("a list has the item {}, where a name is needed", in_quotes(item))};
+      }
+    }
+  }
   std::set<std::string> names;
   for (const auto& workload : request.workloads) {
     if (!names.insert(workload.name).second) {
