@@ -2,16 +2,24 @@
 set(layers abi base rcu encoding selectors cache cache/policies classes dispatch objects
            introspection blocks exceptions language loader)
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
-  set(sources ${CMAKE_CURRENT_SOURCE_DIR}/dispatch/send_${CMAKE_SYSTEM_PROCESSOR}.S
-              ${CMAKE_CURRENT_SOURCE_DIR}/blocks/trampoline.S)
-else()
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
   message(FATAL_ERROR "Impel runs on x86-64 and AArch64, not ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
+
+# The library is marked as fit for CET or BTI only if all its objects are. abi/assembly.inc marks the assembly.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-fcf-protection=full>)
+elseif(NOT CMAKE_CXX_FLAGS MATCHES -mbranch-protection)
+  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-mbranch-protection=bti>)
+endif()
+
+set(sources "")
 foreach(layer IN LISTS layers)
-  file(GLOB found CONFIGURE_DEPENDS ${layer}/*.cc)
+  file(GLOB found CONFIGURE_DEPENDS ${layer}/*.cc ${layer}/*.S)
   list(APPEND sources ${found})
 endforeach()
+list(FILTER sources EXCLUDE REGEX "/send_[^/]*\\.S$")
+list(APPEND sources ${CMAKE_CURRENT_SOURCE_DIR}/dispatch/send_${CMAKE_SYSTEM_PROCESSOR}.S)
 
 # Each file in cache/policies/ is a policy, and the default comes first.
 file(GLOB policies CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/cache/policies cache/policies/*.cc)

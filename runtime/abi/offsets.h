@@ -14,9 +14,6 @@
 // The low bits of a product depend on too few of the hash's bits.
 #define IMPEL_HASH_SHIFT 8
 
-// How much of each x86-64 send is rewritten at start-up.
-#define IMPEL_PATCH_BYTES 15
-
 // How much of the vector registers a miss must save on x86-64.
 #define IMPEL_VECTORS_SSE 0
 #define IMPEL_VECTORS_AVX 1

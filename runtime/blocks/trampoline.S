@@ -1,5 +1,6 @@
 // Patterns for imp_implementationWithBlock, which runs only copies of them. Each turns the arguments
 // (self, _cmd, ...) into (block, self, ...) and jumps to the block, so it has no frame to unwind.
+#include "abi/assembly.inc"
 #include "blocks/trampoline.h"
 
 .macro PATTERN name
@@ -17,7 +18,7 @@
 
 PATTERN impel_trampoline
 0:
-  endbr64
+  LANDING_PAD
   mov %rdi, %rsi
   mov 0b + IMPEL_TRAMPOLINE_DISTANCE(%rip), %rdi
   jmp *IMPEL_BLOCK_INVOKE_OFFSET(%rdi)
@@ -25,7 +26,7 @@ PATTERN impel_trampoline
 // The result's address comes first, and moves the others along.
 PATTERN impel_trampoline_stret
 0:
-  endbr64
+  LANDING_PAD
   mov %rsi, %rdx
   mov 0b + IMPEL_TRAMPOLINE_DISTANCE(%rip), %rsi
   jmp *IMPEL_BLOCK_INVOKE_OFFSET(%rsi)
@@ -36,6 +37,7 @@ PATTERN impel_trampoline_stret
 PATTERN impel_trampoline
 PATTERN impel_trampoline_stret
 0:
+  LANDING_PAD
   mov x1, x0
   ldr x0, 0b + IMPEL_TRAMPOLINE_DISTANCE
   ldr x16, [x0, #IMPEL_BLOCK_INVOKE_OFFSET]
@@ -44,4 +46,3 @@ PATTERN impel_trampoline_stret
 #endif
 
   .balign IMPEL_TRAMPOLINE_SIZE
-  .section .note.GNU-stack, "", %progbits

@@ -3,22 +3,11 @@
 // 2. The table's address is loaded inside the sequence, and so is the implementation.
 // 3. An abort goes to the miss path, so a debugger can step through it.
 // 4. From the slots on, each load's address depends on the one before, and the last acquires; so all do.
+// 5. The sequence itself checks that rseq is still the scheme, before it loads the table's address. See rcu/rseq.h.
+#include "abi/assembly.inc"
 #include "abi/offsets.h"
 
 #define RSEQ_SIGNATURE 0xd428bc00
-
-.macro FUNCTION name
-  .globl \name
-  .type \name, %function
-  .p2align 6
-\name:
-  .cfi_startproc
-.endm
-
-.macro END name
-  .cfi_endproc
-  .size \name, . - \name
-.endm
 
 .macro LOAD register, symbol
   adrp \register, \symbol
@@ -44,9 +33,10 @@
 1:
   ldr x12, [x14, x11]
   ldr x13, [x12, #IMPEL_METHOD_HASH]
-  cmp x13, x10
-  b.ne 3f
-  ldar x17, [x12, #IMPEL_METHOD_IMP]
+  eor x17, x13, x10
+  cbnz x17, 3f
+  add x17, x12, x17  // adds zero, so that the implementation is loaded after the key
+  ldar x17, [x17, #IMPEL_METHOD_IMP]
 .endm
 
 .macro WALK_ON absent
@@ -76,10 +66,13 @@
   .popsection
 \name\()_rseq:
   ADDRESS x9, \name\()_descriptor
-  LOAD x10, impel_rseq_cs_offset
+  adrp x12, impel_rseq_cs_offset
+  ldr x10, [x12, :lo12:impel_rseq_cs_offset]
   mrs x11, tpidr_el0
   str x9, [x11, x10]
 \name\()_start:
+  ldr x9, [x12, :lo12:impel_unusual_receiver_bits]  // in the same cache line
+  tbnz x9, #63, \name\()_abort
   WALK
   \finish
   WALK_ON \absent
@@ -229,5 +222,3 @@ FUNCTION impel_forward
   .cfi_restore x30
   br x17
 END impel_forward
-
-  .section .note.GNU-stack, "", %progbits

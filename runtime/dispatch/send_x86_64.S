@@ -2,22 +2,11 @@
 // 1. Nothing lies between the store that arms a restartable sequence and its first instruction.
 // 2. The table's address is loaded inside the sequence, and so is the implementation.
 // 3. An abort never restarts the same sequence, so a debugger can step through it.
+// 4. The sequence itself checks that rseq is still the scheme, before it loads the table's address. See rcu/rseq.h.
+#include "abi/assembly.inc"
 #include "abi/offsets.h"
 
 #define RSEQ_SIGNATURE 0x53053053
-
-.macro FUNCTION name
-  .globl \name
-  .type \name, @function
-  .p2align 6
-\name:
-  .cfi_startproc
-.endm
-
-.macro END name
-  .cfi_endproc
-  .size \name, . - \name
-.endm
 
 // Describes to the kernel the sequence from \name\()_start to \name\()_end.
 .macro DESCRIPTOR name
@@ -94,6 +83,8 @@
   mov impel_rseq_cs_offset(%rip), %r10
   mov %r11, %fs:(%r10)
 \name\()_start:
+  cmpq $-1, impel_unusual_receiver_bits(%rip)
+  je \name\()_abort
   WALK \selector, \name\()_abort
   \take
 \name\()_end:
@@ -146,13 +137,6 @@ impel_unusual_receiver_bits:
   DESCRIPTOR .Lobjc_msgSend_fpret
   DESCRIPTOR .Lobjc_msgSend_stret
 
-// Each SEND adds one. See dispatch/specialise.cc.
-  .section .data.rel.ro, "aw"
-  .balign 8
-  .globl impel_send_patches
-  .hidden impel_send_patches
-impel_send_patches:
-
   .text
 
 #ifndef IMPEL_CHECKED
@@ -166,55 +150,37 @@ FUNCTION impel_probe
 END impel_probe
 #endif
 
-// The fast path tries only the home slot. It must fit one cache line, since a second costs a tenth of the send;
-// so it tests the receiver's low half alone, and leaves the rare object where that is zero to the whole probe.
-// Its descriptor lies \distance bytes after impel_rseq_cs_offset.
-.macro SEND name, distance, receiver, low_half, low_byte, selector, miss, nil
+// The fast path tries only the home slot. Its descriptor lies \distance bytes after impel_rseq_cs_offset.
+// One test sends nil, small objects and every receiver under epochs to the whole probe.
+.macro SEND name, distance, receiver, low_half, selector, miss, nil
 FUNCTION \name
-  test \low_half, \low_half
-  jz .L\name\()_unusual
   lea .L\name\()_descriptor(%rip), %r11
-.L\name\()_patched:
-  test \low_half, 8 - \distance(%r11)
-  jnz .L\name\()_unusual
-.L\name\()_usual:
   mov -\distance(%r11), %r10
-  {disp8} mov %r11, %fs:0(%r10)
-  .org .L\name\()_patched + IMPEL_PATCH_BYTES
-
-  // The same with constants for its two loads.
-  .pushsection .data.rel.ro
-  .quad .L\name\()_patched
-1:
-  test $7, \low_byte
-  .byte 0x75, .L\name\()_unusual - .L\name\()_usual  // the jnz, as it is encoded above
-  mov %r11, %fs:0
-  .org 1b + IMPEL_PATCH_BYTES
-  .balign 8
-  .popsection
-
+  mov %r11, %fs:(%r10)
 .L\name\()_start:
+  lea -8(\receiver), %r10  // negative for nil, and with the receiver's tag
+  test %r10, 8 - \distance(%r11)
+  jnz .L\name\()_abort
   mov (\receiver), %r10
   HASH \selector
   TRY_SLOT \selector
-  jne .L\name\()_abort
+  jne .L\name\()_not_at_home
   jmp *IMPEL_METHOD_IMP(%r11)
 .L\name\()_end:
-  .org \name + 64, 0xcc  // fails to assemble if it does not fit
 
-.L\name\()_unusual:
+  ABORT .L\name
   test \receiver, \receiver
   jz \nil
   mov \low_half, %r10d
   and $7, %r10d
-  jz .L\name\()_abort
+  jz .L\name\()_not_at_home
   lea impel_small_object_classes(%rip), %r11
   mov (%r11,%r10,8), %r10
   test %r10, %r10
   jnz .L\name\()_to_class
   jmp .L\name\()_miss
 
-  ABORT .L\name
+.L\name\()_not_at_home:
   mov (\receiver), %r10
 .L\name\()_to_class:
   PROBE .L\name\()_whole, \selector, TAKE_IMPLEMENTATION, JUMP_TO_IT
@@ -224,9 +190,9 @@ FUNCTION \name
 END \name
 .endm
 
-SEND objc_msgSend, 32, %rdi, %edi, %dil, %rsi, impel_miss, impel_return_zero
-SEND objc_msgSend_fpret, 64, %rdi, %edi, %dil, %rsi, impel_miss, return_long_double_zero
-SEND objc_msgSend_stret, 96, %rsi, %esi, %sil, %rdx, impel_miss_stret, return_result_address
+SEND objc_msgSend, 32, %rdi, %edi, %rsi, impel_miss, impel_return_zero
+SEND objc_msgSend_fpret, 64, %rdi, %edi, %rsi, impel_miss, return_long_double_zero
+SEND objc_msgSend_stret, 96, %rsi, %esi, %rdx, impel_miss_stret, return_result_address
 
 .macro SEND_SUPER name, receiver, send, nil
 FUNCTION \name
@@ -351,5 +317,3 @@ call_with_saved_arguments:
   EACH_VECTOR vmovaps, zmm, 0
   jmp .Lrestored
 END impel_forward
-
-  .section .note.GNU-stack, "", @progbits

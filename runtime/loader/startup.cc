@@ -13,7 +13,6 @@
 #include "base/pool.h"
 #include "blocks/block_classes.h"
 #include "dispatch/lookup.h"
-#include "dispatch/specialise.h"
 #include "introspection/protocols.h"
 #include "loader/options.h"
 #include "objects/autorelease.h"
@@ -42,13 +41,13 @@ void print_statistics() {
 
 // Runs before the constructors of every image that links this library.
 __attribute__((constructor)) void start() {
+  prepare_probes();
   start_pool();
   start_epochs();
   start_selectors();
   start_dispatch();
   start_autorelease_pools();
   read_options_from_environment();
-  specialise_sends();
   register_protocol_classes();
   register_block_classes();
   pthread_atfork(lock_everything, unlock_everything, in_forked_child);

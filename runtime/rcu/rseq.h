@@ -13,6 +13,9 @@ extern "C" uintptr_t impel_unusual_receiver_bits;
 
 namespace impel {
 
+// Must run before the first send, under either scheme.
+void prepare_probes();
+
 // Switches cache probes to rseq if this kernel and C library support it. At start-up only.
 void start_rseq();
 
