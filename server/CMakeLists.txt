@@ -8,45 +8,45 @@ find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 # Everything but the commands, so that tests can link it.
 add_library(
   impel_server STATIC
-  api/guard.cc
-  api/json_body.cc
-  api/orders.cc
-  api/router.cc
-  api/routes.cc
-  api/run_body.cc
-  catalog.cc
+  http/guard.cc
+  http/json_body.cc
+  http/orders.cc
+  http/router.cc
+  http/routes.cc
+  http/run_body.cc
+  service/catalog.cc
   cli/interrupt.cc
   cli/limit_options.cc
   cli/output.cc
   cli/parser.cc
   cli/progress.cc
-  cli/stress_report.cc
-  cli/summary.cc
-  cli/table.cc
+  report/stress_report.cc
+  report/run_summary.cc
+  base/text.cc
   cli/token.cc
-  cli/units.cc
-  client/event_parser.cc
-  client/remote.cc
+  base/units.cc
+  http/event_parser.cc
+  http/remote.cc
   http/address.cc
-  http/event_feed.cc
+  service/event_feed.cc
   http/http_client.cc
   http/http_server.cc
   http/message.cc
-  log.cc
-  metrics/run_metrics.cc
-  metrics/series.cc
-  metrics/server_metrics.cc
-  queue/comparison_job.cc
-  queue/run_job.cc
-  queue/run_queue.cc
-  queue/timeline.cc
-  store/data_directory.cc
-  store/files.cc
-  store/run_record.cc
-  store/run_store.cc
-  store/trace_store.cc)
+  base/log.cc
+  service/run_metrics.cc
+  service/series.cc
+  service/server_metrics.cc
+  service/comparison_job.cc
+  service/run_job.cc
+  service/run_queue.cc
+  service/timeline.cc
+  service/data_directory.cc
+  base/files.cc
+  service/run_record.cc
+  service/run_store.cc
+  service/trace_store.cc)
 file(GLOB live_page CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/dashboards/live/*.*)
-impel_embed(impel_server served_files ${live_page} ${CHART_JS} api/openapi.yaml)
+impel_embed(impel_server served_files ${live_page} ${CHART_JS} http/openapi.yaml)
 target_compile_definitions(impel_server PUBLIC IMPEL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(impel_server PUBLIC impel_compare impel_run impel_trace PkgConfig::prometheus PRIVATE Boost::headers
                                                                                               CLI11::CLI11)
@@ -58,15 +58,15 @@ add_subdirectory(report)
 
 add_executable(
   impel_program
-  commands/compare.cc
-  commands/exec.cc
-  commands/history.cc
-  commands/list.cc
-  commands/record.cc
-  commands/run.cc
-  commands/serve.cc
-  commands/stress.cc
-  main.cc)
+  cli/compare.cc
+  cli/exec.cc
+  cli/history.cc
+  cli/list.cc
+  cli/record.cc
+  cli/run.cc
+  cli/serve.cc
+  cli/stress.cc
+  cli/main.cc)
 set_target_properties(impel_program PROPERTIES OUTPUT_NAME impel RUNTIME_OUTPUT_DIRECTORY ${IMPEL_BIN_DIR})
 target_link_libraries(impel_program PRIVATE impel_record impel_report impel_server impel_stress)
 add_dependencies(impel_program impel impel-worker)

@@ -14,7 +14,7 @@ from pathlib import Path
 import jsonschema
 import yaml
 
-SPEC = yaml.safe_load((Path(__file__).parent.parent / "server/api/openapi.yaml").read_text())
+SPEC = yaml.safe_load((Path(__file__).parent.parent / "server/http/openapi.yaml").read_text())
 PATIENCE = 60  # seconds; only a failing test waits this long
 BRIEF = {"scenario": "hot", "duration": "20ms"}
 ENDLESS = {"scenario": "paced", "duration": "10m"}

@@ -4,7 +4,7 @@
 
 #include <climits>
 
-#include "server/cli/units.h"
+#include "server/base/units.h"
 
 namespace impel {
 

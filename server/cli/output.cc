@@ -7,8 +7,8 @@
 #include <cstring>
 #include <filesystem>
 
-#include "server/client/remote.h"
-#include "server/store/files.h"
+#include "server/base/files.h"
+#include "server/http/remote.h"
 #include "workloads/input/input_error.h"
 
 namespace impel {

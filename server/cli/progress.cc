@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <utility>
 
-#include "server/cli/table.h"
-#include "server/cli/units.h"
-#include "server/sample_sum.h"
+#include "server/base/text.h"
+#include "server/base/units.h"
+#include "server/service/sample_sum.h"
 
 namespace impel {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "server/store/files.h"
+#include "server/base/files.h"
 #include "workloads/input/input_error.h"
 
 namespace impel {

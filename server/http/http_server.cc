@@ -14,7 +14,7 @@
 #include <deque>
 #include <thread>
 
-#include "server/http/event_feed.h"
+#include "server/service/event_feed.h"
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "server/cli/units.h"
+#include "server/base/units.h"
 #include "workloads/compare/metrics.h"
 #include "workloads/trace/builder.h"
 

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "server/cli/table.h"
+#include "server/base/text.h"
 #include "server/report/outline.h"
 
 namespace impel {

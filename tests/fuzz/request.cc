@@ -1,5 +1,5 @@
-#include "server/api/run_body.h"
-#include "server/store/data_directory.h"
+#include "server/http/run_body.h"
+#include "server/service/data_directory.h"
 #include "tests/fuzz/fuzz.h"
 
 void impel::fuzz(std::string_view input) {

@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
-#include "server/cli/table.h"
-#include "server/cli/units.h"
-#include "server/client/event_parser.h"
+#include "server/base/text.h"
+#include "server/base/units.h"
 #include "server/http/address.h"
-#include "server/http/event_feed.h"
-#include "server/queue/timeline.h"
+#include "server/http/event_parser.h"
+#include "server/service/event_feed.h"
+#include "server/service/timeline.h"
 #include "workloads/input/input_error.h"
 
 namespace impel {

@@ -14,7 +14,7 @@ OPERATIONS = [
 
 
 def test_every_route_is_described(source):
-    routes = re.findall(r'\{"([A-Z]+)", "(/[^"]*)"', (source / "server/api/routes.cc").read_text())
+    routes = re.findall(r'\{"([A-Z]+)", "(/[^"]*)"', (source / "server/http/routes.cc").read_text())
     assert sorted(routes) == sorted((method, re.sub("{.*}", "*", path)) for method, path, _ in OPERATIONS)
 
 

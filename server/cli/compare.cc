@@ -1,0 +1,233 @@
+#include "workloads/compare/compare.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <chrono>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <system_error>
+
+#include "server/base/files.h"
+#include "server/cli/commands.h"
+#include "server/cli/interrupt.h"
+#include "server/cli/limit_options.h"
+#include "server/cli/output.h"
+#include "server/cli/progress.h"
+#include "server/http/remote.h"
+#include "server/report/report.h"
+#include "workloads/input/input_error.h"
+#include "workloads/input/spelling.h"
+
+namespace impel {
+namespace {
+
+// "5%" or "0.05". A bare 5 is refused: taken as 500%, it would switch a gate off unnoticed.
+double parse_fraction(std::string_view flag, std::string_view text) {
+  const std::string number = folded(text);
+  double value = 0;
+  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);
+  const std::string unit = folded(end);
+  if (error != std::errc{} || !std::isfinite(value) || value < 0 || !(unit.empty() || unit == "%")) {
+    throw InputError{fmt::format("{} {}: expected a percentage such as 5%, or a fraction such as 0.05", flag,
+                                 in_quotes(text))};
+  }
+  if (unit.empty() && value >= 1) {
+    throw InputError{fmt::format("{0} {1} is ambiguous: write {1}% or {2}%", flag, value, value * 100)};
+  }
+  return unit.empty() ? value : value / 100;
+}
+
+unsigned parse_count(std::string_view flag, std::string_view text) {
+  const std::string number = folded(text);
+  unsigned value = 0;
+  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);
+  if (error != std::errc{} || *end != '\0') {
+    throw InputError{fmt::format("{} {}: expected a whole number", flag, in_quotes(text))};
+  }
+  return value;
+}
+
+class ComparisonProgress {
+ public:
+  void show(const CompareProgress& progress) {
+    const auto now = std::chrono::steady_clock::now();
+    if (!line_.in_place() && now - shown_ < std::chrono::seconds{2}) return;
+    shown_ = now;
+    line_.show(fmt::format("{}: {} of {} runs, about {:.0f} s left", progress.stage, progress.runs_done,
+                           progress.runs, std::ceil(progress.seconds_left)));
+  }
+
+ private:
+  StatusLine line_;
+  std::chrono::steady_clock::time_point shown_ = std::chrono::steady_clock::now();
+};
+
+class CompareCommand final : public Command {
+ public:
+  std::vector<Option> options() override {
+    std::vector<Option> all{
+        {"WORKLOAD", "", "Built-in names, scenario files or traces", &workloads_, true},
+        {"--policies,--policy", "A,B", "Growth policies; all of them if nothing else varies",
+         &options_.policies},
+        {"--runtimes,--runtime", "A,B", "Names from `impel list`, or paths of libraries", &runtimes_},
+        {"--invalidations,--invalidation", "A,B", "Invalidation modes", &options_.invalidations},
+        {"--associations", "A,B", "Association tables", &options_.associations},
+        {"--rcus,--rcu", "A,B", "Reclamation schemes", &options_.rcus},
+        {"--threads", "N,M", "Numbers of senders", &threads_},
+        {"--counts-only", "", "Run only the exact tier", &options_.counts_only},
+        {"--baseline", "FILE", "Fail if a gated count is above this file's", &baseline_},
+        {"--gate", "A,B",
+         "The counts that may not rise: misses, probes, growths, flushes, bytes, or none (default "
+         "misses,bytes)",
+         &gate_},
+        {"--save-baseline", "FILE", "Save the counts as a baseline, if every check passes", &save_baseline_},
+        {"--tolerance", "5%", "How far above the baseline is allowed (default 0)", &tolerance_},
+        {"--fail-if-slower", "", "Fail if a side is shown to be slower than the first", &fail_if_slower_},
+        {"--margin", "5%", "A smaller difference in time counts as none (default 5%)", &margin_},
+        {"--alpha", "0.05", "The chance allowed of any wrong verdict (default 0.05)", &alpha_},
+        {"--blocks", "N", "How many times each side is timed (default 50, or fewer if runs are slow)",
+         &blocks_},
+        {"--duration", "TIME", "The length of each timed run (default 30ms)", &duration_},
+        {"--passes", "N", "Instead of a duration: replay each trace N times, from cold", &options_.passes},
+        {"--seed", "N", "For the workloads and the order of the runs", &options_.seed},
+        {"--json", "FILE", "Write everything that was measured", &json_},
+        {"--markdown", "FILE", "Write the tables, for a pull request", &markdown_},
+        {"--junit", "FILE", "Write each check as a test case", &junit_},
+        {"--html", "FILE", "Write a page with charts; also measures scaling over threads", &html_},
+    };
+    remote_.add_to(all, "Measure on this server, as one entry of its queue");
+    limits_.add_to(all);
+    return all;
+  }
+
+  ExitCode run() override {
+    check_flags();
+    BaselineGate gate;
+    if (tolerance_) gate.tolerance = parse_fraction("--tolerance", *tolerance_);
+    if (!gate_.empty()) gate.counts = gated_counts(gate_);
+    const auto baseline = read_baseline();
+    const Outputs outputs{json_, markdown_, junit_, html_, save_baseline_};
+    outputs.protect(baseline_, "baseline", save_baseline_);
+    outputs.protect(remote_.token_file(), "token file");
+    for (const auto& name : workloads_) outputs.protect_workload(name);
+
+    const auto remote = remote_.remote();
+    auto comparison = remote ? compare_on(*remote) : compare_here(outputs);
+    if (!comparison) throw std::runtime_error{"the comparison was cancelled, so nothing was written"};
+    Report report{.comparison = std::move(*comparison), .fail_if_slower = fail_if_slower_};
+    check_gates_apply(report);
+    if (baseline) report.baseline = check_baseline(report.comparison, *baseline, gate);
+
+    fmt::print(outputs.console(), "{}", as_text(report));
+    std::fflush(outputs.console());
+    write_reports(report, outputs);
+    if (report.worst_outcome() == Check::Outcome::error) {
+      throw InputError{
+          fmt::format("{} lacks a row, or its workload has changed; take a new one with --save-baseline in "
+                      "place of --baseline",
+                      *baseline_)};
+    }
+    return report.worst_outcome() == Check::Outcome::failed ? ExitCode::kCheckFailed : ExitCode::kSuccess;
+  }
+
+ private:
+  void check_flags() const {
+    if (tolerance_ && !baseline_) throw InputError{"--tolerance is for --baseline; for timings use --margin"};
+    if (options_.counts_only && (fail_if_slower_ || margin_ || alpha_ || blocks_)) {
+      throw InputError{
+          "--counts-only takes no timings, so no --fail-if-slower, --margin, --alpha or --blocks"};
+    }
+    if (!gate_.empty() && !baseline_) throw InputError{"--gate is for --baseline"};
+  }
+
+  // A gate with nothing to look at would always pass.
+  void check_gates_apply(const Report& report) const {
+    if (fail_if_slower_ && report.workloads().front().size() < 2) {
+      throw InputError{"--fail-if-slower needs two sides, as in --policies A,B or --runtimes A,B"};
+    }
+    const auto is_judged = [](const Row& row) {
+      return std::ranges::any_of(row.measurements,
+                                 [](const auto& each) { return each.judgement.has_value(); });
+    };
+    if (fail_if_slower_ && std::ranges::none_of(report.comparison.rows, is_judged)) {
+      throw InputError{"--fail-if-slower has nothing to judge: no side shares a measure with the first"};
+    }
+    if ((baseline_ || save_baseline_) &&
+        std::ranges::none_of(report.comparison.rows, [](const Row& row) { return row.counts.has_value(); })) {
+      throw InputError{"a baseline holds cache counts, which only Impel has: add it to --runtimes"};
+    }
+  }
+
+  [[nodiscard]] std::optional<Baseline> read_baseline() const try {
+    if (!baseline_) return std::nullopt;
+    return parse_baseline(read_whole_file(*baseline_), *baseline_);
+  } catch (const std::system_error& error) {
+    throw InputError{fmt::format("cannot read the baseline {}: {}", *baseline_, error.code().message())};
+  }
+
+  [[nodiscard]] CompareOptions chosen_options() const {
+    CompareOptions options = options_;
+    for (const auto& count : threads_) options.threads.push_back(parse_count("--threads", count));
+    if (blocks_) options.blocks = parse_count("--blocks", *blocks_);
+    if (duration_) options.duration = positive_duration("--duration", *duration_);
+    if (margin_) options.margin = parse_fraction("--margin", *margin_);
+    if (alpha_) options.alpha = parse_fraction("--alpha", *alpha_);
+    options.scaling = html_.has_value();
+    return options;
+  }
+
+  [[nodiscard]] std::optional<Comparison> compare_here(const Outputs& outputs) const {
+    CompareRequest request{.options = chosen_options(), .limits = limits_.limits()};
+    for (const auto& name : workloads_) request.workloads.push_back(load_workload(name));
+    const RuntimeRegistry registry;
+    for (const auto& name : runtimes_) request.runtimes.push_back(registry.resolve(name));
+    if (runtimes_.empty()) request.runtimes.push_back(registry.default_runtime());
+    for (const Runtime& runtime : request.runtimes) outputs.protect(runtime.library, "runtime");
+    ComparisonProgress progress;
+    return compare(request, {.on_progress = [&](const auto& now) { progress.show(now); }},
+                   stop_on_interrupt());
+  }
+
+  [[nodiscard]] std::optional<Comparison> compare_on(const Remote& remote) const {
+    if (limits_.any_given())
+      throw InputError{"a server sets its own limits: give those flags to `impel serve`"};
+    nlohmann::json order{{"options", chosen_options()}, {"runtimes", runtimes_}};
+    for (const auto& name : workloads_) order["workloads"].push_back(remote.refer_to(name));
+    ComparisonProgress progress;
+    const auto on_event = [&](const std::string& name, const nlohmann::json& data) {
+      if (name == "progress") progress.show(data.get<CompareProgress>());
+    };
+    const auto ending = remote.execute("/v1/comparisons", order, on_event, stop_on_interrupt());
+    if (ending.contains("rows")) return ending.get<Comparison>();
+    if (ending.at("state") == "cancelled") return std::nullopt;
+    throw std::runtime_error{ending.value("reason", "the comparison did not finish")};
+  }
+
+  void write_reports(const Report& report, const Outputs& outputs) const {
+    if (json_) outputs.write(*json_, as_json(report));
+    if (markdown_) outputs.write(*markdown_, as_markdown(report));
+    if (junit_) outputs.write(*junit_, as_junit(report));
+    if (html_) outputs.write(*html_, as_html(report));
+    if (save_baseline_ && report.worst_outcome() < Check::Outcome::failed) {
+      outputs.write(*save_baseline_, format_baseline(baseline_of(report.comparison)));
+    } else if (save_baseline_) {
+      fmt::print(stderr, "impel: the baseline was not saved, because a check did not pass\n");
+    }
+  }
+
+  std::vector<std::string> workloads_, runtimes_, threads_, gate_;
+  CompareOptions options_;
+  std::optional<std::string> baseline_, save_baseline_, tolerance_;
+  bool fail_if_slower_ = false;
+  std::optional<std::string> margin_, alpha_, blocks_, duration_;
+  std::optional<std::string> json_, markdown_, junit_, html_;
+  RemoteOptions remote_;
+  LimitOptions limits_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_compare_command() { return std::make_unique<CompareCommand>(); }
+
+}  // namespace impel

@@ -1,0 +1,60 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "server/base/text.h"
+#include "server/base/units.h"
+#include "server/cli/commands.h"
+#include "server/http/remote.h"
+#include "server/service/run_record.h"
+
+namespace impel {
+namespace {
+
+std::vector<std::string> row_of(const RunRecord& run) {
+  const auto figure = [&](const char* key, auto format, double scale = 1) {
+    return run.headline.contains(key) ? format(run.headline[key].get<double>() * scale) : "-";
+  };
+  const auto exactly = [](double count) { return fmt::format("{:.0f}", count); };
+  return {run.id,
+          run.request.value("scenario", "(comparison)"),
+          run.request.value("runtime", ""),
+          run.request.value("policy", ""),
+          figure("sends_per_second", format_count),
+          figure("cost_p50_ns", format_time, 1e-9),
+          figure("latency_p99_ns", format_time, 1e-9),
+          figure("cache_misses", exactly),
+          figure("cache_bytes", format_bytes),
+          figure("violations", exactly),
+          std::string{name_of(run.state)}};
+}
+
+class HistoryCommand final : public Command {
+ public:
+  std::vector<Option> options() override {
+    std::vector<Option> options{{"--last", "N", "How many runs to show", &last_}};
+    remote_.add_to(options, "The server to ask", true);
+    return options;
+  }
+
+  ExitCode run() override {
+    const std::vector<RunRecord> runs =
+        remote_.remote()->get(fmt::format("/v1/runs?limit={}", last_)).at("runs");
+    TextTable table{"llllrrrrrrl"};
+    table.add({"id", "workload", "runtime", "policy", "sends/s", "cost p50", "latency p99", "misses",
+               "caches", "violations", "state"});
+    for (auto run = runs.rbegin(); run != runs.rend(); ++run) table.add(row_of(*run));
+    fmt::print("{}", table.render());
+    return ExitCode::kSuccess;
+  }
+
+ private:
+  std::uint64_t last_ = 20;
+  RemoteOptions remote_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_history_command() { return std::make_unique<HistoryCommand>(); }
+
+}  // namespace impel

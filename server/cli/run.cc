@@ -1,0 +1,120 @@
+#include <fmt/format.h>
+
+#include <climits>
+#include <nlohmann/json.hpp>
+
+#include "server/cli/commands.h"
+#include "server/cli/interrupt.h"
+#include "server/cli/limit_options.h"
+#include "server/cli/output.h"
+#include "server/cli/progress.h"
+#include "server/http/remote.h"
+#include "server/report/run_summary.h"
+#include "workloads/run/supervisor.h"
+
+namespace impel {
+namespace {
+
+using nlohmann::json;
+
+RunOutcome outcome_of(const json& event) {
+  static const std::map<std::string, RunOutcome::State> kStates{{"passed", RunOutcome::State::passed},
+                                                                {"failed", RunOutcome::State::failed},
+                                                                {"crashed", RunOutcome::State::crashed},
+                                                                {"cancelled", RunOutcome::State::cancelled}};
+  RunOutcome outcome{kStates.at(event.at("state")), event.value("reason", "")};
+  if (event.contains("format") || outcome.state == RunOutcome::State::failed)
+    outcome.result = event.get<Result>();
+  return outcome;
+}
+
+class RunCommand final : public Command {
+ public:
+  std::vector<Option> options() override {
+    std::vector<Option> options{
+        {"WORKLOAD", "", "A name from `impel list`, a scenario file or a trace", &workload_, true},
+        {"--policy", "NAME", "Cache growth policy, with any parameters: rehash:initial=8", &policy_},
+        {"--invalidation", "NAME", "What a change to methods removes from the caches", &invalidation_},
+        {"--associations", "NAME", "Where associated objects are kept", &associations_},
+        {"--rcu", "NAME", "How retired tables are reclaimed: rseq or epoch", &rcu_},
+        {"--runtime", "NAME|PATH", "The runtime to measure (default impel)", &runtime_},
+        {"--threads", "N", "Sending threads; other roles keep their counts", &threads_},
+        {"--duration", "TIME", "How long to measure, such as 5s", &duration_},
+        {"--passes", "N", "Replay a trace this many times, from cold", &passes_},
+        {"--seed", "N", "Seed of the workload's random choices", &seed_},
+        {"--json", "FILE", "Write the result there; - is standard output", &json_file_},
+    };
+    remote_.add_to(options, "Run it on this server");
+    limits_.add_to(options);
+    return options;
+  }
+
+  ExitCode run() override {
+    const Outputs outputs{json_file_};
+    outputs.protect_workload(workload_);
+    outputs.protect(remote_.token_file(), "token file");
+    const std::optional<Remote> remote = remote_.remote();
+    const RunOutcome outcome = remote ? run_on(*remote) : run_here(outputs);
+    fmt::print(outcome.result ? outputs.console() : stderr, "{}", summary_of(outcome));
+    std::fflush(stdout);
+    if (json_file_ && outcome.result) {
+      outputs.write(*json_file_,
+                    json(*outcome.result).dump(2, ' ', false, json::error_handler_t::replace) + "\n");
+    }
+    return exit_code_of(outcome.state);
+  }
+
+ private:
+  RunOutcome run_here(const Outputs& outputs) const {
+    const RuntimeRegistry runtimes;
+    RunRequest request{.workload = load_workload(workload_),
+                       .runtime = runtime_ ? runtimes.resolve(*runtime_) : runtimes.default_runtime(),
+                       .policy = policy_.value_or(""),
+                       .invalidation = invalidation_.value_or(""),
+                       .associations = associations_.value_or(""),
+                       .rcu = rcu_.value_or(""),
+                       .passes = passes_,
+                       .seed = seed_,
+                       .limits = limits_.limits()};
+    outputs.protect(request.runtime.library, "runtime");
+    if (threads_) request.threads = std::min<std::uint64_t>(*threads_, UINT_MAX);
+    if (duration_) request.duration = parse_flag("--duration", *duration_, parse_duration);
+    RunProgress progress;
+    return run_in_worker(request, [&](const Sample& sample) { progress.add(sample); }, stop_on_interrupt());
+  }
+
+  RunOutcome run_on(const Remote& remote) const {
+    if (limits_.any_given())
+      throw InputError("a server sets its own limits: give those flags to `impel serve`");
+    json order = remote.refer_to(workload_);
+    const auto set = [&order](const char* key, const auto& value) {
+      if (value) order[key] = *value;
+    };
+    set("runtime", runtime_);
+    set("policy", policy_);
+    set("invalidation", invalidation_);
+    set("associations", associations_);
+    set("rcu", rcu_);
+    set("threads", threads_);
+    set("duration", duration_);
+    set("passes", passes_);
+    set("seed", seed_);
+    RunProgress progress;
+    const auto on_event = [&](const std::string& name, const json& data) {
+      if (name == "sample") progress.add(data.get<Sample>());
+    };
+    return outcome_of(remote.execute("/v1/runs", order, on_event, stop_on_interrupt()));
+  }
+
+  std::string workload_;
+  std::optional<std::string> policy_, invalidation_, associations_, rcu_, runtime_, duration_, json_file_;
+  std::optional<std::uint64_t> threads_, passes_, seed_;
+  RemoteOptions remote_;
+  LimitOptions limits_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_run_command() { return std::make_unique<RunCommand>(); }
+
+}  // namespace impel

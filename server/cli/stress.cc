@@ -1,0 +1,157 @@
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <random>
+#include <thread>
+
+#include "server/base/text.h"
+#include "server/cli/commands.h"
+#include "server/cli/interrupt.h"
+#include "server/cli/limit_options.h"
+#include "server/cli/output.h"
+#include "server/report/stress_report.h"
+#include "workloads/input/spelling.h"
+#include "workloads/run/run_request.h"
+#include "workloads/stress/catalog.h"
+#include "workloads/stress/stress.h"
+
+namespace impel {
+namespace {
+
+constexpr std::uint64_t kMostSenders = 256;
+constexpr Duration kShortestHangTimeout = std::chrono::seconds{1};
+
+// One of Impel's options, which rounds vary unless it is pinned.
+struct Pin {
+  const char* flag;
+  const char* variable;
+  std::string RunRequest::* field;
+  const char* help;
+  std::optional<std::string> value;
+};
+
+std::vector<std::size_t> scenarios_named(const std::vector<std::string>& wanted) {
+  std::vector<std::string> names;
+  for (const StressScenario& scenario : kStressScenarios) names.emplace_back(scenario.name);
+  std::vector<std::size_t> indexes;
+  for (const std::string& name : wanted.empty() ? names : wanted) {
+    const std::size_t index = index_of_name("stress scenario", name, names);
+    if (std::ranges::count(indexes, index) == 0) indexes.push_back(index);
+  }
+  return indexes;
+}
+
+class StressCommand final : public Command {
+ public:
+  std::vector<Option> options() override {
+    std::vector<Option> options{
+        {"--duration", "TIME", "How long in all (default 30s); every scenario gets a turn", &duration_},
+        {"--runtime", "NAME|PATH", "The runtime to stress (default impel)", &runtime_},
+        {"--scenario", "NAME,...", "Only these scenarios", &scenarios_},
+        {"--seed", "N", "The first turn's seed (default: a fresh one)", &seed_},
+        {"--threads", "N", "Sending threads (default: twice the cores, and at least 4)", &threads_}};
+    for (Pin& pin : pins_) options.push_back({pin.flag, "NAME", pin.help, &pin.value});
+    options.insert(
+        options.end(),
+        {{"--hang-timeout", "TIME", "No progress for this long is a hang (default 5s)", &hang_timeout_},
+         {"--json", "FILE", "Write the turns there; - is standard output", &json_file_},
+         {"--list", "", "List the scenarios, and run none", &list_}});
+    return options;
+  }
+
+  ExitCode run() override {
+    if (list_) return list();
+    const Outputs outputs{json_file_};
+    const RuntimeRegistry runtimes;
+    const Runtime runtime = runtime_ ? runtimes.resolve(*runtime_) : runtimes.default_runtime();
+    outputs.protect(runtime.library, "runtime");
+    StressRequest request{.setting = setting_for(runtime),
+                          .scenarios = scenarios_named(scenarios_),
+                          .duration = parse_flag("--duration", duration_.value_or("30s"), parse_duration),
+                          .seed = seed_.value_or(std::random_device{}())};
+    if (request.duration == Duration{}) throw InputError{"--duration: must be more than 0"};
+    const std::string rcu = pin_options(runtime, request.setting);
+
+    const StressReport report{request, runtime.name, rcu, flags_to_repeat(request.setting)};
+    const auto print = [&outputs](const std::string& text) {
+      fmt::print(outputs.console(), "{}", text);
+      std::fflush(outputs.console());
+    };
+    print(report.heading());
+    const std::stop_token stop = stop_on_interrupt();
+    const std::vector<Turn> turns =
+        run_stress(request, [&](const Turn& turn) { print(report.line(turn)); }, stop);
+    print(report.summary(turns, stop.stop_requested()));
+    if (json_file_) outputs.write(*json_file_, report.document(turns, stop.stop_requested()));
+
+    if (std::ranges::count(turns, Turn::Verdict::failed, &Turn::verdict) > 0) return ExitCode::kCheckFailed;
+    const bool unfinished = stop.stop_requested() || std::ranges::any_of(turns, &Turn::is_finding);
+    return unfinished ? ExitCode::kUnfinished : ExitCode::kSuccess;
+  }
+
+ private:
+  static ExitCode list() {
+    TextTable table{"ll"};
+    for (const auto& [name, summary] : kStressScenarios) table.add({std::string{name}, std::string{summary}});
+    fmt::print("{}", table.render());
+    return ExitCode::kSuccess;
+  }
+
+  [[nodiscard]] StressSetting setting_for(const Runtime& runtime) const {
+    StressSetting setting{.worker = installation_prefix() / "libexec/impel/impel-stress",
+                          .library = runtime.library};
+    const std::uint64_t senders = threads_.value_or(
+        std::clamp<std::uint64_t>(2 * std::thread::hardware_concurrency(), setting.senders, kMostSenders));
+    if (senders < 1 || senders > kMostSenders) {
+      throw InputError{fmt::format("--threads: must be from 1 to {}", kMostSenders)};
+    }
+    setting.senders = senders;
+    if (hang_timeout_) setting.hang_timeout = parse_flag("--hang-timeout", *hang_timeout_, parse_duration);
+    if (setting.hang_timeout < kShortestHangTimeout) {
+      throw InputError{"--hang-timeout: must be at least " + format_duration(kShortestHangTimeout)};
+    }
+    return setting;
+  }
+
+  // Has the runtime check the options, as it would for a run. Returns the reclamation scheme in force.
+  std::string pin_options(const Runtime& runtime, StressSetting& setting) const {
+    RunRequest trial{.workload = builtin_workload("hot"), .runtime = runtime};
+    for (const Pin& pin : pins_) trial.*pin.field = pin.value.value_or("");
+    trial = completed(std::move(trial));
+    for (const Pin& pin : pins_) {
+      const char* inherited = std::getenv(pin.variable);
+      if (trial.*pin.field == kNoChoice || (!pin.value && (inherited == nullptr || *inherited == '\0')))
+        continue;
+      setting.variables[pin.variable] = trial.*pin.field;
+    }
+    return trial.rcu;
+  }
+
+  [[nodiscard]] std::vector<std::string> flags_to_repeat(const StressSetting& setting) const {
+    std::vector<std::string> words{"--threads", std::to_string(setting.senders)};
+    if (runtime_) words.insert(words.end(), {"--runtime", *runtime_});
+    for (const Pin& pin : pins_) {
+      const auto pinned = setting.variables.find(pin.variable);
+      if (pinned != setting.variables.end()) words.insert(words.end(), {pin.flag, pinned->second});
+    }
+    if (hang_timeout_) words.insert(words.end(), {"--hang-timeout", format_duration(setting.hang_timeout)});
+    return words;
+  }
+
+  std::array<Pin, 4> pins_{{
+      {"--policy", "IMPEL_CACHE_POLICY", &RunRequest::policy, "Only this growth policy (default: all)"},
+      {"--invalidation", "IMPEL_INVALIDATION", &RunRequest::invalidation, "Only this mode (default: all)"},
+      {"--associations", "IMPEL_ASSOCIATIONS", &RunRequest::associations, "Only this table (default: all)"},
+      {"--rcu", "IMPEL_RCU", &RunRequest::rcu, "How retired tables are reclaimed: rseq or epoch"},
+  }};
+  std::optional<std::string> duration_, runtime_, hang_timeout_, json_file_;
+  std::vector<std::string> scenarios_;
+  std::optional<std::uint64_t> seed_, threads_;
+  bool list_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_stress_command() { return std::make_unique<StressCommand>(); }
+
+}  // namespace impel

@@ -1,0 +1,140 @@
+#include "server/http/remote.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "server/base/text.h"
+#include "server/cli/token.h"
+#include "server/http/event_parser.h"
+#include "workloads/input/input_error.h"
+#include "workloads/input/spelling.h"
+#include "workloads/run/workload.h"
+
+namespace impel {
+namespace {
+
+using nlohmann::json;
+using namespace std::chrono_literals;
+
+constexpr int kMostReconnections = 5;
+
+}  // namespace
+
+bool names_a_file(const std::string& argument) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(argument, ignored)) return argument.find_first_of("/.") != argument.npos;
+  return std::ranges::count(builtin_workloads(), argument, &Workload::name) == 0;
+}
+
+Remote::Remote(const std::string& url, const std::optional<std::string>& token_file)
+    : token_(find_token(token_file)) {
+  constexpr std::string_view kScheme = "http://", kToken = "token=";
+  std::string rest = url.substr(0, url.find('#'));
+  if (const std::size_t token = url.find(kToken, rest.size()); token != url.npos) {
+    token_ = checked_token(url.substr(token + kToken.size()), "the link");
+  }
+  if (folded(rest).starts_with(kScheme)) rest.erase(0, rest.find("//") + 2);
+  const auto address = Address::parse(rest.substr(0, rest.find_last_not_of('/') + 1), 80);
+  if (!address)
+    throw InputError("--server takes an address such as http://127.0.0.1:8477, not " + in_quotes(url));
+  address_ = *address;
+}
+
+json Remote::get(const std::string& path) const { return document(send({"GET", path})); }
+
+json Remote::refer_to(const std::string& name_or_path) const {
+  if (!names_a_file(name_or_path)) return {{"scenario", name_or_path}};
+  const Workload workload = load_workload(name_or_path);
+  if (workload.kind == Workload::Kind::scenario) {
+    json scenario = json::parse(*workload.content);
+    scenario["name"] = workload.name;  // which may have come from the file's own name
+    return {{"scenario", scenario}};
+  }
+  const Request upload{"POST",
+                       "/v1/traces?name=" + percent_encoded(workload.name),
+                       {{"content-type", "application/octet-stream"}},
+                       *workload.content};
+  return {{"trace", document(send(upload)).at("id")}};
+}
+
+json Remote::execute(const std::string& path, const json& order, const EventHandler& on_event,
+                     std::stop_token stop) const {
+  const json ticket =
+      document(send({"POST", path, {{"content-type", "application/json"}}, json_text(order)}, {}, stop));
+  const std::string run = "/v1/runs/" + percent_encoded(ticket.at("id").get<std::string>());
+  if (const int ahead = ticket.value("ahead", 0)) fmt::print(stderr, "queued, with {} ahead\n", ahead);
+  const std::stop_callback cancel{stop, [&] {
+                                    try {
+                                      (void)send({"DELETE", run});
+                                    } catch (const std::exception& error) {
+                                      fmt::print(stderr, "impel: cannot cancel the run: {}\n", error.what());
+                                    }
+                                  }};
+  return follow(run, on_event);
+}
+
+// A broken stream is opened again: the run goes on without us, and a server that was restarted knows its
+// fate.
+json Remote::follow(const std::string& run, const EventHandler& on_event) const {
+  json result;
+  for (int failures = 0; result.is_null(); ++failures) {
+    EventParser parser{[&](const std::string& name, const std::string& data) {
+      failures = 0;
+      if (name == "result") {
+        result = json::parse(data);
+      } else {
+        on_event(name, json::parse(data));
+      }
+    }};
+    try {
+      const Response response =
+          send({"GET", run + "/events"}, [&](std::string_view bytes) { parser.feed(bytes); });
+      if (response.status != 200) throw ConnectionError("the server no longer has the run");
+      if (result.is_null()) throw ConnectionError("the server closed the stream before the result");
+    } catch (const ConnectionError&) {
+      if (failures == kMostReconnections) throw;
+      std::this_thread::sleep_for(500ms);
+    }
+  }
+  return result;
+}
+
+Response Remote::send(Request request, const BodyHandler& on_body, std::stop_token stop) const {
+  if (token_) request.headers["authorization"] = "Bearer " + *token_;
+  for (bool announced = false;; announced = true) {
+    Response response = fetch(address_, request, on_body);
+    const auto retry = response.headers.find("retry-after");
+    if ((response.status != 429 && response.status != 503) || retry == response.headers.end())
+      return response;
+    if (!announced) fmt::print(stderr, "the server is busy; waiting for room\n");
+    std::this_thread::sleep_for(std::chrono::seconds{std::clamp(std::atoi(retry->second.c_str()), 1, 60)});
+    if (stop.stop_requested()) throw std::runtime_error("cancelled while waiting for room in the queue");
+  }
+}
+
+json Remote::document(const Response& response) const {
+  json body = json::parse(response.body, nullptr, false);
+  if (body.is_object() && response.status < 300) return body;
+  if (!body.is_object() || !body["error"].is_string()) {
+    throw ConnectionError(fmt::format("{} answered {}, but not as an Impel server would",
+                                      address_.to_string(), response.status));
+  }
+  const std::string message = printable(body["error"].get<std::string>());
+  if (response.status < 500) throw InputError(message);
+  throw std::runtime_error(message);
+}
+
+void RemoteOptions::add_to(std::vector<Option>& options, const char* help, bool required) {
+  options.push_back({"--server", "URL", help, &url_, required});
+  options.push_back({"--token-file", "FILE", "Holds the server's token; or set IMPEL_TOKEN", &token_file_});
+}
+
+std::optional<Remote> RemoteOptions::remote() const {
+  if (url_) return Remote{*url_, token_file_};
+  if (token_file_) throw InputError("--token-file is only for use with --server");
+  return std::nullopt;
+}
+
+}  // namespace impel

@@ -1,0 +1,152 @@
+#include "server/http/routes.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "server/base/text.h"
+#include "server/http/json_body.h"
+#include "server/http/orders.h"
+#include "server/service/server_metrics.h"
+#include "server/service/timeline.h"
+#include "workloads/embedded_file.h"
+#include "workloads/input/input_error.h"
+#include "workloads/input/spelling.h"
+#include "workloads/trace/trace.h"
+
+namespace impel {
+
+std::span<const EmbeddedFile> served_files();
+
+namespace {
+
+using nlohmann::json;
+
+constexpr std::size_t kLongestTraceName = 200;
+
+Refusal no_such_run(const Call& call) {
+  return {404, fmt::format("there is no run {}", in_quotes(call.argument))};
+}
+
+template <auto read_order>
+Response submit(Call& call) {
+  const json body = parse_json_body(call.request.body, call.service.limits.nesting);
+  call.service.queue.check_room();  // before checking the order, which starts a worker
+  const RunQueue::Ticket ticket = call.service.queue.submit(read_order(body, call.service));
+  json answer = ticket.record;
+  answer["ahead"] = ticket.ahead;
+  Response response = json_response(answer, 202);
+  response.headers["location"] = "/v1/runs/" + ticket.record.id;
+  return response;
+}
+
+Response list_runs(Call& call) {
+  std::size_t limit = SIZE_MAX;
+  if (const auto query = call.request.parameters(); query.contains("limit")) {
+    const std::string& text = query.at("limit");
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, limit);
+    if (error != std::errc{} || stop != end)
+      throw InputError("limit takes a whole number, not " + in_quotes(text));
+  }
+  return json_response({{"runs", call.service.runs.list(limit)}});
+}
+
+Response read_run(Call& call) {
+  const std::optional<RunRecord> record = call.service.runs.find(call.argument);
+  if (!record) throw no_such_run(call);
+  return json_response(*record);
+}
+
+Response cancel_run(Call& call) {
+  call.service.queue.cancel(call.argument);
+  return read_run(call);
+}
+
+Response stream_events(Call& call) {
+  std::shared_ptr<EventFeed> feed = call.service.queue.events(call.argument);
+  if (!feed) throw no_such_run(call);
+  // The second header keeps nginx from holding events back.
+  return {.headers = {{"content-type", "text/event-stream"}, {"x-accel-buffering", "no"}},
+          .feed = std::move(feed)};
+}
+
+Response read_timeline(Call& call) {
+  if (!call.service.runs.find(call.argument)) throw no_such_run(call);
+  Response response = json_response(Timeline{});
+  if (std::string text = call.service.queue.timeline(call.argument); !text.empty())
+    response.body = std::move(text);
+  return response;
+}
+
+Response upload_trace(Call& call) {
+  const std::string name = call.request.parameters().try_emplace("name", "upload").first->second;
+  if (name.empty() || name.size() > kLongestTraceName || json::parse(json_text(name)) != printable(name)) {
+    throw InputError(fmt::format("a trace's name is 1 to {} bytes of UTF-8, on one line", kLongestTraceName));
+  }
+  if (!looks_like_trace(call.request.body)) {
+    throw InputError("the body is neither a recording from `impel record` nor a message log");
+  }
+  Workload trace = workload_from_bytes(std::move(call.request.body), name);
+  trace.name = name;
+  if (trace.classes > call.service.limits.run.classes) {
+    throw InputError(fmt::format("the trace has {} classes, and the limit is {} (--max-classes)",
+                                 trace.classes, call.service.limits.run.classes));
+  }
+  try {
+    return json_response(call.service.traces.add(trace), 201);
+  } catch (const std::system_error& error) {
+    throw Refusal(507, "the server cannot store the trace: " + error.code().message());
+  }
+}
+
+Response list_traces(Call& call) { return json_response({{"traces", call.service.traces.list()}}); }
+
+Response read_catalog(Call& call) { return json_response(call.catalog); }
+
+Response scrape(Call& call) {
+  return {.headers = {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}},
+          .body = call.service.metrics.scrape(server_metrics(call.service))};
+}
+
+Response report_health(Call&) { return json_response({{"status", "ok"}, {"version", IMPEL_VERSION}}); }
+
+Response file_named(std::string_view name) {
+  static const std::map<std::string_view, std::string> kTypes{{".html", "text/html; charset=utf-8"},
+                                                              {".css", "text/css; charset=utf-8"},
+                                                              {".js", "text/javascript; charset=utf-8"},
+                                                              {".svg", "image/svg+xml"},
+                                                              {".yaml", "application/yaml"}};
+  const auto file = std::ranges::find(served_files(), name, &EmbeddedFile::name);
+  if (file == served_files().end()) throw Refusal(404, fmt::format("there is no file {}", in_quotes(name)));
+  return {
+      .headers = {{"content-type", kTypes.at(name.substr(name.rfind('.')))},
+                  {"content-security-policy", "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"}},
+      .body = std::string{file->bytes}};
+}
+
+using enum Route::Access;
+
+constexpr Route kRoutes[] = {
+    {"POST", "/v1/runs", submit<read_run_order>},
+    {"POST", "/v1/comparisons", submit<read_comparison_order>},
+    {"GET", "/v1/runs", list_runs, client, "limit"},
+    {"GET", "/v1/runs/*", read_run},
+    {"DELETE", "/v1/runs/*", cancel_run},
+    {"GET", "/v1/runs/*/events", stream_events},
+    {"GET", "/v1/runs/*/timeline", read_timeline},
+    {"POST", "/v1/traces", upload_trace, client, "name", true},
+    {"GET", "/v1/traces", list_traces},
+    {"GET", "/v1/catalog", read_catalog},
+    {"GET", "/metrics", scrape, anyone},
+    {"GET", "/healthz", report_health, anyone},
+    {"GET", "/", [](Call&) { return file_named("index.html"); }, page},
+    {"GET", "/assets/*", [](Call& call) { return file_named(call.argument); }, page},
+    {"GET", "/openapi.yaml", [](Call&) { return file_named("openapi.yaml"); }, page},
+};
+
+}  // namespace
+
+std::span<const Route> routes() { return kRoutes; }
+
+}  // namespace impel

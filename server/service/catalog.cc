@@ -1,0 +1,75 @@
+#include "server/service/catalog.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "workloads/input/input_error.h"
+#include "workloads/input/spelling.h"
+
+namespace impel {
+namespace {
+
+using nlohmann::json;
+
+json describe_choices(const std::vector<Choice>& choices) {
+  json list = json::array();
+  for (const Choice& choice : choices) {
+    list.push_back({{"name", choice.name}, {"summary", choice.summary}, {"parameters", choice.parameters}});
+  }
+  return list;
+}
+
+json describe_entry(const Runtime& runtime) {
+  json entry{{"name", runtime.name}, {"summary", runtime.summary}};
+  RuntimeDescription description;
+  try {
+    description = describe_runtime(runtime);
+  } catch (const InputError& error) {
+    entry["error"] = error.what();
+  }
+  entry["policies"] = describe_choices(description.policies);
+  entry["invalidations"] = describe_choices(description.invalidations);
+  entry["associations"] = describe_choices(description.association_tables);
+  return entry;
+}
+
+}  // namespace
+
+void Catalog::register_workload(std::string_view path) {
+  Workload added = load_workload(path);
+  for (const Workload& other : workloads_) {
+    if (folded(other.name) == folded(added.name)) {
+      throw InputError(fmt::format("{}: there is already a workload called {}", path, in_quotes(other.name)));
+    }
+  }
+  workloads_.push_back(std::move(added));
+}
+
+void Catalog::register_runtime(std::string_view definition) {
+  const std::size_t equals = definition.find('=');
+  if (equals == 0 || equals == definition.npos) {
+    throw InputError(fmt::format("--runtime takes NAME=LIBRARY, not {}", in_quotes(definition)));
+  }
+  runtimes_.add(std::string{definition.substr(0, equals)}, definition.substr(equals + 1));
+  (void)describe_runtime(runtimes_.list().back());  // refuses a library that is not a runtime
+}
+
+const Workload& Catalog::workload(std::string_view name) const {
+  std::vector<std::string> names;
+  for (const Workload& known : workloads_) names.push_back(known.name);
+  return workloads_[index_of_name("scenario", name, names)];
+}
+
+json Catalog::describe() const {
+  json catalog;
+  for (const Workload& known : workloads_) {
+    catalog["workloads"].push_back({{"name", known.name},
+                                    {"kind", known.kind == Workload::Kind::trace ? "trace" : "scenario"},
+                                    {"summary", known.summary}});
+  }
+  for (const Runtime& runtime : runtimes_.list()) catalog["runtimes"].push_back(describe_entry(runtime));
+  return catalog;
+}
+
+}  // namespace impel

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <stop_token>
+#include <string>
+
+#include "server/service/event_feed.h"
+#include "server/service/run_record.h"
+
+namespace impel {
+
+struct Ending {
+  RunState state = RunState::crashed;
+  std::string reason;
+  nlohmann::json result;
+  nlohmann::json headline;
+};
+
+// One entry of the queue, checked and ready to run.
+class QueueJob {
+ public:
+  virtual ~QueueJob() = default;
+
+  [[nodiscard]] virtual const char* kind() const = 0;
+  [[nodiscard]] virtual nlohmann::json describe() const = 0;
+  // Publishes every event but the last.
+  [[nodiscard]] virtual Ending execute(EventFeed& feed, std::stop_token stop) = 0;
+  // The samples so far as a document, or nothing. May be called while execute() runs.
+  [[nodiscard]] virtual std::string timeline() const { return {}; }
+};
+
+}  // namespace impel

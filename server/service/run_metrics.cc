@@ -1,0 +1,70 @@
+#include "server/service/run_metrics.h"
+
+#include <prometheus/text_serializer.h>
+
+#include <algorithm>
+
+namespace impel {
+
+std::string exposition(const std::vector<prometheus::MetricFamily>& families) {
+  return prometheus::TextSerializer{}.Serialize(families);
+}
+
+void RunMetrics::begin_run(const RunRequest& request) {
+  std::scoped_lock lock{mutex_};
+  const Labels labels = labels_of(request);
+  auto entry =
+      std::ranges::find_if(entries_, [&](const Entry& old) { return old.series.labels() == labels; });
+  if (entry == entries_.end()) {
+    entries_.push_back({Series{request}});
+  } else {
+    entries_.splice(entries_.end(), entries_, entry);
+  }
+  for (; entries_.size() > most_series_; ++evictions_) entries_.pop_front();
+  entries_.back().series.begin_run();
+  entries_.back().text.clear();
+}
+
+void RunMetrics::add(const Sample& sample) {
+  std::scoped_lock lock{mutex_};
+  entries_.back().series.add(sample);
+  entries_.back().text.clear();
+}
+
+void RunMetrics::end_run(const std::optional<Result>& result) {
+  std::scoped_lock lock{mutex_};
+  entries_.back().series.end_run(result);
+  format(entries_.back());
+}
+
+std::string RunMetrics::scrape(std::string text) {
+  std::scoped_lock lock{mutex_};
+  std::size_t size = text.size();
+  for (Entry& entry : entries_) {
+    if (entry.text.empty()) format(entry);
+    for (const std::string& lines : entry.text) size += lines.size();
+  }
+  for (const std::string& heading : headings_) size += heading.size();
+
+  text.reserve(size);
+  for (std::size_t family = 0; family < headings_.size(); ++family) {
+    if (std::ranges::all_of(entries_, [&](const Entry& entry) { return entry.text[family].empty(); }))
+      continue;
+    text += headings_[family];
+    for (const Entry& entry : entries_) text += entry.text[family];
+  }
+  return text;
+}
+
+void RunMetrics::format(Entry& entry) {
+  const std::vector<prometheus::MetricFamily> families = entry.series.collect();
+  for (std::size_t i = headings_.size(); i < families.size(); ++i) {
+    headings_.push_back(exposition({{families[i].name, families[i].help, families[i].type}}));
+  }
+  entry.text.clear();
+  for (std::size_t i = 0; i < families.size(); ++i) {
+    entry.text.push_back(exposition({families[i]}).substr(headings_[i].size()));
+  }
+}
+
+}  // namespace impel

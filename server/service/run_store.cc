@@ -1,0 +1,150 @@
+#include "server/service/run_store.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "server/base/files.h"
+#include "server/base/log.h"
+#include "server/http/message.h"
+
+namespace impel {
+namespace {
+
+constexpr const char* kRecord = ".json";
+constexpr const char* kTimeline = ".timeline";
+
+template <typename Entries>
+std::vector<const RunRecord*> newest_first(const Entries& entries) {
+  std::vector<const RunRecord*> records;
+  for (const auto& [id, entry] : entries) records.push_back(&entry.record);
+  std::ranges::sort(records, std::greater{}, &RunRecord::number);
+  return records;
+}
+
+}  // namespace
+
+RunStore::RunStore(std::filesystem::path folder, std::uint64_t keep)
+    : folder_(std::move(folder)), keep_(keep) {
+  for (const auto& item : std::filesystem::directory_iterator{folder_}) {
+    if (item.path().extension() == kRecord) load(item.path().stem());
+  }
+  forget_oldest();
+  write_unsaved();
+}
+
+void RunStore::load(const std::string& id) {
+  try {
+    Entry entry{read(id)};
+    entry.on_disk = entry.record.finished();
+    entry.record.result = nullptr;
+    if (!entry.on_disk) {
+      entry.record.reason = fmt::format("the server died while this was {}", name_of(entry.record.state));
+      entry.record.state = RunState::crashed;
+      entry.record.finished_at = timestamp();
+    }
+    last_number_ = std::max(last_number_.load(), entry.record.number);
+    entries_.emplace(id, std::move(entry));
+  } catch (const std::exception& error) {
+    ++errors_;
+    log_line(fmt::format("skipping {}: {}", file(id, kRecord).string(), error.what()));
+  }
+}
+
+RunStore::~RunStore() { write_unsaved(); }
+
+void RunStore::save(const RunRecord& record, std::string timeline) {
+  std::scoped_lock writer_lock{writer_mutex_};
+  Entry entry{record, std::move(timeline)};
+  // The disk comes first, so that whatever a client has been shown survives a crash.
+  const bool written = write(entry);
+  {
+    std::scoped_lock lock{mutex_};
+    entries_.insert_or_assign(record.id, std::move(entry));
+  }
+  forget_oldest();
+  if (written) write_unsaved();
+}
+
+bool RunStore::write(Entry& entry) {
+  try {
+    if (!entry.timeline.empty()) replace_file(file(entry.record.id, kTimeline), entry.timeline);
+    replace_file(file(entry.record.id, kRecord), json_text(entry.record) + "\n");
+  } catch (const std::system_error& error) {
+    ++errors_;
+    log_line(fmt::format("cannot save run {}, which stays in memory: {}", entry.record.id,
+                         error.code().message()));
+    return false;
+  }
+  std::scoped_lock lock{mutex_};
+  entry.on_disk = true;
+  entry.record.result = nullptr;
+  std::string{}.swap(entry.timeline);
+  return true;
+}
+
+void RunStore::write_unsaved() {
+  for (auto& [id, entry] : entries_) {
+    if (!entry.on_disk && !write(entry)) return;
+  }
+}
+
+void RunStore::forget_oldest() {
+  std::vector<const RunRecord*> finished = newest_first(entries_);
+  std::erase_if(finished, [](const RunRecord* record) { return !record->finished(); });
+  // By when they ended, or a long run would go as soon as it had, behind later ones that were cancelled.
+  std::ranges::sort(finished, std::greater{},
+                    [](const RunRecord* record) { return std::tie(record->finished_at, record->number); });
+  for (; finished.size() > keep_; finished.pop_back()) {
+    const std::string id = finished.back()->id;
+    {
+      std::scoped_lock lock{mutex_};
+      entries_.erase(id);
+    }
+    std::error_code ignored;
+    for (const char* extension : {kTimeline, kRecord}) std::filesystem::remove(file(id, extension), ignored);
+  }
+}
+
+std::optional<RunRecord> RunStore::find(const std::string& id) const {
+  std::scoped_lock lock{mutex_};
+  const auto found = entries_.find(id);
+  if (found == entries_.end()) return std::nullopt;
+  if (!found->second.on_disk || !found->second.record.finished()) return found->second.record;
+  try {
+    return read(id);
+  } catch (const std::exception& error) {
+    throw std::runtime_error(fmt::format("the file of run {} is damaged: {}", id, error.what()));
+  }
+}
+
+std::string RunStore::timeline(const std::string& id) const {
+  std::scoped_lock lock{mutex_};
+  const auto found = entries_.find(id);
+  if (found == entries_.end()) return {};
+  if (!found->second.on_disk || !std::filesystem::exists(file(id, kTimeline))) return found->second.timeline;
+  std::string text = read_whole_file(file(id, kTimeline));
+  return nlohmann::json::accept(text) ? text : "";
+}
+
+std::vector<RunRecord> RunStore::list(std::size_t limit) const {
+  std::scoped_lock lock{mutex_};
+  std::vector<RunRecord> records;
+  for (const RunRecord* record : newest_first(entries_)) {
+    if (records.size() == limit) break;
+    records.emplace_back(*record).result = nullptr;
+  }
+  return records;
+}
+
+RunRecord RunStore::read(const std::string& id) const {
+  auto record = nlohmann::json::parse(read_whole_file(file(id, kRecord))).get<RunRecord>();
+  if (record.id != id) throw std::runtime_error("it holds another run");
+  return record;
+}
+
+std::filesystem::path RunStore::file(const std::string& id, const char* extension) const {
+  return folder_ / (id + extension);
+}
+
+}  // namespace impel

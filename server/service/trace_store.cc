@@ -1,0 +1,120 @@
+#include "server/service/trace_store.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "server/base/files.h"
+#include "server/base/log.h"
+#include "server/http/message.h"
+#include "workloads/input/input_error.h"
+#include "workloads/input/spelling.h"
+
+namespace impel {
+namespace {
+
+constexpr const char* kContent = ".trace";
+constexpr const char* kDescription = ".json";
+
+}  // namespace
+
+void to_json(nlohmann::json& json, const StoredTrace& trace) {
+  json = {{"format", kStoredTraceFormat}, {"id", trace.id},
+          {"name", trace.name},           {"summary", trace.summary},
+          {"digest", trace.digest},       {"classes", trace.classes},
+          {"bytes", trace.bytes},         {"uploaded_at", trace.uploaded_at}};
+}
+
+void from_json(const nlohmann::json& json, StoredTrace& trace) {
+  if (json.at("format") != kStoredTraceFormat) throw std::runtime_error("it is in another version's format");
+  trace = {json.at("id"),      json.at("name"),  json.at("summary"),    json.at("digest"),
+           json.at("classes"), json.at("bytes"), json.at("uploaded_at")};
+}
+
+TraceStore::TraceStore(std::filesystem::path folder, std::uint64_t keep_bytes)
+    : folder_(std::move(folder)), keep_bytes_(keep_bytes) {
+  for (const auto& item : std::filesystem::directory_iterator{folder_}) {
+    if (item.path().extension() != kDescription) continue;
+    try {
+      auto trace = nlohmann::json::parse(read_whole_file(item)).get<StoredTrace>();
+      if (trace.id != item.path().stem()) throw std::runtime_error("it describes another trace");
+      entries_.push_back({std::move(trace)});
+    } catch (const std::exception& error) {
+      log_line(fmt::format("skipping {}: {}", item.path().string(), error.what()));
+    }
+  }
+  std::ranges::sort(entries_, {}, [](const Entry& entry) { return entry.trace.uploaded_at; });
+  forget_oldest();
+}
+
+StoredTrace TraceStore::add(const Workload& trace) {
+  const auto name_hash = static_cast<std::uint32_t>(std::hash<std::string>{}(trace.name));
+  const StoredTrace stored{fmt::format("{}{:08x}", trace.digest, name_hash),
+                           trace.name,
+                           trace.summary,
+                           trace.digest,
+                           trace.classes,
+                           trace.content->size(),
+                           timestamp()};
+  // The description goes first: one without its trace is noticed and, in time, forgotten.
+  replace_file(file(stored.id, kDescription), json_text(stored) + "\n");
+  try {
+    replace_file(file(stored.id, kContent), *trace.content);
+  } catch (const std::system_error&) {
+    if (!std::filesystem::exists(file(stored.id, kContent)))
+      std::filesystem::remove(file(stored.id, kDescription));
+    throw;
+  }
+
+  std::scoped_lock lock{mutex_};
+  std::erase_if(entries_, [&](const Entry& entry) { return entry.trace.id == stored.id; });
+  entries_.push_back({stored});
+  forget_oldest();
+  return stored;
+}
+
+Workload TraceStore::find(const std::string& id) {
+  std::scoped_lock lock{mutex_};
+  const auto entry = std::ranges::find(entries_, id, [](const Entry& other) { return other.trace.id; });
+  if (entry == entries_.end()) {
+    throw InputError(fmt::format("no uploaded trace has the id {}; POST it to /v1/traces", in_quotes(id)));
+  }
+  const StoredTrace& trace = entry->trace;
+  std::shared_ptr<const std::string> content = entry->content.lock();
+  if (!content) {
+    std::error_code error;
+    if (std::filesystem::file_size(file(id, kContent), error) != trace.bytes) {
+      throw InputError(
+          fmt::format("the server's copy of {} is damaged; upload it again", in_quotes(trace.name)));
+    }
+    entry->content = content = std::make_shared<const std::string>(read_whole_file(file(id, kContent)));
+  }
+  return {Workload::Kind::trace, trace.name, trace.summary, trace.digest, trace.classes, std::move(content)};
+}
+
+std::vector<StoredTrace> TraceStore::list() const {
+  std::scoped_lock lock{mutex_};
+  std::vector<StoredTrace> traces;
+  for (const Entry& entry : entries_) traces.push_back(entry.trace);
+  return traces;
+}
+
+void TraceStore::forget_oldest() {
+  std::uint64_t bytes = 0;
+  for (const Entry& entry : entries_) bytes += entry.trace.bytes;
+  while (entries_.size() > 1 && (bytes > keep_bytes_ || entries_.size() > kMostTraces)) {
+    const StoredTrace& oldest = entries_.front().trace;
+    std::error_code ignored;
+    for (const char* extension : {kContent, kDescription})
+      std::filesystem::remove(file(oldest.id, extension), ignored);
+    bytes -= oldest.bytes;
+    entries_.erase(entries_.begin());
+  }
+}
+
+std::filesystem::path TraceStore::file(const std::string& id, const char* extension) const {
+  return folder_ / (id + extension);
+}
+
+}  // namespace impel
