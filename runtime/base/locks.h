@@ -29,6 +29,7 @@ enum class Rank : uint8_t {
   kWeak,
   kProperties,
   kMonitors,
+  kSideHeaders,  // the counts of instances in memory that the program provided
   kReclaim,
   kMethodIndex,
   kCache,
@@ -43,6 +44,7 @@ constexpr size_t stripe_count(Rank rank) {
     case Rank::kProperties:
     case Rank::kMonitors:
       return 256;
+    case Rank::kSideHeaders:
     case Rank::kCache:
       return 64;
     case Rank::kMethodIndex:

@@ -1,13 +1,16 @@
-// Copying and releasing blocks. One on the heap is an ordinary object, with the runtime's own reference
-// count.
+// Copying and releasing blocks, and reading their type encodings. A block on the heap is an ordinary object,
+// with the runtime's own reference count.
 #include "blocks/block.h"
 
 #include <objc/objc-arc.h>
 
 #include <cstring>
+#include <string>
 
 #include "base/fatal.h"
 #include "blocks/block_classes.h"
+#include "encoding/signature.h"
+#include "encoding/type.h"
 #include "objects/counts.h"
 
 namespace impel::blocks {
@@ -63,3 +66,32 @@ bool _Block_isDeallocating(const void* block) {
 }
 
 id objc_retainBlock(id block) { return static_cast<id>(_Block_copy(block)); }
+
+const char* block_getType_np(const void* block) {
+  if (!block) return nullptr;
+  const int flags = as_block(block)->flags;
+  if (!(flags & kHasSignature)) return nullptr;
+  const Block_descriptor* descriptor = as_block(block)->descriptor;
+  return flags & kHasHelpers ? descriptor->encoding : reinterpret_cast<const char*>(descriptor->copy_helper);
+}
+
+const char* _Block_signature(void* block) { return block_getType_np(block); }
+
+bool _Block_has_signature(void* block) { return block_getType_np(block) != nullptr; }
+
+// A block's arguments start with (block, self) and a method's with (self, _cmd), so the offsets still hold.
+char* block_copyIMPTypeEncoding_np(id block) {
+  const char* types = block_getType_np(block);
+  impel::encoding::SignatureReader reader{types};
+  if (!reader.next()) return nullptr;
+  const std::optional<std::string_view> itself = reader.next();
+  const std::optional<std::string_view> self = reader.next();
+  if (!itself || !self) return nullptr;
+  const char kind = *impel::encoding::skip_qualifiers(self->data());
+  if (kind != _C_ID && kind != _C_CLASS) return nullptr;
+
+  std::string method{types, itself->data()};
+  method.append(1, _C_ID).append(itself->data() + itself->size(), self->data());
+  method.append(1, _C_SEL).append(self->data() + self->size());
+  return strdup(method.c_str());
+}

@@ -1,5 +1,5 @@
 // Blocks as methods. Each gets a trampoline from a chunk: a run of identical code, then each copy's data at a
-// fixed distance. The code is written once, before it becomes executable, and chunks are never unmapped.
+// fixed distance. The code is written once, before it becomes executable, and an empty chunk is unmapped.
 #include <objc/runtime.h>
 #include <sys/mman.h>
 
@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstring>
+#include <map>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -28,7 +30,6 @@ constexpr size_t kPerChunk = IMPEL_TRAMPOLINE_DISTANCE / IMPEL_TRAMPOLINE_SIZE;
 struct alignas(IMPEL_TRAMPOLINE_SIZE) BlockSlot {
   void* block;  // null while the slot is free
   BlockSlot* next_free;
-  BlockSlot** free_list;  // that of its kind of trampoline
 };
 
 struct Chunk {
@@ -37,18 +38,7 @@ struct Chunk {
 };
 static_assert(offsetof(Chunk, slots) == IMPEL_TRAMPOLINE_DISTANCE && sizeof(BlockSlot) == sizeof(Code));
 
-struct ChunkList {
-  Chunk* chunk;
-  ChunkList* next;
-};
-
-Lock& trampolines_lock() { return lock_of(Rank::kTrampolines); }
-
-constinit ChunkList* chunks IMPEL_GUARDED_BY(trampolines_lock()) = nullptr;
-// By whether the block returns a structure in memory.
-constinit std::array<BlockSlot*, 2> free_slots IMPEL_GUARDED_BY(trampolines_lock()){};
-
-void add_chunk(const Code& pattern, BlockSlot*& free_list) IMPEL_REQUIRES(trampolines_lock()) {
+Chunk* map_chunk(const Code& pattern) {
   void* memory = mmap(nullptr, sizeof(Chunk), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) fatal("no memory for imp_implementationWithBlock: %s", std::strerror(errno));
   auto* chunk = static_cast<Chunk*>(memory);
@@ -57,22 +47,85 @@ void add_chunk(const Code& pattern, BlockSlot*& free_list) IMPEL_REQUIRES(trampo
   if (mprotect(chunk, sizeof chunk->code, PROT_READ | PROT_EXEC) != 0) {
     fatal("imp_implementationWithBlock may not make code executable here: %s", std::strerror(errno));
   }
-  // The first is not used: a caller built with -fsanitize=function reads the bytes in front of a function.
-  for (BlockSlot& slot : std::span{chunk->slots}.subspan(1))
-    slot = {nullptr, std::exchange(free_list, &slot), &free_list};
   holds_heap_pointers(&chunk->slots, sizeof chunk->slots);
-  chunks = new ChunkList{chunk, chunks};
+  return chunk;
 }
 
-// Null if `implementation` is not a trampoline.
-BlockSlot* slot_of(IMP implementation) IMPEL_REQUIRES(trampolines_lock()) {
-  for (ChunkList* each = chunks; each != nullptr; each = each->next) {
-    const uintptr_t offset =
-        reinterpret_cast<uintptr_t>(implementation) - reinterpret_cast<uintptr_t>(each->chunk);
-    if (offset < sizeof Chunk::code && offset % sizeof(Code) == 0)
-      return &each->chunk->slots[offset / sizeof(Code)];
+void unmap_chunk(Chunk* chunk) {
+  stops_holding_heap_pointers(&chunk->slots, sizeof chunk->slots);
+  munmap(chunk, sizeof(Chunk));
+}
+
+// The trampolines that are copies of one pattern.
+class Trampolines {
+ public:
+  IMP add(void* block, const Code& pattern) {
+    if (with_room_.empty()) add_chunk(pattern);
+    Chunk* chunk = *with_room_.begin();
+    Usage& usage = chunks_[chunk];
+    BlockSlot* slot = std::exchange(usage.first_free, usage.first_free->next_free);
+    ++usage.used;
+    if (usage.first_free == nullptr) with_room_.erase(chunk);
+    slot->block = block;
+    return reinterpret_cast<IMP>(&chunk->code[slot - chunk->slots.data()]);
   }
-  return nullptr;
+
+  // This and remove() give null if `implementation` is not one of these.
+  void* block_of(IMP implementation) {
+    const auto [chunk, slot] = find(implementation);
+    return slot != nullptr ? slot->block : nullptr;
+  }
+
+  void* remove(IMP implementation) {
+    const auto [chunk, slot] = find(implementation);
+    if (slot == nullptr || slot->block == nullptr) return nullptr;
+    void* block = std::exchange(slot->block, nullptr);
+    Usage& usage = chunks_[chunk];
+    slot->next_free = std::exchange(usage.first_free, slot);
+    with_room_.insert(chunk);
+    // The last chunk with room stays, or adding and removing one block could map and unmap it every time.
+    if (--usage.used == 0 && with_room_.size() > 1) {
+      with_room_.erase(chunk);
+      chunks_.erase(chunk);
+      unmap_chunk(chunk);
+    }
+    return block;
+  }
+
+ private:
+  struct Usage {
+    BlockSlot* first_free = nullptr;
+    size_t used = 0;
+  };
+
+  void add_chunk(const Code& pattern) {
+    Chunk* chunk = map_chunk(pattern);
+    Usage& usage = chunks_[chunk];
+    // The first is not used: a caller built with -fsanitize=function reads the bytes in front of a function.
+    for (BlockSlot& slot : std::span{chunk->slots}.subspan(1))
+      slot.next_free = std::exchange(usage.first_free, &slot);
+    with_room_.insert(chunk);
+  }
+
+  std::pair<Chunk*, BlockSlot*> find(IMP implementation) {
+    const auto after = chunks_.upper_bound(reinterpret_cast<Chunk*>(implementation));
+    if (after == chunks_.begin()) return {};
+    Chunk* chunk = std::prev(after)->first;
+    const uintptr_t offset = reinterpret_cast<uintptr_t>(implementation) - reinterpret_cast<uintptr_t>(chunk);
+    if (offset >= sizeof Chunk::code || offset % sizeof(Code) != 0) return {};
+    return {chunk, &chunk->slots[offset / sizeof(Code)]};
+  }
+
+  std::map<Chunk*, Usage> chunks_;
+  std::set<Chunk*> with_room_;
+};
+
+Lock& trampolines_lock() { return lock_of(Rank::kTrampolines); }
+
+// By whether the block returns a structure in memory. Never destroyed, since exit handlers may use them.
+std::array<Trampolines, 2>& all_trampolines() IMPEL_REQUIRES(trampolines_lock()) {
+  static auto* const both = new std::array<Trampolines, 2>;
+  return *both;
 }
 
 }  // namespace
@@ -88,28 +141,25 @@ IMP imp_implementationWithBlock(id block) {
   const bool stret = (flags & kHasSignature) != 0 && (flags & kReturnsInMemory) != 0;
 
   Guard guard{trampolines_lock()};
-  BlockSlot*& free_list = free_slots[stret];
-  if (free_list == nullptr) add_chunk(stret ? impel_trampoline_stret : impel_trampoline, free_list);
-  BlockSlot* slot = std::exchange(free_list, free_list->next_free);
-  slot->block = copy;
-  return reinterpret_cast<IMP>(reinterpret_cast<char*>(slot) - IMPEL_TRAMPOLINE_DISTANCE);
+  return all_trampolines()[stret].add(copy, stret ? impel_trampoline_stret : impel_trampoline);
 }
 
 id imp_getBlock(IMP implementation) {
   Guard guard{trampolines_lock()};
-  const BlockSlot* slot = slot_of(implementation);
-  return slot != nullptr ? static_cast<id>(slot->block) : nullptr;
+  for (Trampolines& trampolines : all_trampolines()) {
+    if (void* block = trampolines.block_of(implementation)) return static_cast<id>(block);
+  }
+  return nullptr;
 }
 
 BOOL imp_removeBlock(IMP implementation) {
   void* block = nullptr;
   {
     Guard guard{trampolines_lock()};
-    BlockSlot* slot = slot_of(implementation);
-    if (slot == nullptr || slot->block == nullptr) return NO;
-    block = std::exchange(slot->block, nullptr);
-    slot->next_free = std::exchange(*slot->free_list, slot);
+    for (Trampolines& trampolines : all_trampolines()) {
+      if (block == nullptr) block = trampolines.remove(implementation);
+    }
   }
   _Block_release(block);
-  return YES;
+  return block != nullptr;
 }

@@ -1,31 +1,28 @@
 // The C++ runtime's exception records, as section 2.2 of the Itanium C++ ABI's "Exception Handling" gives
 // them.
 //
-// An Objective-C exception is a C++ exception whose value has the type `id`. So C++ can catch it, rethrow it
-// and keep it in a std::exception_ptr, and one stack of caught exceptions serves both languages.
+// An Objective-C exception is a C++ exception whose value is an `id`. So C++ can catch it, rethrow it and
+// keep it in a std::exception_ptr, and one stack of caught exceptions serves both languages.
+//
+// The C++ runtime is libstdc++ or libc++abi, whichever the dynamic linker finds first, and so not always the
+// one that this library was built with. What differs between them is confined to cxx_abi.cc.
 #pragma once
 
-#include <cxxabi.h>
 #include <objc/runtime.h>
 #include <unwind.h>
 
 #include <cstddef>
-#include <cstdint>
 #include <typeinfo>
 
 namespace impel::exceptions {
 
-// Precedes the thrown value. std::rethrow_exception makes a "dependent" record instead, whose first word
-// points at the value in the original one.
+// What both C++ runtimes put directly before the thrown value.
 struct CxxException {
-  union {
-    const std::type_info* type;
-    void* dependent_value;
-  };
+  const std::type_info* type;  // not valid in the "dependent" record that std::rethrow_exception makes
   void (*destructor)(void*);
   void (*unexpected_handler)();
   void (*terminate_handler)();
-  CxxException* next_caught;
+  void* next_caught;
   int handler_count;  // negated while it is being rethrown
   int handler_switch_value;
   const void* action_record;
@@ -36,32 +33,36 @@ struct CxxException {
 };
 static_assert(offsetof(CxxException, unwind) == 80 && sizeof(CxxException) == 112);
 
-struct CxxThreadState {
-  CxxException* caught;  // innermost first; only `unwind` may be read unless is_cxx() holds for it
-  unsigned uncaught;
-};
-
-inline CxxThreadState& cxx_thread_state() {
-  return *reinterpret_cast<CxxThreadState*>(abi::__cxa_get_globals());
-}
-
-// "GNUCC++", then 0 for an ordinary exception or 1 for a dependent one.
-inline constexpr std::uint64_t kCxxClass = 0x474e5543432b2b00;
-
-inline bool is_cxx(const _Unwind_Exception* exception) {
-  return (exception->exception_class & ~1) == kCxxClass;
-}
-
 inline CxxException* cxx_record(_Unwind_Exception* exception) {
   return reinterpret_cast<CxxException*>(exception + 1) - 1;
 }
 
+struct CxxThreadState {
+  void* caught;  // read it through innermost_caught()
+  unsigned uncaught;
+};
+
+CxxThreadState& cxx_thread_state();
+
+// The exception of the innermost open C++ handler, or null.
+_Unwind_Exception* innermost_caught();
+
+// Whether this process's C++ runtime made it. Only then may its cxx_record() be read.
+bool is_cxx(const _Unwind_Exception* exception);
+
+// An exception that is ready to be raised. It does not own the object.
+_Unwind_Exception* new_exception(id object);
+
 // Where the thrown object is kept, or null if this is not an Objective-C exception.
-inline id* thrown_object(_Unwind_Exception* exception) {
-  if (!is_cxx(exception)) return nullptr;
-  void* value =
-      exception->exception_class == kCxxClass ? exception + 1 : cxx_record(exception)->dependent_value;
-  return *(static_cast<CxxException*>(value) - 1)->type == typeid(id) ? static_cast<id*>(value) : nullptr;
-}
+id* thrown_object(_Unwind_Exception* exception);
+
+// True too of the type of an `id` that plain C++ throws.
+bool is_object_type(const std::type_info& type);
+
+// The object in the value that the C++ runtime offers to a handler's type_info.
+id offered_object(void* value);
+
+void* begin_cxx_catch(_Unwind_Exception* exception);
+void end_cxx_catch();
 
 }  // namespace impel::exceptions

@@ -10,6 +10,8 @@
 #include <utility>
 
 #include "base/fatal.h"
+#include "base/sanitizer.h"
+#include "classes/search.h"
 
 void (*_objc_unexpected_exception)(id) = nullptr;
 Class (*_objc_class_for_boxing_foreign_exception)(int64_t) = nullptr;
@@ -28,20 +30,12 @@ struct ForeignHandler {
 
 constinit thread_local unsigned open_handlers = 0;
 constinit thread_local ForeignHandler* foreign_handler = nullptr;
-// The latest box around a C++ exception, whose -rethrow goes behind the C++ runtime's back.
+// The latest box around a C++ exception. Its -rethrow calls the unwinder directly, so the C++ runtime's count
+// of uncaught exceptions has to be corrected here.
 constinit thread_local id cxx_box = nil;
 
-// The object is not owned, but the C++ runtime counts references to the record that holds it.
-_Unwind_Exception* new_exception(id object) {
-  auto* value = static_cast<id*>(abi::__cxa_allocate_exception(sizeof(id)));
-  *value = object;
-  void* counted = abi::__cxa_init_primary_exception(value, const_cast<std::type_info*>(&typeid(id)), nullptr);
-  *static_cast<int*>(counted) = 1;
-  return reinterpret_cast<_Unwind_Exception*>(value) - 1;
-}
-
 [[noreturn]] void end_uncaught(_Unwind_Exception* exception) {
-  if (is_cxx(exception)) abi::__cxa_begin_catch(exception);
+  if (is_cxx(exception)) begin_cxx_catch(exception);
   const id* object = thrown_object(exception);
   if (!object) std::terminate();
   if (auto handler = __atomic_load_n(&_objc_unexpected_exception, __ATOMIC_ACQUIRE)) handler(*object);
@@ -54,12 +48,13 @@ _Unwind_Exception* exception_for_token(id token) {
   if (foreign_handler && token == reinterpret_cast<id>(foreign_handler->exception)) {
     return foreign_handler->exception;
   }
-  CxxException* caught = cxx_thread_state().caught;
+  _Unwind_Exception* caught = innermost_caught();
   if (!caught) return nullptr;
-  if (!is_cxx(&caught->unwind)) return token ? nullptr : &caught->unwind;
-  const id* object = thrown_object(&caught->unwind);
-  const bool is_token = token == caught->adjusted_pointer && !(object && *object == token);
-  return is_token && caught->handler_count > 0 ? &caught->unwind : nullptr;
+  // For another language's exception, libstdc++ gives null, and libc++abi the address that follows it.
+  if (!is_cxx(caught)) return !token || token == reinterpret_cast<id>(caught + 1) ? caught : nullptr;
+  const id* object = thrown_object(caught);
+  const bool is_token = token == cxx_record(caught)->adjusted_pointer && !(object && *object == token);
+  return is_token && cxx_record(caught)->handler_count > 0 ? caught : nullptr;
 }
 
 [[noreturn]] void rethrow(_Unwind_Exception* exception) {
@@ -75,7 +70,7 @@ _Unwind_Exception* exception_for_token(id token) {
 void let_box_rethrow(id object) {
   if (!object || !_objc_class_for_boxing_foreign_exception) return;
   SEL selector = sel_registerName("rethrow");
-  if (!class_respondsToSelector(object_getClass(object), selector)) return;
+  if (!find_method(object_getClass(object), selector)) return;
   const bool holds_cxx = object == std::exchange(cxx_box, nil);
   cxx_thread_state().uncaught += holds_cxx;
   reinterpret_cast<void (*)(id, SEL)>(objc_msgSend)(object, selector);
@@ -94,18 +89,20 @@ _Unwind_Exception* box_foreign_exception(_Unwind_Exception* foreign, Class box_c
 
 bool mark_rethrown(_Unwind_Exception* exception) {
   CxxThreadState& state = cxx_thread_state();
-  if (state.caught != cxx_record(exception)) return false;
+  if (innermost_caught() != exception) return false;
   if (!is_cxx(exception)) {
     state.caught = nullptr;
     return true;
   }
-  if (state.caught->handler_count < 0) return false;
-  state.caught->handler_count = -state.caught->handler_count;
+  int& handlers = cxx_record(exception)->handler_count;
+  if (handlers < 0) return false;
+  handlers = -handlers;
   ++state.uncaught;
   return true;
 }
 
 void resume_throwing(_Unwind_Exception* exception) {
+  frames_will_be_abandoned();
   _Unwind_Resume_or_Rethrow(exception);
   end_uncaught(exception);
 }
@@ -141,12 +138,12 @@ IMPEL_API void* objc_begin_catch(_Unwind_Exception* exception) {
   }
   const id* object = thrown_object(exception);
   cxx_record(exception)->adjusted_pointer = object ? static_cast<void*>(*object) : exception;
-  return abi::__cxa_begin_catch(exception);
+  return begin_cxx_catch(exception);
 }
 
 IMPEL_API void objc_end_catch() {
   const unsigned depth = open_handlers--;
-  if (!foreign_handler || foreign_handler->depth != depth) return abi::__cxa_end_catch();
+  if (!foreign_handler || foreign_handler->depth != depth) return end_cxx_catch();
   const ForeignHandler closed = *foreign_handler;
   delete std::exchange(foreign_handler, closed.outer);
   if (!closed.rethrown) _Unwind_DeleteException(closed.exception);

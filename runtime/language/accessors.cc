@@ -3,7 +3,9 @@
 // afterwards.
 #include <objc/objc-arc.h>
 
+#include <algorithm>
 #include <cstring>
+#include <functional>
 #include <utility>
 
 #include "base/immortal.h"
@@ -150,4 +152,12 @@ IMPEL_API void objc_getCppObjectAtomic(void* to, const void* ivar, CopyHelper co
 IMPEL_API void objc_setCppObjectAtomic(void* ivar, const void* from, CopyHelper assign) {
   const MonitorGuard guard{ivar, MonitorUse::kCxxProperty};
   assign(ivar, from);
+}
+
+// Either side may be the ivar. The monitors are entered in the order of their addresses.
+IMPEL_API void objc_copyCppObjectAtomic(void* to, const void* from, CopyHelper copy) {
+  const auto [lower, higher] = std::minmax<const void*>({to, from}, std::less{});
+  const MonitorGuard first{lower, MonitorUse::kCxxProperty};
+  const MonitorGuard second{higher, MonitorUse::kCxxProperty};
+  copy(to, from);
 }

@@ -10,6 +10,8 @@ using namespace impel;
 
 namespace {
 
+constinit std::atomic<void (*)(id)> mutation_handler{nullptr};
+
 // A checker orders threads by an address in memory. Small objects have none, so they share one.
 const void* address_for_checker(id object) {
   return tag_of(object) == 0 ? static_cast<const void*>(object) : &impel_small_object_classes;
@@ -30,7 +32,12 @@ int objc_sync_exit(id object) {
   return exit_monitor(object) ? OBJC_SYNC_SUCCESS : OBJC_SYNC_NOT_OWNING_THREAD_ERROR;
 }
 
+IMPEL_API void objc_setEnumerationMutationHandler(void (*handler)(id collection)) {
+  mutation_handler.store(handler, std::memory_order_release);
+}
+
 // Weak, so that a Foundation's definition wins in a static link as it does in a dynamic one.
 __attribute__((weak)) void objc_enumerationMutation(id collection) {
+  if (auto handler = mutation_handler.load(std::memory_order_acquire)) return handler(collection);
   fatal("an instance of %s changed while it was being enumerated", object_getClassName(collection));
 }

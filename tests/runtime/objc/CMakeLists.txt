@@ -18,7 +18,7 @@ add_library(objc_plugin MODULE plugin.m)
 add_library(objc_early_plugin MODULE early_plugin.m)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.m *_test.mm)
-impel_add_objc_test(objc_test ${sources})
+impel_add_objc_test(objc_test ${sources} plain_cxx.cc)
 add_dependencies(objc_test objc_plugin objc_early_plugin)
 set_source_files_properties(arc_test.m PROPERTIES COMPILE_OPTIONS -fobjc-arc)
 # The ABI has the runtime call a C++ property's copy helper through void pointers, whatever type the compiler gave it.
@@ -30,6 +30,18 @@ set_source_files_properties(
 # Code that looks a method up and then calls it, where the rest calls objc_msgSend.
 impel_add_objc_test(objc_legacy_dispatch_test sends_test.m)
 target_compile_options(objc_legacy_dispatch_test PRIVATE "SHELL:-Xclang -fobjc-dispatch-method=legacy")
+
+# The exception tests again, in a program that uses libc++ while the libraries were built with libstdc++. The
+# first C++ runtime and the first unwinder in link order serve the whole process.
+if(NOT IMPEL_SANITIZER AND NOT CMAKE_CROSSCOMPILING)
+  foreach(unwinder unwind gcc_s)
+    set(name objc_libcxx_${unwinder}_test)
+    impel_add_objc_test(${name} cxx_test.mm plain_cxx.cc exceptions_test.m boxing_test.m nsobject_test.m)
+    target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-stdlib=libc++>)
+    target_link_options(${name} PRIVATE -stdlib=libc++ -l${unwinder})
+  endforeach()
+  target_compile_definitions(objc_libcxx_unwind_test PRIVATE LLVM_UNWINDER)
+endif()
 
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
 if(IMPEL_TOOLS AND NOT IMPEL_SANITIZER)

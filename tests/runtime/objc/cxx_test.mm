@@ -3,6 +3,7 @@
 #include <unwind.h>
 
 #include <exception>
+#include <stdexcept>
 
 #include "exceptions_test.m"
 
@@ -59,6 +60,106 @@ TEST(an_exception_pointer_carries_an_object) {
   }
   CHECK_RAISES("kept", std::rethrow_exception(kept));
   CHECK(cxx_is_idle());
+}
+
+TEST(a_handler_for_a_cxx_pointer_does_not_take_an_object) {
+  try {
+    throw_object([[Tracked new] autorelease]);
+  } catch (void*) {
+    note("void*");
+  } catch (const void*) {
+    note("const void*");
+  } catch (const volatile void* const&) {
+    note("reference");
+  } catch (Noted*) {
+    note("Noted*");
+  } catch (int Noted::*) {
+    note("member");
+  } catch (long) {
+    note("long");
+  } catch (Tracked*) {
+    note("object");
+  }
+  CHECK_NOTES("object");
+}
+
+TEST(a_handler_for_an_object_does_not_take_a_cxx_pointer) {
+  int value = 0;
+  try {
+    throw &value;
+  } catch (id) {
+    note("wrong");
+  } catch (void* pointer) {
+    note(pointer == &value ? "pointer" : "another");
+  }
+  CHECK_NOTES("pointer");
+}
+
+TEST(plain_cxx_catches_and_throws_an_id) {
+  id object = [[Tracked new] autorelease];
+  CHECK(catch_id_in_plain_cxx(throw_object, object) == object);
+  @try {
+    throw_id_in_plain_cxx(object);
+  } @catch (Tracked* caught) {
+    note(caught == object ? "caught" : "another");
+  }
+  CHECK_NOTES("caught");
+}
+
+TEST(cxx_rethrows_an_object_and_counts_it_as_uncaught) {
+  struct Counter {
+    ~Counter() { note(std::uncaught_exceptions() == 1 ? "one" : "wrong"); }
+  };
+  try {
+    Counter outer;
+    try {
+      Counter inner;
+      throw_object(@"thrown");
+    } catch (...) {
+      CHECK(std::uncaught_exceptions() == 0);
+      throw;
+    }
+  } catch (NSString* caught) {
+    note(caught.UTF8String);
+  }
+  CHECK_NOTES("one one thrown");
+  CHECK(cxx_is_idle());
+}
+
+TEST(an_object_can_be_nested_in_a_cxx_exception) {
+  try {
+    try {
+      throw_object(@"cause");
+    } catch (id) {
+      std::throw_with_nested(std::runtime_error{"effect"});
+    }
+  } catch (const std::runtime_error& error) {
+    note(error.what());
+    try {
+      std::rethrow_if_nested(error);
+    } catch (void*) {
+      note("wrong");
+    } catch (NSString* cause) {
+      note(cause.UTF8String);
+    }
+  }
+  CHECK_NOTES("effect cause");
+  CHECK(cxx_is_idle());
+}
+
+TEST(an_exception_pointer_is_rethrown_by_several_threads) {
+  std::exception_ptr kept;
+  try {
+    throw_object([NSException exceptionWithName:@"Name" reason:@"shared" userInfo:nil]);
+  } catch (...) {
+    kept = std::current_exception();
+  }
+  run_threads(3, ^(int) {
+    CHECK_RAISES("shared", pass_through_both(^{
+                   std::rethrow_exception(kept);
+                 }));
+    CHECK(cxx_is_idle());
+  });
 }
 
 template <char kName>

@@ -14,6 +14,10 @@ int catch_cxx(void (^body)(void));
 // Whether C++ thinks that no exception is in flight or being handled.
 bool cxx_is_idle(void);
 
+// These two are compiled as C++, to which an `id` is an ordinary pointer.
+id catch_id_in_plain_cxx(void (*thrower)(id), id object);
+void throw_id_in_plain_cxx(id object);
+
 // Neither C++'s nor Objective-C's. Notes "deleted" when it is.
 void throw_foreign(void);
 

@@ -124,6 +124,8 @@ TEST(another_languages_exception_is_deleted_once) {
   CHECK_NOTES("all caught deleted");
 }
 
+// glibc ends a thread with libgcc's unwinder, whose frames LLVM's cannot read. That crashes plain C++ too.
+#ifndef LLVM_UNWINDER
 static void* exit_inside_finally(void* unused) {
   @try {
     @synchronized([Tracked class]) {
@@ -144,6 +146,7 @@ TEST(an_exiting_thread_runs_finally_and_unlocks) {
     CHECK_NOTES("finally");
   }
 }
+#endif
 
 static void report_uncaught(id object) { fprintf(stderr, "handler got %s\n", [object UTF8String]); }
 
