@@ -61,8 +61,8 @@ class PointerMap {
   }
 
  private:
-  // Null and -1 are both association keys that programs use, so an empty slot is marked by an address that no
-  // pointer has. Storing keys this way also hides them from leak checkers, to which a side table is no owner.
+  // Keys are stored XORed with this, and zero marks an empty slot. So null and -1, which programs use as
+  // association keys, can be keys; and a leak checker does not take a key for a reference to its object.
   static constexpr uintptr_t kScramble = 0xa5c3'96e1'7b2d'4f08;
   static uintptr_t stored(const void* key) { return reinterpret_cast<uintptr_t>(key) ^ kScramble; }
 

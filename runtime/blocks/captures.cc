@@ -31,7 +31,7 @@ struct Variable {
   void (*dispose)(Variable*);
 };
 
-// A count that gets here stays here, and the variable is never freed.
+// Also the largest count. One that reaches it never changes again, and the variable is never freed.
 constexpr int kCountMask = kOnHeap - 1;
 
 // Returns the flags as they were.

@@ -42,8 +42,9 @@ constinit thread_local id cxx_box = nil;
   fatal("nothing caught an exception of class %s", *object ? object_getClassName(*object) : "nil");
 }
 
-// In @catch (...), a bare @throw passes on whatever beginning the handler returned, which need not be an
-// object. Returns the exception that `token` stands for, if it is such a value.
+// A bare @throw in @catch (...) is compiled as a throw of the value that the runtime returned when the
+// handler began, which need not be an object. If `token` is such a value, this returns the exception to
+// rethrow.
 _Unwind_Exception* exception_for_token(id token) {
   if (foreign_handler && token == reinterpret_cast<id>(foreign_handler->exception)) {
     return foreign_handler->exception;

@@ -18,7 +18,8 @@ using namespace impel;
 
 namespace {
 
-// Getters that are about to retain a value. Setters leave the value's release to the last of them.
+// Counts the getters that have read a value and not yet retained it. A setter that replaces the value
+// meanwhile must not release it, so the last of those getters does.
 struct Pin {
   uint32_t getters = 0;
   uint32_t releases = 0;

@@ -6,13 +6,16 @@
 
 namespace impel {
 
-// A value, and what its table holds of it.
+// A value, and whether the table owns a reference to it.
 struct Association {
   enum class Kind : uint8_t {
     kAssigned,
     kRetained,
-    kAtomic,  // retained, and a get retains it too, which for this value runs no user code
-    kShared,  // the same for a value whose -retain is user code: a get shares the table's reference instead
+    // Retained with an atomic policy. The runtime counts this value, so a get retains it under the lock.
+    kAtomic,
+    // The same for a value whose -retain is user code, which must not run under the lock. A get becomes one
+    // more holder of the table's reference, and the last holder releases it.
+    kShared,
   };
   struct Share {
     std::atomic<size_t> holders{1};

@@ -59,6 +59,15 @@ def test_an_example_builds_with_one_command(name, source, prefix, tmp_path):
     assert run(tmp_path / name) == EXAMPLES[name]
 
 
+def test_a_libcxx_program_can_end_a_thread_inside_finally(source, prefix, tmp_path):
+    folder = source / "tests/runtime/objc"
+    sources = [folder / name for name in ("cxx_test.mm", "plain_cxx.cc")]
+    sources += ["-x", "objective-c", folder / "check.m", "-x", "none"]
+    options = flags(prefix, "--cflags", "--libs", "impel-nsobject")
+    run("clang++-19", "-stdlib=libc++", "-w", *sources, *options, "-o", tmp_path / "tests")
+    assert run(tmp_path / "tests", "an_exiting_thread_runs_finally_and_unlocks") == "1 tests, 0 failed\n"
+
+
 @pytest.mark.parametrize("language", ["c", "c++", "objective-c", "objective-c++"])
 @pytest.mark.parametrize("arc", ["-fobjc-arc", "-fno-objc-arc"])
 def test_the_headers_are_clean_in_every_language(language, arc, prefix):
