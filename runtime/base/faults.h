@@ -14,6 +14,9 @@ enum class Fault {
   kCategoryInPieces,
   kGetWithoutRetain,
   kWeakLoadRace,
+  kExchangeInTwoSteps,
+  kWeakPinOutlivesMonitor,
+  kNoMembarrier,
 };
 
 // The places where a pause makes a race likely.
@@ -23,6 +26,8 @@ enum class Window {
   kPublish,         // a change has linked a class's methods, and not yet its metaclass's
   kAssociationGet,  // a get has unlocked, and not yet returned
   kLastRelease,     // the count has reached zero, and weak references are not yet cleared
+  kExchange,        // an exchange is about to store one of its two implementations
+  kWeakUnpin,       // a weak load has left its monitor, and has not yet returned
 };
 
 #ifdef IMPEL_TEST_BUILD
@@ -30,10 +35,13 @@ enum class Window {
 bool has_fault(Fault fault);
 void widen(Window window);
 void poison_table(void* table, size_t bytes);
+// Whether to free what is retired at the first chance, and not in batches.
+bool reclaims_eagerly();
 #else
 constexpr bool has_fault(Fault /*fault*/) { return false; }
 inline void widen(Window /*window*/) {}
 inline void poison_table(void* /*table*/, size_t /*bytes*/) {}
+constexpr bool reclaims_eagerly() { return false; }
 #endif
 
 }  // namespace impel

@@ -17,6 +17,7 @@
 #include "loader/options.h"
 #include "objects/autorelease.h"
 #include "rcu/epoch.h"
+#include "rcu/reclaim.h"
 #include "rcu/rseq.h"
 #include "selectors/selectors.h"
 
@@ -25,8 +26,7 @@ namespace {
 
 void in_forked_child() {
   unlock_everything();
-  restart_rseq_in_child();
-  forget_other_readers();
+  restart_reclamation_in_child();
   abandon_other_threads_monitors();
 }
 

@@ -45,6 +45,7 @@ void start_epochs() {
 
 Reader* register_reader() {
   impel_reader = claim();
+  impel_reader->thread_id.store(this_thread_id());
   pthread_setspecific(reader_key, impel_reader);
   return impel_reader;
 }
@@ -60,7 +61,14 @@ uint64_t oldest_epoch() {
   return oldest;
 }
 
+void for_each_reader_since(uint64_t epoch, const std::function<void(long)>& visit) {
+  for (Reader* reader = readers.load(); reader != nullptr; reader = reader->next) {
+    if (reader->epoch.load() >= epoch) visit(reader->thread_id.load());
+  }
+}
+
 void forget_other_readers() {
+  if (impel_reader != nullptr) impel_reader->thread_id.store(this_thread_id());
   for (Reader* reader = readers.load(); reader != nullptr; reader = reader->next) {
     if (reader != impel_reader) release(reader);
   }

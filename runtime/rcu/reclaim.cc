@@ -1,13 +1,19 @@
 #include "rcu/reclaim.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <chrono>
+#include <cstring>
 #include <utility>
+#include <vector>
 
+#include "base/fatal.h"
 #include "base/faults.h"
 #include "base/locks.h"
+#include "base/monitor.h"
 #include "rcu/epoch.h"
 #include "rcu/rseq.h"
+#include "rcu/stragglers.h"
 
 namespace impel {
 namespace {
@@ -46,8 +52,25 @@ alignas(kCacheLine) constinit std::atomic<uint64_t> completed{0};
 
 constinit Queue waiting_for_fence IMPEL_GUARDED_BY(reclaim_lock());
 constinit Queue waiting_for_epoch IMPEL_GUARDED_BY(reclaim_lock());
-impel_grace_period_observer grace_observer IMPEL_GUARDED_BY(reclaim_lock()) = nullptr;
-void* grace_observer_context IMPEL_GUARDED_BY(reclaim_lock()) = nullptr;
+// Not null from the failure of membarrier until no probe can be running without an epoch.
+constinit Stragglers* stragglers IMPEL_GUARDED_BY(reclaim_lock()) = nullptr;
+
+// The observer is user code, so it runs in this object's monitor, which also guards its fields.
+struct GraceObserver {
+  std::atomic<impel_grace_period_observer> function{nullptr};
+  void* context = nullptr;
+};
+constinit GraceObserver grace_observer;
+// Set, under the lock, by a thread that has something to report. Other threads do not reclaim until it has
+// finished, so that none has to wait for the observer.
+constinit std::atomic<bool> is_reporting{false};
+
+// What a pass has to say once it has dropped the lock.
+struct ReclaimReport {
+  std::vector<uint64_t> grace_periods_ns;  // empty if there is no observer
+  int membarrier_error = 0;
+  bool threads_are_known = false;
+};
 
 void collect_incoming() IMPEL_REQUIRES(reclaim_lock()) {
   incoming_weight.store(0, std::memory_order_relaxed);
@@ -58,39 +81,74 @@ void collect_incoming() IMPEL_REQUIRES(reclaim_lock()) {
   while (node != nullptr) {
     Node* next = node->next;
     node->safe_from = epoch;
-    (using_rseq() ? waiting_for_fence : waiting_for_epoch).push(node);
+    (using_rseq() || stragglers != nullptr ? waiting_for_fence : waiting_for_epoch).push(node);
     node = next;
   }
 }
 
-void free_node(const Node* node) IMPEL_REQUIRES(reclaim_lock()) {
+void free_node(const Node* node, ReclaimReport& report) IMPEL_REQUIRES(reclaim_lock()) {
   if (node->retired_at != Clock::time_point{}) {
     completed.fetch_add(1, std::memory_order_relaxed);
-    const std::chrono::nanoseconds waited = Clock::now() - node->retired_at;
-    if (grace_observer != nullptr) grace_observer(waited.count(), grace_observer_context);
+    if (grace_observer.function.load(std::memory_order_relaxed) != nullptr)
+      report.grace_periods_ns.push_back(std::chrono::nanoseconds{Clock::now() - node->retired_at}.count());
   }
   node->garbage.destroy(node->garbage.address, node->garbage.bytes, node->garbage.owner);
   delete node;
 }
 
-void pass_fence() IMPEL_REQUIRES(reclaim_lock()) {
-  if (waiting_for_fence.first == nullptr || !abort_running_probes()) return;
+// Whether every restartable sequence that could have seen what is retired has ended. If membarrier fails,
+// this begins the move to epochs.
+bool sequences_have_ended(ReclaimReport& report) IMPEL_REQUIRES(reclaim_lock()) {
+  if (const int error = abort_running_probes(); error != 0) {
+    if (stragglers == nullptr) {
+      stop_rseq();
+      stragglers = new Stragglers;
+      report.membarrier_error = error;
+    }
+    const bool are_gone = stragglers->are_gone();
+    report.threads_are_known = stragglers->are_known();
+    if (!are_gone) return false;
+  }
+  delete std::exchange(stragglers, nullptr);
+  return true;
+}
+
+void pass_fence(ReclaimReport& report) IMPEL_REQUIRES(reclaim_lock()) {
+  if (waiting_for_fence.first == nullptr || !sequences_have_ended(report)) return;
   while (waiting_for_fence.first != nullptr) {
     Node* node = waiting_for_fence.pop();
-    if (node->garbage.is_cache_table) {
-      free_node(node);
+    if (node->garbage.is_cache_table && using_rseq()) {
+      free_node(node, report);
     } else {
       waiting_for_epoch.push(node);
     }
   }
 }
 
-void pass_epoch() IMPEL_REQUIRES(reclaim_lock()) {
+void pass_epoch(ReclaimReport& report) IMPEL_REQUIRES(reclaim_lock()) {
   if (waiting_for_epoch.first == nullptr) return;
   const uint64_t oldest = oldest_epoch();
   while (waiting_for_epoch.first != nullptr && waiting_for_epoch.first->safe_from <= oldest) {
-    free_node(waiting_for_epoch.pop());
+    free_node(waiting_for_epoch.pop(), report);
   }
+}
+
+// The caller holds no lock. A send must not disturb its caller's errno.
+void deliver(const ReclaimReport& report) {
+  const int saved_errno = errno;
+  if (report.membarrier_error != 0) {
+    warn("membarrier failed (%s), so method caches use epochs from now on%s",
+         std::strerror(report.membarrier_error),
+         report.threads_are_known ? "" : "; old tables are kept until /proc/self/task can be listed");
+  }
+  if (!report.grace_periods_ns.empty()) {
+    const MonitorGuard monitor{&grace_observer, MonitorUse{}};
+    for (const uint64_t nanoseconds : report.grace_periods_ns) {
+      if (const auto observer = grace_observer.function.load()) observer(nanoseconds, grace_observer.context);
+    }
+    is_reporting.store(false);
+  }
+  errno = saved_errno;
 }
 
 }  // namespace
@@ -107,23 +165,35 @@ void retire(const Garbage& garbage) {
 }
 
 void reclaim_if_due() {
-  if (incoming_weight.load(std::memory_order_relaxed) >= kBatchWeight) reclaim();
+  const size_t weight = incoming_weight.load(std::memory_order_relaxed);
+  if (weight >= (reclaims_eagerly() ? kLeastWeight : kBatchWeight)) reclaim();
 }
 
 void reclaim() {
   if (!reclaim_lock().try_lock()) return;
-  collect_incoming();
-  pass_fence();
-  pass_epoch();
+  ReclaimReport report;
+  if (!is_reporting.load()) {
+    collect_incoming();
+    pass_fence(report);
+    pass_epoch(report);
+    if (!report.grace_periods_ns.empty()) is_reporting.store(true);
+  }
   reclaim_lock().unlock();
+  deliver(report);
+}
+
+void restart_reclamation_in_child() {
+  restart_rseq_in_child();
+  forget_other_readers();
+  is_reporting.store(false);
 }
 
 uint64_t grace_periods() { return completed.load(std::memory_order_relaxed); }
 
 void set_grace_period_observer(impel_grace_period_observer observer, void* context) {
-  Guard guard{reclaim_lock()};
-  grace_observer = observer;
-  grace_observer_context = context;
+  const MonitorGuard monitor{&grace_observer, MonitorUse{}};
+  grace_observer.function.store(observer);
+  grace_observer.context = context;
 }
 
 }  // namespace impel

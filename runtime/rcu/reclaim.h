@@ -27,6 +27,9 @@ void retire(const Garbage& garbage);
 void reclaim_if_due();
 void reclaim();
 
+// In a forked child: forgets what the threads that did not come along were doing.
+void restart_reclamation_in_child();
+
 uint64_t grace_periods();
 void set_grace_period_observer(impel_grace_period_observer observer, void* context);
 

@@ -1,8 +1,6 @@
 #include "rcu/rseq.h"
 
-#include <linux/membarrier.h>
 #include <objc/runtime.h>
-#include <sys/rseq.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -11,7 +9,27 @@
 #include <cstdio>
 #include <utility>
 
+#include "base/faults.h"
+
+// The header came with glibc 2.35, the first to register threads for rseq. A sanitizer build probes in C++,
+// which is not a restartable sequence.
+#if __has_include(<sys/rseq.h>) && !defined(IMPEL_CHECKED)
+#define IMPEL_HAS_RSEQ
+#include <linux/membarrier.h>
+#include <sys/rseq.h>
+#endif
+
 namespace impel {
+
+void prepare_probes() {
+  // The x86-64 fast path stores its descriptor before it looks at the scheme. Without rseq it goes here.
+  static __thread const void* unread_descriptor;
+  impel_rseq_cs_offset =
+      reinterpret_cast<char*>(&unread_descriptor) - static_cast<char*>(__builtin_thread_pointer());
+}
+
+#ifdef IMPEL_HAS_RSEQ
+
 namespace {
 
 #ifdef __x86_64__
@@ -21,11 +39,12 @@ constexpr uintptr_t kUnusualUnderRseq = uintptr_t{1} << 63 | OBJC_SMALL_OBJECT_M
 constexpr uintptr_t kUnusualUnderRseq = OBJC_SMALL_OBJECT_MASK;
 #endif
 
-bool membarrier(int command) {
+// Returns 0 or an error number. A send must not disturb its caller's errno.
+int membarrier(int command) {
   const int saved = errno;
-  const bool done = syscall(SYS_membarrier, command, 0, 0) == 0;
+  const int error = syscall(SYS_membarrier, command, 0, 0) == 0 ? 0 : errno;
   errno = saved;
-  return done;
+  return error;
 }
 
 // On arm64, Linux 6.19 to 7.0 can miss an abort.
@@ -44,19 +63,9 @@ bool kernel_aborts_reliably() {
 
 }  // namespace
 
-void prepare_probes() {
-  // The x86-64 fast path stores its descriptor before it looks at the scheme. Without rseq it goes here.
-  static __thread const void* unread_descriptor;
-  impel_rseq_cs_offset =
-      reinterpret_cast<char*>(&unread_descriptor) - static_cast<char*>(__builtin_thread_pointer());
-}
-
 void start_rseq() {
-#ifdef IMPEL_CHECKED
-  return;  // the C++ probe is not a restartable sequence
-#endif
   if (__rseq_size == 0 || !kernel_aborts_reliably()) return;
-  if (!membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ) || !abort_running_probes()) return;
+  if (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ) != 0 || abort_running_probes() != 0) return;
   impel_rseq_cs_offset = __rseq_offset + static_cast<ptrdiff_t>(offsetof(rseq, rseq_cs));
   impel_unusual_receiver_bits = kUnusualUnderRseq;
 }
@@ -65,6 +74,16 @@ void restart_rseq_in_child() {
   if (using_rseq()) membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ);
 }
 
-bool abort_running_probes() { return membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ); }
+int abort_running_probes() {
+  return has_fault(Fault::kNoMembarrier) ? 0 : membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ);
+}
+
+#else
+
+void start_rseq() {}
+void restart_rseq_in_child() {}
+int abort_running_probes() { return ENOSYS; }
+
+#endif
 
 }  // namespace impel

@@ -1,17 +1,24 @@
-// Restartable sequences as RCU read sections: the kernel aborts a probe that is preempted or interrupted, so
-// once every running thread has been interrupted, none still holds the address of an unlinked table.
+// Restartable sequences as RCU read sections. The kernel aborts a probe that is preempted or interrupted. So
+// once every running thread has been interrupted, none still holds the address of an unlinked table. A probe
+// checks the scheme inside its sequence. So after stop_rseq(), a thread that was preempted anywhere can no
+// longer read a table without an epoch; only a thread that has been running ever since can. See
+// rcu/stragglers.h.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
-// These two are the assembly's. Where, from the thread pointer, a probe stores its descriptor.
+// These two are defined in the assembly. This is where, from the thread pointer, a probe stores its
+// descriptor.
 extern "C" ptrdiff_t impel_rseq_cs_offset;
-// A receiver with any of these bits leaves the fast path: a small object's tag, or all bits under epochs. So
-// the choice of scheme costs a send nothing.
-extern "C" uintptr_t impel_unusual_receiver_bits;
+// A receiver with any of these bits leaves the fast path. They are a small object's tag under rseq, and all
+// bits under epochs, so that a send needs no separate test for the scheme.
+extern "C" std::atomic<uintptr_t> impel_unusual_receiver_bits;
 
 namespace impel {
+
+constexpr uintptr_t kUnusualUnderEpochs = ~uintptr_t{0};
 
 // Must run before the first send, under either scheme.
 void prepare_probes();
@@ -19,12 +26,17 @@ void prepare_probes();
 // Switches cache probes to rseq if this kernel and C library support it. At start-up only.
 void start_rseq();
 
-inline bool using_rseq() { return impel_unusual_receiver_bits != ~uintptr_t{0}; }
+// Switches cache probes to epochs for good.
+inline void stop_rseq() { impel_unusual_receiver_bits.exchange(kUnusualUnderEpochs); }
+
+inline bool using_rseq() {
+  return impel_unusual_receiver_bits.load(std::memory_order_relaxed) != kUnusualUnderEpochs;
+}
 
 // A forked child must register again.
 void restart_rseq_in_child();
 
-// Aborts every probe in progress. If this fails, nothing may be freed yet.
-[[nodiscard]] bool abort_running_probes();
+// Aborts every probe in progress. Returns 0, or the number of the error that prevented it.
+[[nodiscard]] int abort_running_probes();
 
 }  // namespace impel

@@ -1,2 +1,2 @@
-# The model of the cache protocol.
+# The models of the cache protocol and of the move from rseq to epochs.
 impel_add_pytests()

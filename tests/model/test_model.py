@@ -1,4 +1,4 @@
-"""The Spin model holds as it is, and fails without any one of its safeguards."""
+"""Each Spin model holds as it is, and fails without any one of its safeguards."""
 
 import re
 import subprocess
@@ -21,13 +21,21 @@ SAFEGUARDS = {
     "LOAD_INSIDE_SECTION": USE_AFTER_FREE,
     "RETIRE_AFTER_UNLINK": USE_AFTER_FREE,
 }
+LEAVING_RSEQ = MODEL.with_name("leaving_rseq.pml")
+LEAVING_SAFEGUARDS = [
+    "CHECK_INSIDE_SEQUENCE",
+    "COUNTS_AFTER_THE_MOVE",
+    "PROOF_FOR_EACH_THREAD",
+    "HOLDING_OF_LATER_TABLES",
+    "EPOCH_AFTER_THE_MOVE",
+]
 
 
-def verify(folder, *definitions, optimise="-O0"):
+def verify(folder, *definitions, optimise="-O0", model=MODEL):
     def run(*command):
         return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
 
-    run("spin", *(f"-D{name}" for name in definitions), "-a", MODEL)
+    run("spin", *(f"-D{name}" for name in definitions), "-a", model)
     run("gcc", optimise, "-w", "-DSAFETY", "-o", "pan", "pan.c")
     return run("./pan", "-w26" if optimise != "-O0" else "-w22")
 
@@ -46,5 +54,18 @@ def test_each_safeguard_is_needed(tmp_path, safeguard):
         assert broken and SAFEGUARDS[safeguard] in broken[1], scheme
 
 
-def test_every_safeguard_in_the_model_is_tried():
-    assert set(re.findall(r"def NO_(\w+)", MODEL.read_text())) == set(SAFEGUARDS)
+def test_the_move_to_epochs_holds_in_every_state(tmp_path):
+    report = verify(tmp_path, optimise="-O1", model=LEAVING_RSEQ)
+    assert "errors: 0" in report
+    assert not re.search("not completed|depth too small|out of memory", report)
+
+
+@pytest.mark.parametrize("safeguard", LEAVING_SAFEGUARDS)
+def test_each_safeguard_of_the_move_to_epochs_is_needed(tmp_path, safeguard):
+    broken = re.search("assertion violated (.*)", verify(tmp_path, f"NO_{safeguard}", model=LEAVING_RSEQ))
+    assert broken and USE_AFTER_FREE in broken[1]
+
+
+@pytest.mark.parametrize(("model", "tried"), [(MODEL, SAFEGUARDS), (LEAVING_RSEQ, LEAVING_SAFEGUARDS)])
+def test_every_safeguard_in_the_model_is_tried(model, tried):
+    assert set(re.findall(r"def NO_(\w+)", model.read_text())) == set(tried)

@@ -15,7 +15,8 @@ typedef enum impel_option {
   IMPEL_OPTION_INVALIDATION,
   // IMPEL_ASSOCIATIONS: where associated objects are kept. May change only while there are none.
   IMPEL_OPTION_ASSOCIATIONS,
-  // IMPEL_RCU: "rseq" or "epoch". Fixed at start-up; without kernel support it is "epoch".
+  // IMPEL_RCU: "rseq" or "epoch". Cannot be set after start-up. It is "epoch" without support from the
+  // kernel and the C library, and becomes "epoch" if membarrier starts to fail.
   IMPEL_OPTION_RCU,
 } impel_option;
 

@@ -46,7 +46,9 @@ IMPEL_API void impel_get_class_statistics(struct objc_class* cls, impel_class_st
 IMPEL_API unsigned impel_probe_length(struct objc_class* cls, const struct objc_selector* selector);
 
 // Called after each grace period with the time from the oldest retirement of its batch until the batch could
-// be freed. It runs on whichever thread reclaimed, one call at a time, and must not call the runtime.
+// be freed. It runs on whichever thread reclaimed, which may be in the middle of a send, one call at a time
+// and with none of the runtime's locks held. It may call the runtime, but must not throw. Nothing more is
+// freed until it returns. Setting an observer waits for a call of the old one on another thread to end.
 typedef void (*impel_grace_period_observer)(uint64_t nanoseconds, void* context);
 IMPEL_API void impel_set_grace_period_observer(impel_grace_period_observer observer, void* context);
 
