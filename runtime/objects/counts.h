@@ -1,9 +1,11 @@
 // The reference count in the word before an object: the count minus one, as libobjc2 keeps it.
-// 1. The last release moves it to kDeallocating, so far from a live count that no retain or release in
-// -dealloc can bring it back. Until then it is all ones, and nobody has a reference with which to change it.
-// 2. A count that reaches kSaturated is put back there, and the object lives for ever.
-// 3. Retain and release do not read the count first: a load just after a locked instruction costs half as
-// much again.
+// 1. The last release sets it to kDeallocating, which is so far from a live count that no retain or release
+// in
+//    -dealloc can bring the object back. Between that release's subtraction and its store the count is all
+//    ones, which also means deallocating.
+// 2. A count that reaches kSaturated is set back to it after every change, and the object lives for ever.
+// 3. Retain and release do not read the count before they change it, because a load that follows a locked
+//    instruction makes each of them half as slow again.
 #pragma once
 
 #include "objects/header.h"
@@ -37,10 +39,23 @@ inline void increment(id object) {
 // True for the last reference.
 [[nodiscard]] inline bool decrement(id object) {
   std::atomic<uint64_t>& count = header_of(object)->count;
+  count_will_drop(&count);
   const uint64_t before = count.fetch_sub(1);
-  if (before == 0 || means_saturated(before)) [[unlikely]]
+  if (before == 0 || means_saturated(before)) [[unlikely]] {
     count.store(before == 0 ? kDeallocating : kSaturated, std::memory_order_relaxed);
+    happens_after(&count);
+  }
   return before == 0;
+}
+
+// False, with nothing changed, if the caller's is the last reference.
+[[nodiscard]] inline bool decrement_unless_last(id object) {
+  std::atomic<uint64_t>& count = header_of(object)->count;
+  count_will_drop(&count);
+  uint64_t seen = count.load(std::memory_order_relaxed);
+  while (seen != 0 && seen < kSaturated && !count.compare_exchange_weak(seen, seen - 1)) {
+  }
+  return seen != 0;
 }
 
 // Neither retained nor released, by message or otherwise.

@@ -4,13 +4,13 @@
 #include <objc/objc-arc.h>
 
 #include <bit>
-#include <vector>
 
 #include "base/fatal.h"
 #include "base/faults.h"
 #include "base/immortal.h"
 #include "base/monitor.h"
 #include "base/pointer_map.h"
+#include "classes/hierarchy.h"
 #include "classes/search.h"
 #include "dispatch/send.h"
 #include "objects/counts.h"
@@ -20,84 +20,100 @@ id (*_objc_weak_load)(id object);
 namespace impel {
 namespace {
 
-constexpr unsigned kIndexBits = 26;
-constexpr unsigned kGenerationBits = 26;
+constexpr unsigned kSerialBits = 52;
 
-// No object looks like one, so a variable can hold nil or an uncounted object as it is.
+// No object's address looks like a handle, so a variable can also hold nil, or an object that never dies.
 struct Handle {
   uint64_t tag : OBJC_SMALL_OBJECT_SHIFT = 0;
-  uint64_t index : kIndexBits = 0;
-  uint64_t generation : kGenerationBits = 0;
+  uint64_t serial : kSerialBits = 0;
   uint64_t stripe : 8 = 0;
   uint64_t is_handle : 1 = 0;
 };
 static_assert(sizeof(Handle) == sizeof(id) && stripe_count(Rank::kWeak) <= 256);
+
+// An object that weak variables refer to.
+struct Referent {
+  uintptr_t inverted_address = 0;  // so that a leak checker does not take the table for the object's owner
+  bool loaded_by_message = false;  // at any time; see load_by_message()
+
+  [[nodiscard]] id object() const { return reinterpret_cast<id>(~inverted_address); }
+};
 
 class alignas(kCacheLine) WeakStripe {
  public:
   [[nodiscard]] Handle handle_for(id object) {
     Handle& handle = handles_[object];
     if (handle.is_handle) return handle;
-    const uint32_t index = take_slot();
-    slots_[index].object = object;
-    return handle = {0, index, slots_[index].generation, stripe_of(Rank::kWeak, object), 1};
+    if (++last_serial_ >> kSerialBits != 0) fatal("too many objects have had weak references");
+    handle = {0, last_serial_, stripe_of(Rank::kWeak, object), 1};
+    referents_[key_of(handle)] = {~reinterpret_cast<uintptr_t>(object)};
+    return handle;
   }
 
   // Null once the object has gone.
-  [[nodiscard]] id object_of(Handle handle) const {
-    const Slot& slot = slots_[handle.index];
-    return slot.generation == handle.generation ? slot.object : nullptr;
-  }
+  [[nodiscard]] Referent* find(Handle handle) { return referents_.find(key_of(handle)); }
 
-  void forget(id object) {
-    const Handle handle = handles_.take(object);
-    if (!handle.is_handle) return;
-    Slot& slot = slots_[handle.index];
-    slot.object = nullptr;
-    // A slot that has run out of generations is not used again.
-    if (++slot.generation >> kGenerationBits == 0)
-      slot.next_free = std::exchange(first_free_, handle.index + 1);
+  // False, with nothing changed, if a load may be running the object's methods and has not been waited for.
+  bool forget(id object, bool holds_monitor) {
+    const Handle* handle = handles_.find(object);
+    if (handle == nullptr) return true;
+    if (find(*handle)->loaded_by_message && !holds_monitor) return false;
+    referents_.take(key_of(handles_.take(object)));
+    return true;
   }
 
  private:
-  struct Slot {
-    id object = nullptr;
-    uint32_t generation = 0;
-    uint32_t next_free = 0;
-  };
+  static const void* key_of(Handle handle) { return reinterpret_cast<const void*>(uintptr_t{handle.serial}); }
 
-  uint32_t take_slot() {
-    if (first_free_ != 0) return std::exchange(first_free_, slots_[first_free_ - 1].next_free) - 1;
-    if (slots_.size() >> kIndexBits != 0) fatal("too many objects have weak references");
-    slots_.emplace_back();
-    return slots_.size() - 1;
-  }
-
-  PointerMap<Handle> handles_;
-  std::vector<Slot> slots_;
-  uint32_t first_free_ = 0;  // an index plus one, as is next_free; zero for none
+  PointerMap<Handle> handles_;      // by object
+  PointerMap<Referent> referents_;  // by serial number
+  uint64_t last_serial_ = 0;
 };
 
 constinit Immortal<std::array<WeakStripe, stripe_count(Rank::kWeak)>> weak_stripes;
 
-// Pair with each other: a handle's slot exists, and an uncounted object is whole, before either is seen.
-id read_word(id* location) { return std::atomic_ref{*location}.load(std::memory_order_acquire); }
-void write_word(id* location, id word) { std::atomic_ref{*location}.store(word, std::memory_order_release); }
+// A stripe, locked for as long as this lives.
+class LockedWeakStripe {
+ public:
+  explicit LockedWeakStripe(size_t index)
+      : guard_(lock_of(Rank::kWeak, index)), stripe_((*weak_stripes)[index]) {}
+  WeakStripe* operator->() const { return &stripe_; }
+
+ private:
+  Guard guard_;
+  WeakStripe& stripe_;
+};
+
+// These pair with each other: whoever reads a variable sees what was written to its object before the store.
+id read_word(id* location) {
+  id word = std::atomic_ref{*location}.load(std::memory_order_acquire);
+  happens_after(static_cast<void*>(location));
+  return word;
+}
+void write_word(id* location, id word) {
+  happens_before(static_cast<void*>(location));
+  std::atomic_ref{*location}.store(word, std::memory_order_release);
+}
+
+// Some objects that are not counted can still be freed: a class by objc_disposeClassPair(), and an instance
+// of a class such as the constant strings' by object_dispose().
+bool never_dies(id object) {
+  if (object == nullptr || tag_of(object) != 0) return true;
+  if (!is_uncounted(object)) return false;
+  if (!class_of(object)->has(kMeta)) return header_if_any(object) == nullptr;
+  auto* cls = reinterpret_cast<Class>(object);
+  return !cls->has(kLoaded) || !instance_side(cls)->has(kAllocated);
+}
 
 // What a variable that refers to the object holds. Nil if the object is deallocating.
 id word_for(id object) {
-  if (is_uncounted(object)) return object;
-  const size_t stripe = stripe_of(Rank::kWeak, object);
-  Guard guard{lock_of(Rank::kWeak, stripe)};
-  mark(object, kWeaklyReferenced);
-  if (header_if_any(object) != nullptr && is_deallocating(object)) return nullptr;
-  return std::bit_cast<id>((*weak_stripes)[stripe].handle_for(object));
-}
-
-void forget(id object) {
-  const size_t stripe = stripe_of(Rank::kWeak, object);
-  Guard guard{lock_of(Rank::kWeak, stripe)};
-  (*weak_stripes)[stripe].forget(object);
+  if (never_dies(object)) return object;
+  const LockedWeakStripe stripe{stripe_of(Rank::kWeak, object)};
+  if (!class_of(object)->has(kMeta)) {
+    mark(object, kWeaklyReferenced);
+    if (header_if_any(object) != nullptr && is_deallocating(object)) return nullptr;
+  }
+  return std::bit_cast<id>(stripe->handle_for(object));
 }
 
 id retain_by_message(id object) {
@@ -107,26 +123,52 @@ id retain_by_message(id object) {
   return send<BOOL>(object, Known::kRetainWeakReference) != NO ? object : nullptr;
 }
 
-// A reference in the header's count, which keeps the object whole while its own -retain runs.
-struct HeldObject {
+// Releases an object, if it is given one, at the end of a scope.
+struct DeferredRelease {
   id object = nullptr;
-  ~HeldObject() { objc_release_fast_np(object); }
+  ~DeferredRelease() { objc_release_fast_np(object); }
 };
 
-// For a class that overrides -retain, which must run outside the stripe's lock. If it counts for itself, its
-// last release clears its references under the same monitor, and so waits for this.
-__attribute__((noinline)) id load_by_message(Handle handle, id object) {
-  HeldObject pin;  // dropped after the monitor, since that may deallocate
-  const MonitorGuard monitor{object, MonitorUse::kWeakLoad};
-  {
-    Guard guard{lock_of(Rank::kWeak, handle.stripe)};
-    if ((*weak_stripes)[handle.stripe].object_of(handle) == nullptr) return nullptr;
-    if (header_if_any(object) != nullptr) {
-      if (!try_increment(object)) return nullptr;
-      pin.object = object;
-    }
+// A reference in the header's count, which keeps an object from being deallocated while its own -retain runs.
+// It does not protect an object that keeps a count of its own, and so it must end inside the object's
+// monitor.
+struct WeakLoadPin {
+  Handle handle;
+  DeferredRelease& after_monitor;
+  id object = nullptr;
+
+  ~WeakLoadPin() {
+    if (object == nullptr) return;
+    const LockedWeakStripe stripe{handle.stripe};
+    if (stripe->find(handle) == nullptr) return;  // the object's own method has disposed of it
+    // The last reference can safely outlive the monitor, and it must, because releasing it runs -dealloc.
+    if (has_fault(Fault::kWeakPinOutlivesMonitor) || !decrement_unless_last(object))
+      after_monitor.object = object;
   }
-  return retain_by_message(object);
+};
+
+// For a class that overrides -retain, which must run outside the stripe's lock. It runs inside a monitor, and
+// clear_weak_references() waits for that monitor before the object can be freed.
+__attribute__((noinline)) id load_by_message(Handle handle, id object) {
+  DeferredRelease last_reference;
+  id retained = nullptr;
+  {
+    const MonitorGuard monitor{object, MonitorUse::kWeakLoad};
+    WeakLoadPin pin{handle, last_reference};
+    {
+      const LockedWeakStripe stripe{handle.stripe};
+      Referent* referent = stripe->find(handle);
+      if (referent == nullptr) return nullptr;
+      referent->loaded_by_message = true;
+      if (header_if_any(object) != nullptr) {
+        if (!try_increment(object)) return nullptr;
+        pin.object = object;
+      }
+    }
+    retained = retain_by_message(object);
+  }
+  widen(Window::kWeakUnpin);
+  return retained;
 }
 
 id retain_referent(id word) {
@@ -134,8 +176,10 @@ id retain_referent(id word) {
   if (handle.tag != 0 || !handle.is_handle) return word;
   id object = nullptr;
   {
-    Guard guard{lock_of(Rank::kWeak, handle.stripe)};
-    object = (*weak_stripes)[handle.stripe].object_of(handle);
+    const LockedWeakStripe stripe{handle.stripe};
+    const Referent* referent = stripe->find(handle);
+    if (referent == nullptr) return nullptr;
+    object = referent->object();
     if (is_uncounted(object)) return object;
     if (runtime_counts(object))
       return try_increment(object) || has_fault(Fault::kWeakLoadRace) ? object : nullptr;
@@ -147,9 +191,10 @@ id retain_referent(id word) {
 
 void clear_weak_references(id object) {
   if (!may_have(object, kWeaklyReferenced)) return;
-  if (runtime_counts(object)) return forget(object);
+  const size_t stripe = stripe_of(Rank::kWeak, object);
+  if (LockedWeakStripe { stripe } -> forget(object, false)) return;
   const MonitorGuard monitor{object, MonitorUse::kWeakLoad};
-  forget(object);
+  LockedWeakStripe { stripe } -> forget(object, true);
 }
 
 }  // namespace impel

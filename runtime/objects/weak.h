@@ -1,8 +1,9 @@
-// Zeroing weak references. A variable holds a handle: the place of a slot that points at the object, and that
-// slot's generation. Variables are not tracked, because GNUstep Base moves and frees them without a word.
-// 1. An object has at most one slot, in the stripe of its address, and that stripe's lock guards it.
-// 2. The slot moves on to its next generation before the object's memory is freed. So whoever holds the lock
-//    and finds a handle's generation there may touch the object.
+// Zeroing weak references. A weak variable does not hold its object's address but a handle, which is a number
+// that a table maps to the object. When the object dies its entry is removed, and so every copy of the handle
+// reads nil. The variables are not tracked, because GNUstep Base moves and frees them without telling us.
+// 1. An object has at most one entry, in the stripe of its address, and that stripe's lock guards it.
+// 2. The entry is removed before the object's memory is freed. So a thread that holds the lock and finds the
+//    entry may touch the object.
 // 3. No handle is issued twice.
 #pragma once
 
