@@ -22,12 +22,38 @@ static_assert(offsetof(objc_selector, hash) == IMPEL_SELECTOR_HASH);
 static_assert(offsetof(objc_super, receiver) == IMPEL_SUPER_RECEIVER);
 static_assert(offsetof(objc_super, super_class) == IMPEL_SUPER_CLASS);
 
+namespace impel {
+
+// A method's copy of its selector's key. The top bit is set while the method is being exchanged with another.
+// The assembly compares that bit too, and so misses; C++ sees the key without it. See classes/swizzle.cc.
+class MethodKey {
+ public:
+  MethodKey& operator=(uint32_t key) {
+    word_.store(key, std::memory_order_relaxed);
+    return *this;
+  }
+  operator uint32_t() const { return word_.load(std::memory_order_relaxed) & ~kExchanging; }
+
+  // These pair with each other: whoever finds the bit cleared again sees the new implementation.
+  [[nodiscard]] bool is_exchanging() const {
+    return (word_.load(std::memory_order_acquire) & kExchanging) != 0;
+  }
+  void set_exchanging(bool on) { word_.store(*this | (on ? kExchanging : 0), std::memory_order_release); }
+
+ private:
+  static constexpr uint32_t kExchanging = 1U << 31;
+
+  std::atomic<uint32_t> word_;
+};
+
+}  // namespace impel
+
 // The last word arrives as an extended type encoding, which no function returns; prepare() reuses it.
 struct objc_method {
   std::atomic<IMP> imp;
   SEL selector;
   uint32_t hash;  // the selector's, so that a probe or a search need not visit it
-  uint32_t key;
+  impel::MethodKey key;
 
   void prepare() {
     hash = selector->hash;
@@ -125,8 +151,15 @@ enum ClassFlag : uint32_t {
 // The top byte of objc_class::info holds log2 of the alignment that instances need.
 constexpr unsigned kInstanceAlignmentShift = 24;
 
-// Pairs with swizzle(): what a new implementation uses is written before it is called.
-inline IMP implementation_of(Method method) { return method->imp.load(std::memory_order_acquire); }
+// Defined in classes/swizzle.cc.
+IMP implementation_during_exchange(Method method);
+
+inline IMP implementation_of(Method method) {
+  if (method->key.is_exchanging()) [[unlikely]]
+    return implementation_during_exchange(method);
+  // Pairs with swizzle(): what a new implementation uses is written before it is called.
+  return method->imp.load(std::memory_order_acquire);
+}
 
 using Slot = std::atomic<Method>;
 

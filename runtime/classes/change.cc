@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "abi/object.h"
 #include "base/faults.h"
 #include "cache/cache.h"
 #include "classes/class_table.h"
@@ -30,6 +31,9 @@ void invalidate(Class top, std::span<const objc_method> methods) IMPEL_REQUIRES(
   }
 }
 
+// A send to the class may be reading it.
+void set_isa(Class cls, Class isa) { isa_of(cls->as_object()).store(isa, std::memory_order_release); }
+
 // Returns whether the list affects traits.
 bool stage(Class cls, MethodList* list) IMPEL_REQUIRES(classes_lock()) {
   if (list == nullptr || list->count == 0) return false;
@@ -49,15 +53,9 @@ void add_method_lists(Class cls, MethodList* own, MethodList* metaclass) {
   if (has_fault(Fault::kCategoryInPieces)) publish_version();
   widen(Window::kPublish);
   affects_traits |= stage(cls->isa, metaclass);
+  if (affects_traits) withdraw_shortcuts(cls);
   publish_version();
   if (affects_traits) rederive_traits(cls);
-}
-
-IMP swizzle(Method method, IMP imp) {
-  IMP old = method->imp.exchange(imp, std::memory_order_acq_rel);
-  note_swizzled(method);
-  publish_version();  // for callers that keep implementations
-  return old;
 }
 
 void change_superclass(Class cls, Class superclass) {
@@ -74,10 +72,11 @@ void change_superclass(Class cls, Class superclass) {
     move(cls->isa, superclass->isa);
     // The root may be another now.
     for (Class meta = cls->isa; meta != nullptr; meta = next_in_subtree(cls->isa, meta)) {
-      if (meta->isa != superclass->isa->isa) meta->isa = superclass->isa->isa;
+      if (meta->isa != superclass->isa->isa) set_isa(meta, superclass->isa->isa);
     }
   } else {
-    cls->isa = superclass->isa;
+    // The hidden classes of the object's clones inherit from this one, and borrow the same metaclass.
+    for (Class each = cls; each != nullptr; each = next_in_subtree(cls, each)) set_isa(each, superclass->isa);
   }
   publish_version();
   rederive_traits(cls);
@@ -91,17 +90,3 @@ void flush_all_caches() {
 }
 
 }  // namespace impel
-
-using namespace impel;
-
-IMP method_setImplementation(Method method, IMP implementation) {
-  if (method == nullptr || implementation == nullptr) return nullptr;
-  Guard guard{classes_lock()};
-  return swizzle(method, implementation);
-}
-
-void method_exchangeImplementations(Method first, Method second) {
-  if (first == nullptr || second == nullptr) return;
-  Guard guard{classes_lock()};
-  swizzle(second, swizzle(first, implementation_of(second)));
-}

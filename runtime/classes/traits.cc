@@ -1,9 +1,13 @@
 #include "classes/traits.h"
 
+#include <algorithm>
+#include <array>
+
 #include "base/immortal.h"
 #include "base/pointer_map.h"
 #include "classes/class_table.h"
 #include "classes/hierarchy.h"
+#include "classes/search.h"
 #include "selectors/selectors.h"
 
 namespace impel {
@@ -15,20 +19,23 @@ constexpr uint32_t kTraits =
 // A root class with no -retain at all leaves the counting to the runtime.
 constexpr uint32_t kTraitsAboveRoot = kRuntimeCounts | kPlainAutorelease;
 
-// Only methods that decide traits. One that is freed stays, which can cost its successor a fast path, no
-// more.
+// The methods that decide traits and have been swizzled. An entry stays when its class is disposed of. If a
+// new method gets the same address, its class merely sends a message that it could have skipped.
 constinit Immortal<PointerMap<bool>> swizzled IMPEL_GUARDED_BY(classes_lock());
 
 constexpr uint32_t bit(Known name) { return 1U << static_cast<uint32_t>(name); }
 
 struct OwnMethods {
   uint32_t present = 0;
-  uint32_t replaced = 0;  // by a category or a swizzle, so a marker beside the original does not vouch for it
+  uint32_t replaced = 0;  // by a category or a swizzle
   Method destructor = nullptr;
 
   [[nodiscard]] bool has(Known name) const { return (present & bit(name)) != 0; }
 
-  // Whether the runtime may still do the work of `methods` itself.
+  // Whether the runtime may do the work of `methods` itself. A class can promise that its own versions do
+  // nothing special, by having a marker method such as -_ARCCompliantRetainRelease. That promise does not
+  // cover a version that was put in later. A class with no marker keeps its superclass's shortcut unless it
+  // overrides.
   [[nodiscard]] bool plain(uint32_t methods, bool marked, bool inherited) const {
     return marked ? (replaced & methods) == 0 : inherited && (present & methods) == 0;
   }
@@ -39,7 +46,7 @@ OwnMethods own_methods(Class cls) IMPEL_REQUIRES(classes_lock()) {
   for (MethodList* list = cls->methods.load(std::memory_order_relaxed); list != nullptr; list = list->next) {
     for (objc_method& method : list->items()) {
       if (!decides_traits(method.key)) continue;
-      const Known name{method.key};
+      const Known name{uint32_t{method.key}};
       if (own.has(name) || swizzled->find(&method) != nullptr) own.replaced |= bit(name);
       if (name == Known::kCxxDestruct && own.destructor == nullptr) own.destructor = &method;
       own.present |= bit(name);
@@ -64,34 +71,63 @@ uint32_t instance_traits(Class cls, const OwnMethods& own, uint32_t inherited)
   return traits;
 }
 
-}  // namespace
-
-void derive_traits(Class cls) {
+uint32_t traits_of(Class cls, const OwnMethods& own) IMPEL_REQUIRES(classes_lock()) {
   Class parent = cls->parent();
   const uint32_t inherited =
       parent != nullptr ? parent->info.load(std::memory_order_relaxed) : kTraitsAboveRoot;
-  const OwnMethods own = own_methods(cls);
-  uint32_t traits = 0;
-  if (cls->has(kMeta)) {
-    const uint32_t allocators = bit(Known::kAlloc) | bit(Known::kAllocWithZone);
-    if (own.plain(allocators, own.has(Known::kTrivialAllocInit), inherited & kPlainAlloc))
-      traits = kPlainAlloc;
-  } else {
-    traits = instance_traits(cls, own, inherited);
-    std::atomic_ref{cls->destructor}.store(own.destructor, std::memory_order_release);
-  }
-  // One step, so that a trait that stays is never seen missing.
-  const uint32_t flipped = (cls->info.load(std::memory_order_relaxed) ^ traits) & kTraits;
-  cls->info.fetch_xor(flipped, std::memory_order_release);
+  if (!cls->has(kMeta)) return instance_traits(cls, own, inherited);
+  const uint32_t allocators = bit(Known::kAlloc) | bit(Known::kAllocWithZone);
+  return own.plain(allocators, own.has(Known::kTrivialAllocInit), inherited & kPlainAlloc)
+             ? uint32_t{kPlainAlloc}
+             : 0;
 }
 
-void rederive_traits(Class cls) {
+struct Shortcut {
+  ClassFlag trait;
+  std::array<Known, 2> messages;  // what the runtime sends to a class that lacks the trait
+};
+
+constexpr std::array<Shortcut, 4> kShortcuts{{
+    {kRuntimeCounts, {Known::kRetain, Known::kRelease}},
+    {kPlainAutorelease, {Known::kAutorelease, Known::kAutorelease}},
+    {kPlainAlloc, {Known::kAlloc, Known::kAllocWithZone}},
+    {kPlainInit, {Known::kInit, Known::kInit}},
+}};
+
+// A shortcut must stay until the publication if the class cannot yet answer the messages that replace it.
+void withdraw_own_shortcuts(Class cls) IMPEL_REQUIRES(classes_lock()) {
+  const uint32_t ending = cls->info.load(std::memory_order_relaxed) & ~traits_of(cls, own_methods(cls));
+  const auto answers = [cls](Known name) {
+    return search(cls, *known(name), ReadSection{}).method != nullptr;
+  };
+  for (const Shortcut& shortcut : kShortcuts) {
+    if ((ending & shortcut.trait) != 0 && std::ranges::all_of(shortcut.messages, answers))
+      cls->info.fetch_and(~shortcut.trait, std::memory_order_release);
+  }
+}
+
+// Superclasses come before their subclasses.
+void for_each_inheritor(Class cls, void (*visit)(Class)) IMPEL_REQUIRES(classes_lock()) {
   if (!cls->has(kSetUp)) return;
   cls = instance_side(cls);
   for (Class top : {cls, cls->isa}) {
-    for (Class each = top; each != nullptr; each = next_in_subtree(top, each)) derive_traits(each);
+    for (Class each = top; each != nullptr; each = next_in_subtree(top, each)) visit(each);
   }
 }
+
+}  // namespace
+
+void derive_traits(Class cls) {
+  const OwnMethods own = own_methods(cls);
+  if (!cls->has(kMeta)) std::atomic_ref{cls->destructor}.store(own.destructor, std::memory_order_release);
+  // One step, so that a trait that stays is never seen missing.
+  const uint32_t flipped = (cls->info.load(std::memory_order_relaxed) ^ traits_of(cls, own)) & kTraits;
+  cls->info.fetch_xor(flipped, std::memory_order_release);
+}
+
+void rederive_traits(Class cls) { for_each_inheritor(cls, derive_traits); }
+
+void withdraw_shortcuts(Class cls) { for_each_inheritor(cls, withdraw_own_shortcuts); }
 
 void note_swizzled(Method method) {
   if (!decides_traits(method->key) || std::exchange((*swizzled)[method], true)) return;

@@ -15,9 +15,13 @@ Class private_class_of(id object) {
   const MonitorGuard monitor{object, MonitorUse::kHiddenClass};
   Class cls = class_of(object);
   if (cls->has(kHidden | kMeta)) return cls;
-  cls = allocate_hidden_class(cls);
-  isa_of(object).store(cls, std::memory_order_release);
-  return cls;
+  Class hidden = allocate_hidden_class(cls);
+  // object_setClass() takes no monitor, and its change must not be lost.
+  while (!isa_of(object).compare_exchange_strong(cls, hidden, std::memory_order_acq_rel)) {
+    dispose_class(hidden);
+    hidden = allocate_hidden_class(cls);
+  }
+  return hidden;
 }
 
 }  // namespace

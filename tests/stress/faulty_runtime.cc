@@ -26,6 +26,8 @@ constexpr unsigned rarity_of(Window window) {
     case Window::kProbe:
       return 512;
     case Window::kPublish:
+    case Window::kExchange:
+    case Window::kWeakUnpin:
       return 4;
     default:
       return 32;
@@ -35,6 +37,9 @@ constexpr unsigned rarity_of(Window window) {
 }  // namespace
 
 bool has_fault(Fault fault) { return fault == kFault; }
+
+// The assembly cannot pause, so its window is met only by a table that is freed as soon as it is retired.
+bool reclaims_eagerly() { return IMPEL_REAL_ASSEMBLY; }
 
 void widen(Window window) {
   if (window == Window::kLastRelease && kMishap == Mishap::kCrash) std::abort();
