@@ -1,4 +1,10 @@
 #include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <tuple>
 
 #include "server/cli/commands.h"
 #include "server/cli/output.h"
@@ -11,6 +17,29 @@
 
 namespace impel {
 namespace {
+
+constexpr std::size_t kSendsThatTakeLongToSave = 1'000'000;
+
+// A failure is ignored: Ctrl-C also ends a `tee` that reads this, and the trace must still be saved.
+template <typename... Values>
+void tell_user(fmt::format_string<Values...> format, Values&&... values) {
+  std::fputs(("impel: " + fmt::format(format, std::forward<Values>(values)...) + "\n").c_str(), stderr);
+}
+
+void say_still_saving(int signal) {
+  constexpr std::string_view kText = "impel: still saving the trace; Ctrl-\\ gives it up\n";
+  const int interrupted_errno = errno;
+  if (signal != SIGPIPE) std::ignore = write(STDERR_FILENO, kText.data(), kText.size());
+  errno = interrupted_errno;
+}
+
+// Handlers, because the program would inherit ignored signals. It does inherit those that were ignored
+// already.
+void outlast_signals() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+    if (std::signal(signal, say_still_saving) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+}
 
 class RecordCommand final : public Command {
  public:
@@ -33,43 +62,45 @@ class RecordCommand final : public Command {
       throw InputError{fmt::format("--description may have at most {} bytes", trace_limits::kNameBytes)};
     }
     const Outputs outputs{output_};
+    for (const std::string& word : command_) outputs.protect(word, "program or one of its arguments");
+    outlast_signals();
     const auto [exit_code, recording] = record_program({
         .command = command_,
         .description = description_.value_or(std::filesystem::path{command_.front()}.filename()),
         .max_sends = max_sends_,
         .library_folder = installation_prefix() / "lib/impel",
         .output_to_stderr = output_ == "-",
+        .progress = [](std::uint64_t sends) { tell_user("saving: {} sends read", sends); },
     });
-    if (recording.trace) {
-      outputs.write(output_, encode_trace(*recording.trace));
-      summarise(recording);
-    } else {
-      fmt::print(
-          stderr,
-          "impel: no sends were seen in {}, so nothing was written. It must be an Objective-C program "
-          "that is not set-user-ID, and that loads GCC's libobjc, libobjc2 or Impel as a shared library\n",
-          in_quotes(command_.front()));
-    }
-    if (recording.out_of_space) {
-      fmt::print(stderr, "impel: sends were lost for lack of temporary space; set TMPDIR\n");
-    }
+    if (recording.trace) save(*recording.trace, outputs);
+    summarise(recording);
     if (exit_code != 0) return static_cast<ExitCode>(exit_code);
-    if (recording.out_of_space) return ExitCode::kUnfinished;
+    if (recording.spool_failed) return ExitCode::kUnfinished;
     return recording.trace ? ExitCode::kSuccess : ExitCode::kBadInput;
   }
 
  private:
+  void save(const Trace& trace, const Outputs& outputs) const {
+    if (trace.sends.size() >= kSendsThatTakeLongToSave)
+      tell_user("saving: compressing {} sends", trace.sends.size());
+    outputs.write(output_, encode_trace(trace));
+  }
+
   void summarise(const Recording& recording) const {
-    const Trace& trace = *recording.trace;
-    fmt::print(stderr,
-               "impel: recorded {} sends from {} process{}: {} classes, {} selectors, {} pairs of them\n",
-               trace.sends.size(), recording.processes, recording.processes == 1 ? "" : "es",
-               trace.classes.size(), trace.selectors.size(), trace.messages.size());
-    if (recording.forwarded > 0) {
-      fmt::print(stderr, "impel: left out {} forwarded, which no class implements\n", recording.forwarded);
+    if (const auto& trace = recording.trace) {
+      tell_user("recorded {} sends from {} process{}: {} classes, {} selectors, {} pairs of them",
+                trace->sends.size(), recording.processes, recording.processes == 1 ? "" : "es",
+                trace->classes.size(), trace->selectors.size(), trace->messages.size());
+    } else {
+      tell_user(
+          "could not record {}: no sends were seen, so nothing was written. It must be an Objective-C "
+          "program that loads GCC's libobjc, libobjc2 or Impel as a shared library",
+          in_quotes(command_.front()));
     }
-    if (recording.reached_limit)
-      fmt::print(stderr, "impel: stopped recording at the limit of {}\n", max_sends_);
+    if (recording.forwarded > 0)
+      tell_user("left out {} forwarded, which no class implements", recording.forwarded);
+    if (recording.reached_limit) tell_user("stopped recording at the limit of {}", max_sends_);
+    for (const std::string& gap : recording.gaps) tell_user("could not record {}", gap);
   }
 
   std::string output_;

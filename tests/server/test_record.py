@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -71,10 +72,125 @@ def test_records_order_hierarchy_and_super_sends(impel, program, trace):
     assert read_trace(trace.read_bytes()) == ({"Root": None, "Middle": "Root", "Leaf": "Middle"}, FIRST_SENDS)
 
 
-@pytest.mark.parametrize(("mode", "sends"), [("threads", 200_004), ("children", 100_008)])
-def test_loses_no_send_of_a_thread_or_child(impel, program, trace, mode, sends):
-    impel("record", "-o", trace, "--", program, mode)
-    assert len(read_trace(trace.read_bytes())[1]) == sends
+def sends_in(trace):
+    return read_trace(trace.read_bytes())[1]
+
+
+def gaps(said):
+    return re.findall(r"^impel: could not record (.*)", said, re.M)
+
+
+@pytest.mark.parametrize(
+    ("mode", "sends"),
+    [("threads", 200_004), ("children", 100_008), ("no-fork-handlers", 604), ("only-asks", 4)],
+)
+def test_records_every_send_and_nothing_else(impel, program, trace, mode, sends):
+    done = impel("record", "-o", trace, "--", program, mode)
+    assert len(sends_in(trace)) == sends
+    assert len(done.stderr.splitlines()) == 1
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+def test_records_processes_that_become_another_user(impel, program, trace):
+    done = impel("record", "-o", trace, "--", program, "other-user", env=os.environ | {"TMPDIR": "/tmp"})
+    assert (len(sends_in(trace)), gaps(done.stderr)) == (100_004, [])
+
+
+def test_counts_forwarded_sends_until_the_method_is_added(impel, program, trace):
+    done = impel("record", "-o", trace, "--", program, "forwarded")
+    assert sends_in(trace) == FIRST_SENDS + ["- Leaf Middle absent"] * 20
+    assert "left out 30 forwarded" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("mode", "sends", "reason"),
+    [("no-descriptors", 1004, "Too many open files"), ("no-files", 50_004, "File too large")],
+)
+def test_counts_the_sends_that_had_no_spool(impel, program, trace, mode, sends, reason):
+    (gap,) = gaps(impel("record", "-o", trace, "--", program, mode, code=3).stderr)
+    recorded = len(sends_in(trace))
+    assert reason in gap and recorded > 1000
+    assert recorded + int(gap.split()[0]) == sends
+
+
+@pytest.mark.parametrize("program", ["gcc"], indirect=True)  # Impel does not let a handler send
+def test_counts_the_sends_of_handlers_that_interrupt_it(impel, program, trace):
+    done = impel("record", "-o", trace, "--", program, "handler")
+    recorded = int(re.search(r"recorded (\d+)", done.stderr)[1])
+    assert recorded + sum(int(gap.split()[0]) for gap in gaps(done.stderr)) == 4 + int(done.stdout)
+
+
+@pytest.mark.parametrize(
+    "function",
+    """execl execle execlp execv execve execvp execvpe execveat fexecve
+    posix_spawn posix_spawnp system popen""".split(),
+)
+def test_a_started_program_is_recorded_or_named(impel, program, trace, function):
+    done = impel("record", "-o", trace, "--", program, "again", function)
+    assert (done.stdout, sends_in(trace), gaps(done.stderr)) == ("second\n", FIRST_SENDS * 2, [])
+
+    done = impel("record", "-o", trace, "--", program, "again", function, "with a cleared environment")
+    assert (done.stdout, sends_in(trace)) == ("second\n", FIRST_SENDS)
+    (gap,) = gaps(done.stderr)
+    name = {"system": "sh", "popen": "sh", "fexecve": r"\d+"}.get(function, "recorded")
+    assert re.match(f'"{name}", which ran without the recorder', gap)
+
+
+def compile_c(path, text, *flags):
+    command = ["clang-19", "-fuse-ld=lld-19", "-o", path, *flags, "-x", "c", "-"]
+    subprocess.run(command, input=text, text=True, check=True)
+    return path
+
+
+def test_names_a_static_program_but_not_one_that_failed_to_start(impel, program, trace, tmp_path):
+    static = compile_c(tmp_path / "static", "int main(void) {}", "-static")
+    script = 'env ./absent; "$0"; "$1"; "$1"'
+    (gap,) = gaps(impel("record", "-o", trace, "--", "sh", "-c", script, program, static).stderr)
+    assert gap.startswith('"static"')
+
+
+def test_names_a_program_that_loads_another_runtime(impel, program, trace, tmp_path):
+    runtime = compile_c(tmp_path / "libother.so", "void __objc_load(void* image) {}", "-shared")
+    other = compile_c(
+        tmp_path / "other", "void __objc_load(void*); int main(void) { __objc_load(0); }", runtime
+    )
+    (gap,) = gaps(impel("record", "-o", trace, "--", "sh", "-c", '"$0"; "$1"', program, other).stderr)
+    assert gap.startswith('"other", which loaded libobjc2')
+
+
+def test_says_so_when_the_program_removes_a_spool(impel, program, trace):
+    script = '"$0"; rm "$IMPEL_RECORD_FOLDER"/*.0; "$0"'
+    (gap,) = gaps(impel("record", "-o", trace, "--", "sh", "-c", script, program, code=3).stderr)
+    assert "1 of its 2 temporary files" in gap and sends_in(trace) == FIRST_SENDS
+
+
+def test_names_a_process_that_outlives_the_program(build, program, trace, tmp_path):
+    command = [build / "bin/impel", "record", "-o", trace, "--", program, "daemon"]
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": tmp_path}, **pipes) as recorder:
+        assert recorder.wait(60) == 0
+        (gap,) = gaps(recorder.communicate()[1])  # the daemon ends with its input
+    assert gap.startswith('the rest of "recorded"')
+    assert list(tmp_path.iterdir()) == [trace]
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_while_it_is_saving_loses_nothing(build, program, tmp_path, how):
+    os.mkfifo(pipe := tmp_path / "pipe")  # the saving cannot end before this is read
+    command = [build / "bin/impel", "record", "-o", pipe, "--", program, "million"]
+    options = {"stderr": subprocess.PIPE, "preexec_fn": lambda: signal.signal(how, signal.SIG_DFL)}
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": tmp_path}, **options) as recorder:
+        try:
+            assert recorder.stderr.readline() == b"impel: saving: compressing 1000004 sends\n"
+            assert list(tmp_path.iterdir()) == [pipe]
+            for _ in range(2):
+                recorder.send_signal(how)
+                assert b"still saving" in recorder.stderr.readline()
+            recorder.stderr.close()  # as when Ctrl-C has ended a `tee` too
+            assert len(sends_in(pipe)) == 1_000_004
+            assert recorder.wait(60) == 0
+        finally:
+            recorder.kill()
 
 
 def test_passes_on_input_output_and_exit_code(impel, program, trace):
@@ -132,3 +248,9 @@ def test_without_sends_the_old_file_stays(impel, trace, command, code, message):
 def test_an_unwritable_output_is_refused_before_the_program_runs(impel, tmp_path):
     impel("record", "-o", tmp_path / "absent/out", "--", "touch", tmp_path / "ran", code=2)
     assert not (tmp_path / "ran").exists()
+
+
+def test_the_trace_does_not_replace_a_file_that_the_program_is_given(impel, program, trace):
+    trace.write_text("input")
+    assert "overwrite" in impel("record", "-o", trace, "--", program, trace, code=2).stderr
+    assert trace.read_text() == "input"

@@ -1,9 +1,10 @@
 find_package(Boost 1.81 REQUIRED)
 
-add_library(impel_record STATIC recorder.cc spool_reader.cc)
+add_library(impel_record STATIC orphans.cc recorder.cc spool_folder.cc spool_reader.cc)
 target_link_libraries(impel_record PUBLIC impel_trace)
 
-add_library(impel-record MODULE preload/hooks.cc preload/send_log.cc preload/spool_writer.cc)
+add_library(impel-record MODULE preload/ledger.cc preload/program_hooks.cc preload/runtime_hooks.cc preload/send_log.cc
+                                preload/spool_writer.cc)
 target_include_directories(impel-record PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(impel-record PRIVATE Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(impel-record PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/impel

@@ -6,38 +6,40 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
 
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
-#include "workloads/record/spool.h"
+#include "workloads/record/orphans.h"
+#include "workloads/record/spool_folder.h"
 
 namespace impel {
 namespace {
 
 constexpr const char* kPreloadLibrary = "libimpel-record.so";
+// Long enough for processes that are ending with the program, as after Ctrl-C.
+constexpr std::chrono::seconds kPatienceWithOrphans{2};
 
-class SpoolFolder {
+class BlockedSignals {
  public:
-  SpoolFolder()
-      : path_{std::filesystem::absolute(std::filesystem::temp_directory_path() / "impel-record-XXXXXX")} {
-    if (mkdtemp(path_.data()) == nullptr) {
-      throw InputError{fmt::format("cannot make {}: {}; set TMPDIR", path_, std::strerror(errno))};
-    }
+  explicit BlockedSignals(std::initializer_list<int> signals) {
+    sigemptyset(&blocked_);
+    for (const int signal : signals) sigaddset(&blocked_, signal);
+    pthread_sigmask(SIG_BLOCK, &blocked_, &before_);
   }
-  SpoolFolder(const SpoolFolder&) = delete;
-  SpoolFolder& operator=(const SpoolFolder&) = delete;
-  ~SpoolFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
-  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const sigset_t& blocked() const { return blocked_; }
+  [[nodiscard]] const sigset_t& before() const { return before_; }
 
  private:
-  std::string path_;
+  sigset_t blocked_;
+  sigset_t before_;
 };
 
 void prepend_to_variable(const char* name, const std::string& entry) {
@@ -52,7 +54,6 @@ void prepare_environment(const RecordRequest& request, const SpoolFolder& spools
   prepend_to_variable("LD_PRELOAD", library.find(' ') == std::string::npos ? library : kPreloadLibrary);
   prepend_to_variable("LD_LIBRARY_PATH", request.library_folder);
   setenv(spool::kFolderVariable, spools.path().c_str(), 1);
-  setenv(spool::kLimitVariable, std::to_string(request.max_sends).c_str(), 1);
 }
 
 pid_t start(const RecordRequest& request, const sigset_t& signal_mask) {
@@ -79,35 +80,39 @@ pid_t start(const RecordRequest& request, const sigset_t& signal_mask) {
 }
 
 // A signal that would end this process goes to the program instead, so the recording so far is kept.
-int run_to_end(const RecordRequest& request) {
-  sigset_t awaited;
-  sigset_t usual;
-  sigemptyset(&awaited);
-  for (const int signal : {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP}) sigaddset(&awaited, signal);
+int run_to_end(const RecordRequest& request, const sigset_t& signal_mask, const Orphans& orphans) {
   std::signal(SIGCHLD, SIG_DFL);  // If it was inherited as ignored, there would be no status to wait for.
-  pthread_sigmask(SIG_BLOCK, &awaited, &usual);
-
-  const pid_t program = start(request, usual);
+  const BlockedSignals awaited{SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+  const pid_t program = start(request, signal_mask);
   int status = 0;
   while (waitpid(program, &status, WNOHANG) == 0) {
     siginfo_t info;
-    const int signal = sigwaitinfo(&awaited, &info);
+    const int signal = sigwaitinfo(&awaited.blocked(), &info);
+    if (signal == SIGCHLD) orphans.reap(program);
     // One from the terminal has reached the program already.
     if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL) kill(program, signal);
   }
-  for (const timespec now{}; sigtimedwait(&awaited, nullptr, &now) > 0;) {
+  for (const timespec now{}; sigtimedwait(&awaited.blocked(), nullptr, &now) > 0;) {
   }
-  pthread_sigmask(SIG_SETMASK, &usual, nullptr);
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 }  // namespace
 
 RecordOutcome record_program(const RecordRequest& request) {
-  const SpoolFolder spools;
+  const BlockedSignals until_the_folder_is_removed{SIGQUIT};
+  const SpoolFolder spools{request.max_sends};
   prepare_environment(request, spools);
-  const int exit_code = run_to_end(request);
-  return {exit_code, read_spools(spools.path(), request.max_sends, request.description)};
+  ++spools.ledger().program(request.command.front()).unrecorded;
+
+  const Orphans orphans;
+  const int exit_code = run_to_end(request, until_the_folder_is_removed.before(), orphans);
+  const std::vector<std::string> running = orphans.wait(kPatienceWithOrphans);
+  Recording recording = read_spools(spools, request.max_sends, request.description, request.progress);
+  for (const std::string& process : running) {
+    recording.gaps.push_back(fmt::format("the rest of {}, which outlived the program", process));
+  }
+  return {exit_code, std::move(recording)};
 }
 
 }  // namespace impel

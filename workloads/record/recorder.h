@@ -17,6 +17,7 @@ struct RecordRequest {
   // Holds the preload library, and the names under which Impel stands in for libobjc2.
   std::filesystem::path library_folder;
   bool output_to_stderr = false;
+  ReadingProgress progress;
 };
 
 struct RecordOutcome {
@@ -24,7 +25,9 @@ struct RecordOutcome {
   Recording recording;
 };
 
-// The program shares this process's input, output and terminal. Throws InputError if it cannot be started.
+// The program shares this process's input, output and terminal, and gets the signals that would end this
+// process. Those that come after it has ended go to the caller's handlers. Throws InputError if it cannot be
+// started.
 [[nodiscard]] RecordOutcome record_program(const RecordRequest& request);
 
 }  // namespace impel

@@ -3,18 +3,22 @@
 #include "workloads/record/preload/send_log.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <boost/container_hash/hash.hpp>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "workloads/record/preload/ledger.h"
 #include "workloads/record/preload/spool_writer.h"
 #include "workloads/record/spool.h"
 
@@ -31,6 +35,8 @@ struct Introspection {
                          unsigned*) = runtime_function<void**(Class, unsigned*)>("class_copyMethodList");
   Selector (*method_selector)(void*) = runtime_function<Selector(void*)>("method_getName");
   const char* (*selector_name)(Selector) = runtime_function<const char*(Selector)>("sel_getName");
+  unsigned char (*responds)(Class, Selector) =
+      runtime_function<unsigned char(Class, Selector)>("class_respondsToSelector");
 
   bool implements(Class cls, const char* name) const {
     unsigned count = 0;
@@ -43,9 +49,16 @@ struct Introspection {
   }
 };
 
-// A kDefinition record, or nothing if the send is forwarded.
-std::vector<std::uint32_t> define_message(Class cls, Selector selector, Class implementer) {
+const Introspection& introspection() {
   static const Introspection runtime;
+  return runtime;
+}
+
+using Definition = std::vector<std::uint32_t>;
+
+// A kDefinition record, or nothing if the send is forwarded.
+Definition define_message(Class cls, Selector selector, Class implementer) {
+  const Introspection& runtime = introspection();
   const char* name = runtime.selector_name(selector);
   for (Class owner = cls; implementer == nullptr; owner = superclass_of(owner)) {
     if (owner == nullptr) return {};
@@ -64,7 +77,7 @@ std::vector<std::uint32_t> define_message(Class cls, Selector selector, Class im
   }
 
   const auto words = static_cast<std::uint32_t>((strings.size() + 3) / 4);
-  std::vector<std::uint32_t> record{spool::kDefinition, words};
+  Definition record{spool::kDefinition, words};
   record.resize(2 + words);
   std::memcpy(&record[2], strings.data(), strings.size());
   return record;
@@ -72,24 +85,26 @@ std::vector<std::uint32_t> define_message(Class cls, Selector selector, Class im
 
 class SendLog {
  public:
-  SendLog(const char* folder, std::uint64_t limit) : folder_{folder}, limit_{limit}, spool_{folder} {}
-
-  [[nodiscard]] SendLog* fresh_copy() const { return new SendLog{folder_.c_str(), limit_}; }
-
   void log(Class cls, Selector selector, Class implementer) {
     std::unique_lock lock{mutex_};
-    if (sends_ >= limit_) return;
-    auto known = words_.find({cls, selector});
-    if (known == words_.end()) {
+    if (sends_ >= ledger()->limit.load(std::memory_order_relaxed)) return;
+    const auto known = words_.find({cls, selector});
+    std::uint32_t word = known != words_.end() ? known->second : kForwarded;
+    if (word == kForwarded) {
+      const bool was_forwarded = known != words_.end();
       lock.unlock();
-      const auto definition = define_message(cls, selector, implementer);
+      // A class may gain a method at any time. Asking it is much quicker than searching its lists.
+      const bool search = !was_forwarded || introspection().responds(cls, selector) != 0;
+      const auto definition = search ? define_message(cls, selector, implementer) : Definition{};
       lock.lock();
-      if (!definition.empty()) spool_.append(definition);
-      const auto word = definition.empty() ? spool::kForwarded : ++messages_;
-      known = words_.insert_or_assign({cls, selector}, word).first;
+      if (!definition.empty() && !append(definition)) return;
+      word = words_[{cls, selector}] = definition.empty() ? kForwarded : ++messages_;
     }
-    if (known->second != spool::kForwarded) ++sends_;
-    spool_.append({&known->second, 1});
+    if (word == kForwarded) {
+      ++ledger()->forwarded;
+    } else if (append({&word, 1})) {
+      ++sends_;
+    }
   }
 
   void forget_classes() {
@@ -99,9 +114,15 @@ class SendLog {
 
  private:
   using Message = std::pair<Class, Selector>;
+  static constexpr std::uint32_t kForwarded = 0;  // in place of a message's number
 
-  const std::string folder_;
-  const std::uint64_t limit_;
+  // A failure costs the send that is being logged.
+  bool append(std::span<const std::uint32_t> record) {
+    const bool written = spool_.append(record);
+    if (!written) ++ledger()->unwritten;
+    return written;
+  }
+
   std::mutex mutex_;
   SpoolWriter spool_;
   std::unordered_map<Message, std::uint32_t, boost::hash<Message>> words_;
@@ -109,36 +130,49 @@ class SendLog {
   std::uint64_t sends_ = 0;
 };
 
-// Null outside `impel record`. Never destroyed, since programs send until their last instruction.
-SendLog*& process_log() {
-  static SendLog* log = []() -> SendLog* {
-    const char* folder = std::getenv(spool::kFolderVariable);
-    const char* limit = std::getenv(spool::kLimitVariable);
-    if (folder == nullptr || limit == nullptr) return nullptr;
-    // A child abandons its parent's log, whose lock a thread that it lacks may hold.
-    pthread_atfork(nullptr, nullptr, [] { process_log() = process_log()->fresh_copy(); });
-    return new SendLog{folder, std::strtoull(limit, nullptr, 10)};
+// A child must abandon its parent's log, whose file is shared and whose lock a thread that it lacks may hold.
+// The kernel clears this page in every child, even one made by _Fork or clone, which run no fork handlers.
+std::atomic<SendLog*>& log_pointer() {
+  static auto* const pointer = [] {
+    static std::atomic<SendLog*> spare;
+    pthread_atfork(nullptr, nullptr, [] { log_pointer() = nullptr; });  // where the advice is not supported
+    void* page = mmap(nullptr, sizeof spare, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED) return &spare;
+    madvise(page, sizeof spare, MADV_WIPEONFORK);
+    return new (page) std::atomic<SendLog*>{};
   }();
-  return log;
+  return *pointer;
 }
 
-// Read the environment before the program can change it.
-[[maybe_unused]] const SendLog* const started = process_log();
+// Before the program has threads, one of which might fork while another is making the page.
+[[maybe_unused]] const auto& prepared = log_pointer();
+
+// Never destroyed, since programs send until their last instruction.
+SendLog& process_log() {
+  SendLog* log = log_pointer();
+  if (log != nullptr) return *log;
+  auto fresh = std::make_unique<SendLog>();
+  return log_pointer().compare_exchange_strong(log, fresh.get()) ? *fresh.release() : *log;
+}
 
 }  // namespace
 
 void log_send(Class cls, Selector selector, Class implementer) {
   // Set while this thread is inside the log, where a signal handler's send would deadlock.
   thread_local bool logging = false;
-  if (process_log() == nullptr || std::exchange(logging, true)) return;
+  if (ledger() == nullptr) return;
+  if (std::exchange(logging, true)) {
+    ++ledger()->in_handlers;
+    return;
+  }
   const int programs_errno = errno;
-  process_log()->log(cls, selector, implementer);
+  process_log().log(cls, selector, implementer);
   errno = programs_errno;
   logging = false;
 }
 
 void forget_classes() {
-  if (process_log() != nullptr) process_log()->forget_classes();
+  if (ledger() != nullptr) process_log().forget_classes();
 }
 
 }  // namespace impel

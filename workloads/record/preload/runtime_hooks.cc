@@ -1,7 +1,8 @@
-// What libimpel-record.so stands in for. GCC's runtime sends through two functions that can be interposed.
+// The runtime functions that libimpel-record.so stands in for. GCC's runtime sends through two of them.
 // Programs built for libobjc2 send through assembly, so they run on Impel, which reports each send itself.
 #include <atomic>
 
+#include "workloads/record/preload/ledger.h"
 #include "workloads/record/preload/send_log.h"
 
 namespace {
@@ -28,15 +29,20 @@ bool is_gcc_object(const Object* receiver) {
 }
 
 [[gnu::constructor]] void observe_impel() {
-  if (observing_impel) return;
+  if (observing_impel || impel::ledger() == nullptr) return;
   using Observer = void(Class, Selector, Class, void*);
   auto* set_observer = runtime_function<void(Observer*, void*)>("impel_set_send_observer");
+  auto* set_forwarding_observer =
+      runtime_function<void(void (*)(Class, Selector))>("impel_set_forwarding_observer");
   dlerror();  // The program should not find our failed search there.
   if (set_observer == nullptr) return;
   observing_impel = true;
   set_observer(
       [](Class cls, Selector selector, Class owner, void*) { impel::log_send(cls, selector, owner); },
       nullptr);
+  // A program may bring its own copy of an older release.
+  if (set_forwarding_observer != nullptr)
+    set_forwarding_observer([](Class, Selector) { ++impel::ledger()->forwarded; });
 }
 
 }  // namespace
@@ -49,6 +55,7 @@ void __objc_load(void* image) {
   static auto* const load = runtime_function<void(void*)>("__objc_load");
   version_2_abi = true;
   observe_impel();
+  if (!observing_impel && impel::ledger() != nullptr) impel::this_program().on_other_runtime = true;
   load(image);
 }
 
