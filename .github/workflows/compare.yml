@@ -1,5 +1,5 @@
-# Holds a pull request's runtime against its target branch's: exact counts, then paired timings.
-# One impel program, the pull request's, drives both libraries, so both get the same workloads.
+# Holds a pull request's runtime against that of the commit it would be merged into: exact counts, then paired
+# timings. One impel program, the pull request's, drives both libraries, so both get the same workloads.
 name: compare
 
 on:
@@ -31,13 +31,16 @@ jobs:
       - uses: actions/checkout@v4
         with:
           path: change
+          fetch-depth: 2
           persist-credentials: false
 
-      - uses: actions/checkout@v4
-        with:
-          ref: ${{ github.event.pull_request.base.sha }}
-          path: target
-          persist-credentials: false
+      # The checkout is the pull request merged into its target. The event's base.sha can be older than that
+      # merge, and the pull request would then answer for other people's commits.
+      - name: Check out the merge's first parent
+        run: |
+          git -C change rev-parse --verify 'HEAD^2' # fails unless it is a merge
+          mkdir target
+          git -C change archive 'HEAD^1' | tar -x -C target
 
       - name: Build the change, and the target branch's runtime
         id: build
@@ -48,15 +51,19 @@ jobs:
           mkdir reports
 
       - name: Exact counts
-        # The label accepts a change that trades misses for bytes on purpose.
-        continue-on-error: ${{ contains(github.event.pull_request.labels.*.name, 'counts-may-rise') }}
+        env:
+          WORKLOADS: app megamorphic phases cache-churn category-storm swizzle-storm unar autogsdoc plparse
+          # The label accepts a change that trades misses for bytes on purpose. Every other check still applies.
+          COUNTS_MAY_RISE: ${{ contains(github.event.pull_request.labels.*.name, 'counts-may-rise') }}
         run: |
-          workloads=(app megamorphic phases cache-churn category-storm swizzle-storm unar autogsdoc plparse)
+          read -ra workloads <<<"$WORKLOADS"
+          gate=()
+          if [[ $COUNTS_MAY_RISE == true ]]; then gate=(--gate none); fi
           "$IMPEL" compare "${workloads[@]}" --counts-only --runtime "$TARGET" --save-baseline reports/target.json
           # A policy that the change adds has nothing to be held to yet.
           policies=$(jq -r '[.rows[].policy] | unique | join(",")' reports/target.json)
           "$IMPEL" compare "${workloads[@]}" --counts-only --policies "$policies" --baseline reports/target.json \
-            --markdown reports/counts.md --junit reports/counts.xml
+            "${gate[@]}" --markdown reports/counts.md --junit reports/counts.xml
 
       - name: Timings
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
