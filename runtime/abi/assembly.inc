@@ -43,3 +43,23 @@
   .cfi_endproc
   .size \name, . - \name
 .endm
+
+// In the tests' builds, the probes for one selector in 16 spin here for some microseconds while they hold a table's
+// address (see base/faults.h). They cannot sleep, because the kernel would abort them.
+.macro WIDEN_PROBE selector
+#if defined(IMPEL_TEST_BUILD) && defined(__x86_64__)
+  test $0xf0, \selector
+  jnz 9f
+  .rept 256
+  pause
+  .endr
+9:
+#elif defined(IMPEL_TEST_BUILD)
+  tst \selector, #0xf0
+  b.ne 9f
+  .rept 256
+  isb
+  .endr
+9:
+#endif
+.endm

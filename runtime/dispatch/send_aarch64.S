@@ -25,6 +25,7 @@
   add x9, x16, #IMPEL_CLASS_MASK
   ldar x9, [x9]  // and the multiplier, before the slots
   ldr x14, [x16, #IMPEL_CLASS_SLOTS]
+  WIDEN_PROBE x1
   ldr x10, [x1, #IMPEL_SELECTOR_HASH]
   lsr x11, x9, #32
   mul w11, w10, w11

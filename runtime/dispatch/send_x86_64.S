@@ -36,6 +36,7 @@
 .macro TRY_SLOT selector
   and IMPEL_CLASS_MASK(%r10), %r11d
   add IMPEL_CLASS_SLOTS(%r10), %r11
+  WIDEN_PROBE \selector
   mov (%r11), %r11
   mov IMPEL_SELECTOR_HASH(\selector), %r10
   cmp IMPEL_METHOD_HASH(%r11), %r10

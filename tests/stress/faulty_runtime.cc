@@ -38,7 +38,7 @@ constexpr unsigned rarity_of(Window window) {
 
 bool has_fault(Fault fault) { return fault == kFault; }
 
-// The assembly cannot pause, so its window is met only by a table that is freed as soon as it is retired.
+// The assembly pauses only briefly, so a table must be freed as soon as it is retired to be freed under it.
 bool reclaims_eagerly() { return IMPEL_REAL_ASSEMBLY; }
 
 void widen(Window window) {

@@ -1,6 +1,7 @@
 """`impel stress`, on the real runtime and on runtimes with one fault each."""
 
 import json
+import os
 import shlex
 
 import pytest
@@ -47,6 +48,8 @@ def test_pauses_alone_break_nothing(impel, faulty):
         ("category-in-pieces", "categories", 1, "had met another of its methods"),
         ("get-without-retain", "associations", 1, "objc_getAssociatedObject"),
         ("weak-load-race", "weak", 1, "objc_loadWeakRetained"),
+        ("exchange-in-two-steps", "swizzling", 1, "the wrapper called itself"),
+        ("weak-pin-outlives-monitor", "weak", 1, "counts for itself"),
     ],
 )
 def test_each_fault_is_caught(impel, faulty, fault, scenario, code, words):
@@ -54,6 +57,16 @@ def test_each_fault_is_caught(impel, faulty, fault, scenario, code, words):
         impel, "--runtime", faulty(fault), "--scenario", scenario, "--duration", "120s", code=code
     )
     assert words in json.dumps(findings(report)[scenario])
+
+
+def test_the_assembly_needs_membarrier_and_no_more(impel, faulty):
+    flags = ["--scenario", "reclamation", "--hang-timeout", "60s"]
+    control = stress(impel, "--runtime", faulty("no-fault-in-assembly"), *flags, "--duration", "3s")
+    assert {turn["verdict"] for turn in control["turns"]} == {"passed"}
+    if control["rcu"] != "rseq" or len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("membarrier matters only to a restartable sequence on another processor")
+    report = stress(impel, "--runtime", faulty("no-membarrier"), *flags, "--duration", "120s", code=3)
+    assert "SIG" in findings(report)["reclamation"]["seen"]
 
 
 def test_a_failure_prints_a_command_that_repeats_it(impel, faulty):

@@ -6,11 +6,11 @@ add_dependencies(impel_stress impel-stress)
 # The process that one scenario runs in. Like impel-worker, it links no runtime.
 add_executable(
   impel-stress
-  worker/actor.cc worker/family.cc worker/interruptions.cc worker/main.cc worker/memory_watch.cc worker/mortals.cc
-  worker/report.cc worker/round.cc worker/sender.cc worker/subject.cc
+  worker/checking_sender.cc worker/class_tree.cc worker/interruptions.cc worker/main.cc worker/memory_watch.cc
+  worker/racing_thread.cc worker/report.cc worker/round.cc worker/stressed_runtime.cc worker/tracked_objects.cc
   worker/races/classes.cc worker/races/compiled_categories.cc worker/races/initialize.cc worker/races/methods.cc
-  worker/races/process.cc worker/races/scenarios.cc worker/races/synchronized.cc worker/races/values.cc
-  worker/races/weak.cc)
+  worker/races/process.cc worker/races/scenarios.cc worker/races/self_counting.cc worker/races/synchronized.cc
+  worker/races/values.cc worker/races/weak.cc worker/races/wrapping.cc)
 target_link_libraries(impel-stress PRIVATE impel_library impel_measure)
 set(installed impel-stress)
 

@@ -1,4 +1,4 @@
-// The stress scenarios, in the order of their turns. Each is staged in worker/races/.
+// The stress scenarios, in the order of their turns. Each is set up in worker/races/.
 #pragma once
 
 #include <array>

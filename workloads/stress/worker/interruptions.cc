@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <csignal>
 
-#include "workloads/stress/worker/actor.h"
+#include "workloads/stress/worker/racing_thread.h"
 #include "workloads/stress/worker/report.h"
 
 namespace impel {

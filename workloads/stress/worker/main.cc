@@ -12,8 +12,8 @@ namespace impel {
 namespace {
 
 void run_rounds(Scoreboard& board) {
-  load_subject(board.library.get());
-  subject().enter_thread();
+  load_stressed_runtime(board.library.get());
+  stressed_runtime().enter_thread();
   Interruptions::install_handler();
   MemoryWatch memory;
   bool is_last = false;
@@ -21,7 +21,7 @@ void run_rounds(Scoreboard& board) {
     bool leaves_nothing = false;
     {
       Round round{board.seed, number};
-      stage_scenario(board.scenario, round);
+      set_up_scenario(board.scenario, round);
       round.run();
       is_last = round.is_last || board.stop;
       leaves_nothing = round.disposes_of_classes && !round.loads_images;
@@ -29,7 +29,7 @@ void run_rounds(Scoreboard& board) {
     if (leaves_nothing) memory.after_round();
     ++board.rounds;
   }
-  if (subject().impel_reclaim) subject().impel_reclaim();
+  if (stressed_runtime().impel_reclaim) stressed_runtime().impel_reclaim();
   memory.after_last_round();
 }
 

@@ -6,7 +6,7 @@
 
 #include "workloads/measure/system_files.h"
 #include "workloads/stress/worker/report.h"
-#include "workloads/stress/worker/subject.h"
+#include "workloads/stress/worker/stressed_runtime.h"
 
 namespace impel {
 namespace {
@@ -21,7 +21,7 @@ constexpr std::uint64_t kResidentTolerance = 8 << 20;
 
 impel_statistics statistics() {
   impel_statistics now{};
-  if (subject().impel_get_statistics) subject().impel_get_statistics(&now, sizeof now);
+  if (stressed_runtime().impel_get_statistics) stressed_runtime().impel_get_statistics(&now, sizeof now);
   return now;
 }
 
@@ -41,7 +41,7 @@ MemoryWatch::MemoryWatch() : tables_at_first_{statistics().live_tables} {
 }
 
 void MemoryWatch::after_round() {
-  if (subject().impel_reclaim) subject().impel_reclaim();
+  if (stressed_runtime().impel_reclaim) stressed_runtime().impel_reclaim();
   const impel_statistics now = statistics();
   if (now.live_tables != tables_at_first_ || now.freed != now.retired) {
     violation(

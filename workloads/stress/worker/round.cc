@@ -25,14 +25,14 @@ void wait_until(Duration limit, auto is_done) {
 }  // namespace
 
 Round::Round(std::uint64_t seed, unsigned index) : random{seed, index}, number{index} {
-  subject().vary_options(random);
+  stressed_runtime().vary_options(random);
   if (number % 2 == 0) signal_interval = 300us + Duration{random.below(700'000)};
 }
 
 Round::~Round() {
   for (; !endings_.empty(); endings_.pop_back()) endings_.back()();
   for (; disposes_of_classes && !classes_.empty(); classes_.pop_back()) {
-    subject().objc_disposeClassPair(classes_.back());
+    stressed_runtime().objc_disposeClassPair(classes_.back());
   }
 }
 
@@ -40,38 +40,39 @@ std::string Round::class_name(std::string_view role) const { return fmt::format(
 
 Class Round::create_class(std::string_view role, Class superclass,
                           const std::vector<MethodDefinition>& methods) {
-  if (superclass == Nil) superclass = subject().class_above_roots();
-  return classes_.emplace_back(subject().create_class(class_name(role), superclass, methods));
+  if (superclass == Nil) superclass = stressed_runtime().class_above_roots();
+  return classes_.emplace_back(stressed_runtime().create_class(class_name(role), superclass, methods));
 }
 
-void Round::add_threads(std::string_view role, unsigned count, const std::function<void(Actor&)>& work) {
-  while (count-- > 0) parts_.push_back({&role_named(role), work, random.below(UINT64_MAX)});
+void Round::add_threads(std::string_view role, unsigned count,
+                        const std::function<void(RacingThread&)>& work) {
+  while (count-- > 0) thread_plans_.push_back({&role_named(role), work, random.below(UINT64_MAX)});
 }
 
 void Round::run() {
-  Curtain curtain{.unready = static_cast<unsigned>(parts_.size())};
-  std::latch started{std::ssize(parts_) + 1};
-  const auto perform = [&](const Part& part) {
-    const Running running{*part.role};
-    subject().enter_thread();
-    Actor actor{curtain, *part.role, part.seed};
+  RoundEnd round_end{.unready = static_cast<unsigned>(thread_plans_.size())};
+  std::latch started{std::ssize(thread_plans_) + 1};
+  const auto run_thread = [&](const ThreadPlan& plan) {
+    const Running running{*plan.role};
+    stressed_runtime().enter_thread();
+    RacingThread thread{round_end, *plan.role, plan.seed};
     started.arrive_and_wait();
     const Interruptions interruptions{signal_interval};
-    part.work(actor);
+    plan.work(thread);
   };
   std::vector<std::jthread> threads;
   // An exception that got out would wait for the threads that have started, and they for the rest.
   try {
-    for (const Part& part : parts_) threads.emplace_back(perform, std::cref(part));
+    for (const ThreadPlan& plan : thread_plans_) threads.emplace_back(run_thread, std::cref(plan));
   } catch (const std::system_error& error) {
     cannot_go_on(fmt::format("no thread could be started: {}", error.what()));
   }
   started.arrive_and_wait();
 
-  wait_until(kLength, [&] { return curtain.is_due.load(std::memory_order_relaxed); });
-  curtain.is_due.store(true, std::memory_order_relaxed);
-  wait_until(kPatience, [&] { return curtain.unready.load(std::memory_order_relaxed) == 0; });
-  curtain.is_overdue.store(true, std::memory_order_relaxed);
+  wait_until(kLength, [&] { return round_end.is_due.load(std::memory_order_relaxed); });
+  round_end.is_due.store(true, std::memory_order_relaxed);
+  wait_until(kPatience, [&] { return round_end.unready.load(std::memory_order_relaxed) == 0; });
+  round_end.is_overdue.store(true, std::memory_order_relaxed);
 }
 
 }  // namespace impel

@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "workloads/input/duration.h"
-#include "workloads/stress/worker/actor.h"
-#include "workloads/stress/worker/subject.h"
+#include "workloads/stress/worker/racing_thread.h"
+#include "workloads/stress/worker/stressed_runtime.h"
 
 namespace impel {
 
-// Staged, run and destroyed by one thread.
+// Set up, run and destroyed by one thread.
 class Round {
  public:
   Round(std::uint64_t seed, unsigned number);
@@ -34,26 +34,26 @@ class Round {
   }
   void at_end(std::function<void()> action) { endings_.push_back(std::move(action)); }
 
-  void add_threads(std::string_view role, unsigned count, const std::function<void(Actor&)>& work);
+  void add_threads(std::string_view role, unsigned count, const std::function<void(RacingThread&)>& work);
   void run();
 
   Random random;
   const unsigned number;  // from 0
   Duration signal_interval{};
-  bool disposes_of_classes = subject().can_dispose_of_classes();
+  bool disposes_of_classes = stressed_runtime().can_dispose_of_classes();
   bool loads_images = false;  // which cannot be unloaded, so memory cannot be level
   bool is_last = false;       // for a scenario that has used up something that the process cannot get back
 
  private:
-  struct Part {
+  struct ThreadPlan {
     Scoreboard::Role* role;
-    std::function<void(Actor&)> work;
+    std::function<void(RacingThread&)> work;
     std::uint64_t seed;
   };
 
   std::vector<Class> classes_;
   std::vector<std::function<void()>> endings_;
-  std::vector<Part> parts_;
+  std::vector<ThreadPlan> thread_plans_;
 };
 
 }  // namespace impel

@@ -1,5 +1,5 @@
 // The category that compiled_categories.cc loads, many times over. It writes the class's real name and a
-// version into each copy. Each method answers as that version of a lane's method would.
+// version into each copy. Each method answers as that version of a group's method would.
 #include "category.h"
 
 static const volatile unsigned long long version = IMPEL_CATEGORY_VERSION_MARK;

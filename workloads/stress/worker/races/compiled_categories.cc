@@ -14,14 +14,14 @@
 namespace impel {
 namespace {
 
-static_assert(IMPEL_CATEGORY_BODY_SPACING == Family::kBodySpacing);
+static_assert(IMPEL_CATEGORY_BODY_SPACING == ClassTree::kBodySpacing);
 
 // Each image keeps a descriptor, since the dynamic linker knows it by that name, and 1,024 is a usual limit.
-constexpr unsigned kImagesInRound = Actor::kLeastSteps;
+constexpr unsigned kImagesInRound = RacingThread::kLeastSteps;
 constexpr unsigned kMostRounds = 50;
 
 std::string read_image() {
-  const char* abi = subject().symbol("__objc_load") ? "gnustep-2.2" : "gcc";
+  const char* abi = stressed_runtime().symbol("__objc_load") ? "gnustep-2.2" : "gcc";
   std::ifstream file{std::filesystem::read_symlink("/proc/self/exe")
                          .replace_filename(fmt::format("libimpel-category-{}.so", abi))};
   require(file.is_open(), "this program was built without clang, so it has no compiled category");
@@ -50,28 +50,29 @@ std::string copy_with_version(std::string image, std::uint64_t version) {
 
 }  // namespace
 
-void add_image_loader(Round& round, Family& family) {
+void add_image_loader(Round& round, ClassTree& tree) {
   round.loads_images = true;
   round.is_last = round.number + 1 == kMostRounds;
   // Only Impel says that a class may be disposed of once it has a compiled category.
-  round.disposes_of_classes = subject().family() == Library::Family::impel;
+  round.disposes_of_classes = stressed_runtime().family() == Library::Family::impel;
 
-  Lane& lane = family.add_lane({.name = "compiled", .methods = 4, .class_methods = 2, .first_body = 0});
-  lane.watch.appears_at_once = true;
+  MethodGroup& group =
+      tree.add_group({.name = "compiled", .methods = 4, .class_methods = 2, .first_body = 0});
+  group.watch.appears_at_once = true;
   std::string image = read_image();
   overwrite_all(image, IMPEL_CATEGORY_CLASS_MARK, round.class_name("Root"));
   std::vector<std::string> paths;
   for (unsigned version = 1; version <= kImagesInRound; ++version) {
     paths.push_back(copy_with_version(image, version));
   }
-  round.add_threads("dlopen", 1, [&lane, paths](Actor& actor) {
-    Sender sender{actor.random};
-    while (actor.goes_on() && lane.version < paths.size()) {
-      lane.change([&](Watch::Version version) {
+  round.add_threads("dlopen", 1, [&group, paths](RacingThread& thread) {
+    CheckingSender sender{thread.random};
+    while (thread.goes_on() && group.version < paths.size()) {
+      group.change([&](Watch::Version version) {
         if (!dlopen(paths[version - 1].c_str(), RTLD_NOW)) cannot_go_on(dlerror());
       });
       nap();
-      sender.send(lane.messages);
+      sender.send(group.messages);
     }
   });
 }

@@ -15,11 +15,11 @@ constexpr unsigned kChains = 48;
 constexpr unsigned kChainLength = 3;
 
 // Relaxed, since ordering these is the runtime's job.
-struct Newcomer {
+struct FreshClass {
   Class cls = Nil;
   id instance = nil;
-  const Newcomer* parent = nullptr;
-  const Newcomer* greets = nullptr;  // a subclass, to which its +initialize sends a message
+  const FreshClass* parent = nullptr;
+  const FreshClass* sends_to = nullptr;  // a subclass, to which its +initialize sends a message
   std::atomic<std::thread::id> initializer;
   std::atomic<bool> has_ended = false;
 
@@ -29,92 +29,92 @@ struct Newcomer {
   }
   [[nodiscard]] std::string state() const {
     const bool has_begun = initializer.load(memory_order_relaxed) != std::thread::id{};
-    return fmt::format("that of {} {}", subject().class_getName(cls),
+    return fmt::format("that of {} {}", stressed_runtime().class_getName(cls),
                        has_begun ? "still running on another thread" : "not begun");
   }
 };
 
 // One at a time, since a method can find it only through a global.
-class Newcomers {
+class FreshClasses {
  public:
-  explicit Newcomers(Round& round) {
+  explicit FreshClasses(Round& round) {
     current_ = this;
-    const Subject& runtime = subject();
+    const StressedRuntime& runtime = stressed_runtime();
     const std::vector methods{runtime.method("initialize", initialize, "v16@0:8", true),
-                              runtime.method("greet", greet_class, "v16@0:8", true),
-                              runtime.method("greet", greet_instance, "v16@0:8")};
+                              runtime.method("checked", class_method, "v16@0:8", true),
+                              runtime.method("checked", instance_method, "v16@0:8")};
     for (std::size_t i = 0; i < all_.size(); ++i) {
-      Newcomer& newcomer = all_[i];
+      FreshClass& fresh = all_[i];
       const std::size_t depth = i % kChainLength;
-      if (depth > 0) newcomer.parent = &all_[i - 1];
-      if (depth + 1 < kChainLength && round.random.chance(0.25)) newcomer.greets = &all_[i + 1];
-      newcomer.cls = round.create_class(fmt::format("Newcomer{}", i), depth > 0 ? all_[i - 1].cls : Nil,
-                                        depth > 0 ? std::vector<MethodDefinition>{} : methods);
-      by_class_[newcomer.cls] = &newcomer;
+      if (depth > 0) fresh.parent = &all_[i - 1];
+      if (depth + 1 < kChainLength && round.random.chance(0.25)) fresh.sends_to = &all_[i + 1];
+      fresh.cls = round.create_class(fmt::format("FreshClass{}", i), depth > 0 ? all_[i - 1].cls : Nil,
+                                     depth > 0 ? std::vector<MethodDefinition>{} : methods);
+      by_class_[fresh.cls] = &fresh;
     }
-    for (Newcomer& each : all_) each.instance = runtime.class_createInstance(each.cls, sizeof(Class));
+    for (FreshClass& each : all_) each.instance = runtime.class_createInstance(each.cls, sizeof(Class));
   }
-  Newcomers(const Newcomers&) = delete;
-  Newcomers& operator=(const Newcomers&) = delete;
-  ~Newcomers() {
-    for (const Newcomer& newcomer : all_) subject().object_dispose(newcomer.instance);
+  FreshClasses(const FreshClasses&) = delete;
+  FreshClasses& operator=(const FreshClasses&) = delete;
+  ~FreshClasses() {
+    for (const FreshClass& fresh : all_) stressed_runtime().object_dispose(fresh.instance);
   }
 
   // All threads go for the same chain, and move on when one of them is through. False when none is left.
-  bool greet_coldest(Random& random) {
+  bool send_to_coldest(Random& random) {
     unsigned chain = coldest_.load(memory_order_relaxed);
     if (chain == kChains) return false;
-    greet(all_[chain * kChainLength + random.below(kChainLength)], random.chance(0.5));
+    send_to(all_[chain * kChainLength + random.below(kChainLength)], random.chance(0.5));
     coldest_.compare_exchange_strong(chain, chain + 1, memory_order_relaxed);
     return true;
   }
 
  private:
-  void greet(const Newcomer& newcomer, bool class_side) const {
-    subject().send<void>(class_side ? reinterpret_cast<id>(newcomer.cls) : newcomer.instance, greet_);
+  void send_to(const FreshClass& fresh, bool class_side) const {
+    stressed_runtime().send<void>(class_side ? reinterpret_cast<id>(fresh.cls) : fresh.instance, selector_);
     scoreboard().sends.fetch_add(1, memory_order_relaxed);
   }
 
-  static void check_usable(const Newcomer* newcomer, const char* method, Class receiver) {
-    for (; newcomer != nullptr; newcomer = newcomer->parent) {
-      if (newcomer->is_usable()) continue;
-      violation(fmt::format("{} of {}", method, subject().class_getName(receiver)),
-                "to run only after the +initialize of each class above it", newcomer->state());
+  static void check_usable(const FreshClass* fresh, const char* method, Class receiver) {
+    for (; fresh != nullptr; fresh = fresh->parent) {
+      if (fresh->is_usable()) continue;
+      violation(fmt::format("{} of {}", method, stressed_runtime().class_getName(receiver)),
+                "to run only after the +initialize of each class above it", fresh->state());
     }
   }
 
-  static void greet_class(Class self, SEL) { check_usable(current_->by_class_.at(self), "a method", self); }
-  static void greet_instance(id self, SEL name) { greet_class(isa_of(self), name); }
+  static void class_method(Class self, SEL) { check_usable(current_->by_class_.at(self), "a method", self); }
+  static void instance_method(id self, SEL name) { class_method(isa_of(self), name); }
 
   static void initialize(Class self, SEL) {
-    Newcomer& newcomer = *current_->by_class_.at(self);
-    if (newcomer.initializer.exchange(std::this_thread::get_id(), memory_order_relaxed) !=
-        std::thread::id{}) {
-      violation(fmt::format("+[{} initialize]", subject().class_getName(self)), "once", "a second time");
+    FreshClass& fresh = *current_->by_class_.at(self);
+    if (fresh.initializer.exchange(std::this_thread::get_id(), memory_order_relaxed) != std::thread::id{}) {
+      violation(fmt::format("+[{} initialize]", stressed_runtime().class_getName(self)), "once",
+                "a second time");
     }
-    check_usable(newcomer.parent, "+initialize", self);
+    check_usable(fresh.parent, "+initialize", self);
     // A runtime that caches these answers lets the other threads through.
     for (const bool class_side : {false, true}) {
-      current_->greet(newcomer, class_side);
-      if (newcomer.greets != nullptr) current_->greet(*newcomer.greets, class_side);
+      current_->send_to(fresh, class_side);
+      if (fresh.sends_to != nullptr) current_->send_to(*fresh.sends_to, class_side);
     }
     nap();
-    newcomer.has_ended.store(true, memory_order_relaxed);
+    fresh.has_ended.store(true, memory_order_relaxed);
   }
 
-  static inline Newcomers* current_;
+  static inline FreshClasses* current_;
 
-  SEL greet_ = subject().selector("greet");
-  std::array<Newcomer, kChains * kChainLength> all_;
-  std::map<Class, Newcomer*> by_class_;
+  SEL selector_ = stressed_runtime().selector("checked");
+  std::array<FreshClass, kChains * kChainLength> all_;
+  std::map<Class, FreshClass*> by_class_;
   std::atomic<unsigned> coldest_ = 0;
 };
 
 }  // namespace
 
 void add_initializers(Round& round) {
-  round.add_threads("initialize", 3, [&newcomers = round.make<Newcomers>(round)](Actor& actor) {
-    while (actor.goes_on() && newcomers.greet_coldest(actor.random)) actor.dawdle();
+  round.add_threads("initialize", 3, [&classes = round.make<FreshClasses>(round)](RacingThread& thread) {
+    while (thread.goes_on() && classes.send_to_coldest(thread.random)) thread.pause_briefly();
   });
 }
 

@@ -19,12 +19,12 @@ constexpr unsigned kChangesInChild = 40;
 
 struct Errand {
   std::span<const Message> messages;
-  Mortals* mortals;
+  TrackedObjects* tracked;
   Random& random;
 
   void run() const {
-    Sender{random}.send(messages);
-    if (mortals != nullptr) use_private_associations(*mortals, random);
+    CheckingSender{random}.send(messages);
+    if (tracked != nullptr) use_private_associations(*tracked, random);
   }
 };
 
@@ -40,38 +40,38 @@ pthread_key_t last_errand_key() {
 }
 
 // Whatever locks the other threads held at the fork, the child needs them all.
-void use_runtime_in_child(Round& round, const Family& inherited, Mortals* mortals, Random& random) {
-  const Subject& runtime = subject();
-  Sender sender{random};
+void use_runtime_in_child(Round& round, const ClassTree& inherited, TrackedObjects* tracked, Random& random) {
+  const StressedRuntime& runtime = stressed_runtime();
+  CheckingSender sender{random};
   sender.send(inherited.shuffled_messages(random));
 
-  Family own{round, {.leaves = 2}, "Child"};
-  Lane& lane = own.add_lane({.name = "forked", .methods = 2, .class_methods = 1});
+  ClassTree own{round, {.leaves = 2}, "Child"};
+  MethodGroup& group = own.add_group({.name = "forked", .methods = 2, .class_methods = 1});
   for (unsigned i = 0; i < kChangesInChild; ++i) {
-    attach_next_version(own.link(0), lane);
-    sender.send(lane.messages);
+    attach_next_version(own.link(0), group);
+    sender.send(group.messages);
   }
   runtime.objc_sync_enter(own.instance(0));
   runtime.objc_sync_exit(own.instance(0));
-  if (mortals == nullptr) return;
+  if (tracked == nullptr) return;
   for (int i = 0; i < 64; ++i) {
-    use_private_associations(*mortals, random);
-    id mortal = mortals->create(Mortals::Kind::plain);
-    Mortals::payload(mortal).is_weakly_held = true;
-    runtime.objc_initWeak(&Mortals::payload(mortal).weak_self, mortal);
-    runtime.objc_release(mortal);
+    use_private_associations(*tracked, random);
+    id object = tracked->create(TrackedObjects::Kind::plain);
+    TrackedObjects::payload(object).is_weakly_held = true;
+    runtime.objc_initWeak(&TrackedObjects::payload(object).weak_self, object);
+    runtime.objc_release(object);
   }
 }
 
 }  // namespace
 
-void add_thread_starters(Round& round, const Family& family, Mortals* mortals) {
-  round.add_threads("start-thread", 2, [&family, mortals](Actor& actor) {
-    const std::vector<Message> messages = family.shuffled_messages(actor.random);
-    const Errand errand{messages, mortals, actor.random};
-    while (actor.goes_on()) {
+void add_thread_starters(Round& round, const ClassTree& tree, TrackedObjects* tracked) {
+  round.add_threads("start-thread", 2, [&tree, tracked](RacingThread& thread) {
+    const std::vector<Message> messages = tree.shuffled_messages(thread.random);
+    const Errand errand{messages, tracked, thread.random};
+    while (thread.goes_on()) {
       std::jthread{[&errand] {
-        subject().enter_thread();
+        stressed_runtime().enter_thread();
         errand.run();
         pthread_setspecific(last_errand_key(), &errand);
       }}.join();
@@ -79,23 +79,23 @@ void add_thread_starters(Round& round, const Family& family, Mortals* mortals) {
   });
 }
 
-void add_forker(Round& round, const Family& family, Mortals* mortals) {
-  round.add_threads("fork", 1, [&round, &family, mortals](Actor& actor) {
-    while (actor.goes_on()) {
+void add_forker(Round& round, const ClassTree& tree, TrackedObjects* tracked) {
+  round.add_threads("fork", 1, [&round, &tree, tracked](RacingThread& thread) {
+    while (thread.goes_on()) {
       const pid_t parent = getpid();
       const pid_t child = fork();
       if (child < 0) cannot_go_on("no process could be started");
       if (child == 0) {
         // A child that hangs shows as this thread hanging, and must not outlive the worker then.
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        if (getppid() == parent) use_runtime_in_child(round, family, mortals, actor.random);
+        if (getppid() == parent) use_runtime_in_child(round, tree, tracked, thread.random);
         _exit(0);
       }
       int status = 0;
       TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
       if (status != 0)
         violation("a forked child", "to use the runtime and exit", describe_wait_status(status));
-      actor.dawdle();
+      thread.pause_briefly();
     }
   });
 }

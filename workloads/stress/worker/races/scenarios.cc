@@ -8,109 +8,120 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Mortals* mortals_if_counted(Round& round) {
-  return subject().counts_references() ? &round.make<Mortals>(round) : nullptr;
+TrackedObjects* tracked_if_counted(Round& round) {
+  return stressed_runtime().counts_references() ? &round.make<TrackedObjects>(round) : nullptr;
 }
 
-Family& family_with_senders(Round& round) {
-  Family& family = round.make<Family>(round, Family::Shape{});
-  add_senders(round, family);
-  return family;
+ClassTree& tree_with_senders(Round& round) {
+  ClassTree& tree = round.make<ClassTree>(round, ClassTree::Shape{});
+  add_senders(round, tree);
+  return tree;
 }
 
 template <auto kAddChanger>
 void sends_and(Round& round) {
-  kAddChanger(round, family_with_senders(round));
+  kAddChanger(round, tree_with_senders(round));
 }
 
 template <auto kAddUsers>
 void lifetimes_of(Round& round) {
-  require(subject().counts_references(), "the runtime does not count references");
-  family_with_senders(round);
-  kAddUsers(round, round.make<Mortals>(round));
+  require(stressed_runtime().counts_references(), "the runtime does not count references");
+  tree_with_senders(round);
+  kAddUsers(round, round.make<TrackedObjects>(round));
 }
 
 void growth(Round& round) {
-  add_cache_fillers(round, round.make<Family>(round, Family::Shape{.leaves = 96, .selectors = 256}));
+  add_cache_fillers(round, round.make<ClassTree>(round, ClassTree::Shape{.leaves = 96, .selectors = 256}));
 }
 
 void reclamation(Round& round) {
-  subject().prefer(IMPEL_OPTION_INVALIDATION, "flush");
-  add_method_adder(round, family_with_senders(round));
+  stressed_runtime().prefer(IMPEL_OPTION_INVALIDATION, "flush");
+  add_method_adder(round, tree_with_senders(round));
+}
+
+void swizzling(Round& round) {
+  sends_and<add_swizzler>(round);
+  add_method_wrapper(round);
+}
+
+void weak(Round& round) {
+  lifetimes_of<add_weak_referrers>(round);
+  // The peers leave weak references to a class with its own -retain to Foundation.
+  if (stressed_runtime().family() == Library::Family::impel) add_self_counting_referrers(round);
 }
 
 void initialize(Round& round) {
-  family_with_senders(round);
+  tree_with_senders(round);
   add_initializers(round);
 }
 
 void disposal(Round& round) {
-  require(subject().can_dispose_of_classes(), "the runtime cannot dispose of a registered class");
-  Family& family = family_with_senders(round);
-  add_attacher(round, family);
-  add_class_makers(round, family);
+  require(stressed_runtime().can_dispose_of_classes(), "the runtime cannot dispose of a registered class");
+  ClassTree& tree = tree_with_senders(round);
+  add_attacher(round, tree);
+  add_class_makers(round, tree);
 }
 
 void threads(Round& round) {
   // Epoch records and autorelease stacks come and go with their threads, while tables are being freed.
-  subject().prefer(IMPEL_OPTION_INVALIDATION, "flush");
-  Family& family = family_with_senders(round);
-  add_method_adder(round, family);
-  add_thread_starters(round, family, mortals_if_counted(round));
+  stressed_runtime().prefer(IMPEL_OPTION_INVALIDATION, "flush");
+  ClassTree& tree = tree_with_senders(round);
+  add_method_adder(round, tree);
+  add_thread_starters(round, tree, tracked_if_counted(round));
 }
 
 // Whatever the runtime can do, at once.
-void add_mix(Round& round, Family& family, Mortals* mortals) {
-  add_attacher(round, family);
-  add_swizzler(round, family);
-  add_synchronizers(round, family);
-  if (subject().can_dispose_of_classes()) add_class_makers(round, family);
-  if (mortals == nullptr) return;
-  add_associators(round, *mortals);
-  add_weak_referrers(round, *mortals);
+void add_mix(Round& round, ClassTree& tree, TrackedObjects* tracked) {
+  add_attacher(round, tree);
+  add_swizzler(round, tree);
+  add_synchronizers(round, tree);
+  if (stressed_runtime().can_dispose_of_classes()) add_class_makers(round, tree);
+  if (tracked == nullptr) return;
+  add_associators(round, *tracked);
+  add_weak_referrers(round, *tracked);
 }
 
 void signals(Round& round) {
   round.signal_interval = 100us;
-  Family& family = family_with_senders(round);
-  add_mix(round, family, mortals_if_counted(round));
+  ClassTree& tree = tree_with_senders(round);
+  add_mix(round, tree, tracked_if_counted(round));
   add_initializers(round);
 }
 
 void forks(Round& round) {
-  Family& family = family_with_senders(round);
-  Mortals* mortals = mortals_if_counted(round);
-  add_mix(round, family, mortals);
-  add_forker(round, family, mortals);
+  ClassTree& tree = tree_with_senders(round);
+  TrackedObjects* tracked = tracked_if_counted(round);
+  add_mix(round, tree, tracked);
+  add_forker(round, tree, tracked);
 }
 
-struct Staging {
+struct ScenarioSetup {
   std::string_view name;
-  void (*stage)(Round&);
+  void (*set_up)(Round&);
 };
 
-constexpr auto kStagings = std::to_array<Staging>({
+constexpr auto kSetups = std::to_array<ScenarioSetup>({
     {"growth", growth},
     {"reclamation", reclamation},
     {"overrides", sends_and<add_overrider>},
     {"categories", sends_and<add_attacher>},
     {"compiled-categories", sends_and<add_image_loader>},
-    {"swizzling", sends_and<add_swizzler>},
+    {"swizzling", swizzling},
     {"superclasses", sends_and<add_reparenter>},
     {"initialize", initialize},
     {"disposal", disposal},
     {"associations", lifetimes_of<add_associators>},
     {"properties", lifetimes_of<add_property_users>},
-    {"weak", lifetimes_of<add_weak_referrers>},
+    {"weak", weak},
     {"synchronized", sends_and<add_synchronizers>},
     {"threads", threads},
     {"signals", signals},
     {"fork", forks},
 });
-static_assert(std::ranges::equal(kStagings, kStressScenarios, {}, &Staging::name, &StressScenario::name));
+static_assert(std::ranges::equal(kSetups, kStressScenarios, {}, &ScenarioSetup::name, &StressScenario::name));
 
 }  // namespace
 
-void stage_scenario(std::size_t scenario, Round& round) { kStagings.at(scenario).stage(round); }
+void set_up_scenario(std::size_t scenario, Round& round) { kSetups.at(scenario).set_up(round); }
 
 }  // namespace impel

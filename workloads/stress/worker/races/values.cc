@@ -5,7 +5,7 @@
 namespace impel {
 namespace {
 
-using Kind = Mortals::Kind;
+using Kind = TrackedObjects::Kind;
 
 constexpr unsigned kOperationsInStep = 16;
 
@@ -23,59 +23,62 @@ struct Accessors {
 
 constexpr Accessors kAssociations{
     "an atomic objc_getAssociatedObject",
-    [](const Place& place) { return subject().objc_getAssociatedObject(place.owner, &place); },
+    [](const Place& place) { return stressed_runtime().objc_getAssociatedObject(place.owner, &place); },
     [](const Place& place, id value, bool copies) {
-      subject().objc_setAssociatedObject(place.owner, &place, value,
-                                         copies ? OBJC_ASSOCIATION_COPY : OBJC_ASSOCIATION_RETAIN);
+      stressed_runtime().objc_setAssociatedObject(place.owner, &place, value,
+                                                  copies ? OBJC_ASSOCIATION_COPY : OBJC_ASSOCIATION_RETAIN);
     }};
 
-constexpr std::ptrdiff_t kPropertyOffset = sizeof(Class) + offsetof(Mortals::Payload, property);
-constexpr Accessors kProperties{
-    "an atomic objc_getProperty",
-    [](const Place& place) { return subject().objc_getProperty(place.owner, nullptr, kPropertyOffset, YES); },
-    [](const Place& place, id value, bool copies) {
-      subject().objc_setProperty(place.owner, nullptr, kPropertyOffset, value, YES, copies ? YES : NO);
-    }};
+constexpr std::ptrdiff_t kPropertyOffset = sizeof(Class) + offsetof(TrackedObjects::Payload, property);
+constexpr Accessors kProperties{"an atomic objc_getProperty",
+                                [](const Place& place) {
+                                  return stressed_runtime().objc_getProperty(place.owner, nullptr,
+                                                                             kPropertyOffset, YES);
+                                },
+                                [](const Place& place, id value, bool copies) {
+                                  stressed_runtime().objc_setProperty(place.owner, nullptr, kPropertyOffset,
+                                                                      value, YES, copies ? YES : NO);
+                                }};
 
-void replace(const Accessors& accessors, const Place& place, Mortals& mortals, Random& random) {
-  id value = mortals.create(random.chance(0.25) ? Kind::overriding : Kind::plain, &place);
+void replace(const Accessors& accessors, const Place& place, TrackedObjects& tracked, Random& random) {
+  id value = tracked.create(random.chance(0.25) ? Kind::overriding : Kind::plain, &place);
   accessors.set(place, value, random.chance(0.25));
-  subject().objc_release(value);
+  stressed_runtime().objc_release(value);
 }
 
-void read(const Accessors& accessors, const Place& place, Actor& actor) {
-  const Pool pool;
+void read(const Accessors& accessors, const Place& place, RacingThread& thread) {
+  const AutoreleasePool pool;
   id value = accessors.get(place);
   if (value == nil) violation(accessors.getter_name, "a value, as there always was one", "nil");
-  const Mortals::Hold hold{value, &place, accessors.getter_name};
-  if (actor.random.chance(0.125)) actor.dawdle();
+  const TrackedObjects::Hold hold{value, &place, accessors.getter_name};
+  if (thread.random.chance(0.125)) thread.pause_briefly();
 }
 
-void add_users(Round& round, Mortals& mortals, const Accessors& accessors, const Places& places) {
-  for (const Place& place : places) replace(accessors, place, mortals, round.random);
-  round.add_threads("set", 2, [&](Actor& actor) {
-    while (actor.goes_on()) {
+void add_users(Round& round, TrackedObjects& tracked, const Accessors& accessors, const Places& places) {
+  for (const Place& place : places) replace(accessors, place, tracked, round.random);
+  round.add_threads("set", 2, [&](RacingThread& thread) {
+    while (thread.goes_on()) {
       for (unsigned i = 0; i < kOperationsInStep; ++i)
-        replace(accessors, actor.pick(places), mortals, actor.random);
+        replace(accessors, thread.pick(places), tracked, thread.random);
     }
   });
-  round.add_threads("get", 2, [&](Actor& actor) {
-    while (actor.goes_on()) {
-      for (unsigned i = 0; i < kOperationsInStep; ++i) read(accessors, actor.pick(places), actor);
+  round.add_threads("get", 2, [&](RacingThread& thread) {
+    while (thread.goes_on()) {
+      for (unsigned i = 0; i < kOperationsInStep; ++i) read(accessors, thread.pick(places), thread);
     }
   });
 }
 
 }  // namespace
 
-void use_private_associations(Mortals& mortals, Random& random) {
+void use_private_associations(TrackedObjects& tracked, Random& random) {
   static constexpr std::array kPolicies{OBJC_ASSOCIATION_ASSIGN, OBJC_ASSOCIATION_RETAIN_NONATOMIC,
                                         OBJC_ASSOCIATION_COPY_NONATOMIC, OBJC_ASSOCIATION_RETAIN,
                                         OBJC_ASSOCIATION_COPY};
-  const Subject& runtime = subject();
-  const Pool pool;
-  id owner = mortals.create(Kind::owner);
-  id value = mortals.create(Kind::plain);
+  const StressedRuntime& runtime = stressed_runtime();
+  const AutoreleasePool pool;
+  id owner = tracked.create(Kind::owner);
+  id value = tracked.create(Kind::plain);
   for (const auto& policy : kPolicies) {
     const auto expect = [&](id expected, const char* after) {
       if (runtime.objc_getAssociatedObject(owner, &policy) == expected) return;
@@ -93,31 +96,31 @@ void use_private_associations(Mortals& mortals, Random& random) {
   runtime.objc_release(owner);
 }
 
-void add_associators(Round& round, Mortals& mortals) {
-  require(subject().objc_setAssociatedObject != nullptr, "the runtime has no associated objects");
-  id one = mortals.create(Kind::owner);
-  id other = mortals.create(Kind::owner);
+void add_associators(Round& round, TrackedObjects& tracked) {
+  require(stressed_runtime().objc_setAssociatedObject != nullptr, "the runtime has no associated objects");
+  id one = tracked.create(Kind::owner);
+  id other = tracked.create(Kind::owner);
   round.at_end([=] {
-    subject().objc_release(one);
-    subject().objc_release(other);
+    stressed_runtime().objc_release(one);
+    stressed_runtime().objc_release(other);
   });
-  add_users(round, mortals, kAssociations, round.make<Places>(Places{{{one}, {one}, {one}, {other}}}));
-  round.add_threads("own", 1, [&mortals](Actor& actor) {
-    while (actor.goes_on()) use_private_associations(mortals, actor.random);
+  add_users(round, tracked, kAssociations, round.make<Places>(Places{{{one}, {one}, {one}, {other}}}));
+  round.add_threads("own", 1, [&tracked](RacingThread& thread) {
+    while (thread.goes_on()) use_private_associations(tracked, thread.random);
   });
 }
 
-void add_property_users(Round& round, Mortals& mortals) {
-  require(subject().objc_getProperty != nullptr, "the runtime has no objc_getProperty");
+void add_property_users(Round& round, TrackedObjects& tracked) {
+  require(stressed_runtime().objc_getProperty != nullptr, "the runtime has no objc_getProperty");
   Places& places = round.make<Places>();
-  for (Place& place : places) place.owner = mortals.create(Kind::owner);
+  for (Place& place : places) place.owner = tracked.create(Kind::owner);
   round.at_end([&places] {
     for (const Place& place : places) {
       kProperties.set(place, nil, false);
-      subject().objc_release(place.owner);
+      stressed_runtime().objc_release(place.owner);
     }
   });
-  add_users(round, mortals, kProperties, places);
+  add_users(round, tracked, kProperties, places);
 }
 
 }  // namespace impel

@@ -4,13 +4,13 @@
 
 #include <deque>
 
+#include "workloads/stress/worker/checking_sender.h"
 #include "workloads/stress/worker/round.h"
-#include "workloads/stress/worker/sender.h"
 
 namespace impel {
 
 // Methods that one thread changes together, from version to version.
-struct Lane {
+struct MethodGroup {
   struct Slot {
     SEL selector;
     bool class_side;
@@ -35,7 +35,7 @@ struct Lane {
   std::vector<Message> messages;
 };
 
-class Family {
+class ClassTree {
  public:
   static constexpr unsigned kDepth = 4;
 
@@ -43,7 +43,7 @@ class Family {
     unsigned leaves = 6;
     unsigned selectors = 24;  // of methods that never change
   };
-  struct LaneShape {
+  struct MethodGroupShape {
     std::string name;  // its selectors are this and a number
     unsigned methods = 1;
     unsigned class_methods = 0;
@@ -51,14 +51,14 @@ class Family {
     unsigned sent_from = defined_at;
     std::optional<std::uint32_t> first_body;  // of its first method; random if empty
   };
-  // Between the first bodies of a lane's methods.
+  // Between the first bodies of a group's methods.
   static constexpr std::uint32_t kBodySpacing = 509;
 
-  // `prefix` sets a second family of one round apart.
-  Family(Round& round, Shape shape, const std::string& prefix = "");
-  Family(const Family&) = delete;
-  Family& operator=(const Family&) = delete;
-  ~Family();
+  // `prefix` sets a second tree of one round apart.
+  ClassTree(Round& round, Shape shape, const std::string& prefix = "");
+  ClassTree(const ClassTree&) = delete;
+  ClassTree& operator=(const ClassTree&) = delete;
+  ~ClassTree();
 
   [[nodiscard]] Class link(unsigned depth) const { return members_[depth].cls; }
   [[nodiscard]] std::size_t size() const { return members_.size(); }
@@ -67,11 +67,11 @@ class Family {
   [[nodiscard]] std::span<const Message> stable_messages(std::size_t member) const {
     return members_[member].messages;
   }
-  [[nodiscard]] const std::deque<Lane>& lanes() const { return lanes_; }
+  [[nodiscard]] const std::deque<MethodGroup>& groups() const { return groups_; }
   [[nodiscard]] std::vector<Message> shuffled_messages(Random& random) const;
 
   // Before the round runs.
-  Lane& add_lane(const LaneShape& shape);
+  MethodGroup& add_group(const MethodGroupShape& shape);
 
  private:
   struct Member {
@@ -84,7 +84,7 @@ class Family {
 
   Round& round_;
   std::vector<Member> members_;
-  std::deque<Lane> lanes_;
+  std::deque<MethodGroup> groups_;
 };
 
 // The same message, for an instance of another class or for that class.

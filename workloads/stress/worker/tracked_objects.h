@@ -8,7 +8,7 @@
 namespace impel {
 
 // One at a time, since a method can find it only through a global.
-class Mortals {
+class TrackedObjects {
  public:
   enum class Kind {
     plain,
@@ -16,7 +16,7 @@ class Mortals {
     owner,       // is disposed of as it dies, which must release its associations
   };
 
-  // What follows a mortal's isa.
+  // What follows an object's isa.
   struct Payload {
     std::atomic<std::uint64_t> state;  // kAlive and the number of holders, or kDead
     const void* home;                  // where it was put, so that a stranger in its memory shows
@@ -25,31 +25,31 @@ class Mortals {
     bool is_weakly_held = false;
   };
 
-  // Says that this thread has been given a reference to a mortal, which must therefore stay alive.
+  // Says that this thread has been given a reference to an object, which must therefore stay alive.
   class Hold {
    public:
     // `source` names the call that gave it.
-    Hold(id mortal, const void* home, const char* source);
+    Hold(id object, const void* home, const char* source);
     Hold(const Hold&) = delete;
     Hold& operator=(const Hold&) = delete;
     ~Hold();
 
    private:
-    id mortal_;
+    id object_;
     const char* source_;
   };
 
-  explicit Mortals(Round& round);
-  Mortals(const Mortals&) = delete;
-  Mortals& operator=(const Mortals&) = delete;
+  explicit TrackedObjects(Round& round);
+  TrackedObjects(const TrackedObjects&) = delete;
+  TrackedObjects& operator=(const TrackedObjects&) = delete;
   // Checks that all have died.
-  ~Mortals();
+  ~TrackedObjects();
 
   // With one reference, which is the caller's.
   [[nodiscard]] id create(Kind kind, const void* home = nullptr);
 
-  static Payload& payload(id mortal) {
-    return *reinterpret_cast<Payload*>(reinterpret_cast<Class*>(mortal) + 1);
+  static Payload& payload(id object) {
+    return *reinterpret_cast<Payload*>(reinterpret_cast<Class*>(object) + 1);
   }
 
  private:
@@ -58,21 +58,21 @@ class Mortals {
   std::array<Class, 3> classes_;  // by Kind
   // The dead lie here for a while before their memory is freed, so that a late user finds them dead, and not
   // their successors alive. Some rounds do without, and leave that to a sanitizer.
-  std::vector<std::atomic<id>> graves_;
+  std::vector<std::atomic<id>> quarantine_;
   alignas(64) std::atomic<std::uint64_t> births_ = 0;
   alignas(64) std::atomic<std::uint64_t> deaths_ = 0;
 };
 
 // An autorelease pool.
-class Pool {
+class AutoreleasePool {
  public:
-  Pool() = default;
-  Pool(const Pool&) = delete;
-  Pool& operator=(const Pool&) = delete;
-  ~Pool() { subject().objc_autoreleasePoolPop(pool_); }
+  AutoreleasePool() = default;
+  AutoreleasePool(const AutoreleasePool&) = delete;
+  AutoreleasePool& operator=(const AutoreleasePool&) = delete;
+  ~AutoreleasePool() { stressed_runtime().objc_autoreleasePoolPop(pool_); }
 
  private:
-  void* pool_ = subject().objc_autoreleasePoolPush();
+  void* pool_ = stressed_runtime().objc_autoreleasePoolPush();
 };
 
 }  // namespace impel

@@ -8,28 +8,28 @@
 namespace impel {
 
 // When the threads of a round stop. Relaxed, so that it hides no race from a sanitizer.
-struct Curtain {
+struct RoundEnd {
   std::atomic<bool> is_due = false;
   std::atomic<unsigned> unready = 0;     // threads that have yet to take their least number of steps
   std::atomic<bool> is_overdue = false;  // then nobody waits for those any longer
 };
 
-// One thread's part in a round. Its work is a loop: `while (actor.goes_on()) ...`.
-class Actor {
+// One thread's part in a round. Its work is a loop: `while (thread.goes_on()) ...`.
+class RacingThread {
  public:
   static constexpr std::uint64_t kLeastSteps = 16;
 
-  Actor(Curtain& curtain, Scoreboard::Role& role, std::uint64_t seed)
-      : random{seed, 0}, curtain_{curtain}, role_{role} {}
-  Actor(const Actor&) = delete;
-  Actor& operator=(const Actor&) = delete;
+  RacingThread(RoundEnd& round_end, Scoreboard::Role& role, std::uint64_t seed)
+      : random{seed, 0}, round_end_{round_end}, role_{role} {}
+  RacingThread(const RacingThread&) = delete;
+  RacingThread& operator=(const RacingThread&) = delete;
   // One that runs out of work ends the round.
-  ~Actor();
+  ~RacingThread();
 
   [[nodiscard]] bool goes_on();
 
   // Waits for a few microseconds at most, as a rule, so that steps meet other threads' at every offset.
-  void dawdle();
+  void pause_briefly();
 
   template <typename Items>
   auto& pick(Items& items) {
@@ -39,7 +39,7 @@ class Actor {
   Random random;
 
  private:
-  Curtain& curtain_;
+  RoundEnd& round_end_;
   Scoreboard::Role& role_;
   std::uint64_t steps_ = 0;
 };

@@ -6,10 +6,10 @@
 
 namespace impel {
 
-class Subject : public Library {
+class StressedRuntime : public Library {
  public:
   // Throws InputError.
-  explicit Subject(const std::string& path);
+  explicit StressedRuntime(const std::string& path);
 
   [[nodiscard]] SEL selector(const std::string& name) const { return sel_registerName(name.c_str()); }
   [[nodiscard]] MethodDefinition method(const char* name, auto* function, const char* types,
@@ -32,6 +32,7 @@ class Subject : public Library {
   IMPEL_IMPORT(objc_storeWeak);
   IMPEL_IMPORT(objc_release_fast_np);
   IMPEL_IMPORT(objc_retain_fast_np);
+  IMPEL_IMPORT(object_getRetainCount_np);
   IMPEL_IMPORT(objc_removeAssociatedObjects);
 #undef IMPEL_IMPORT
   // Only compilers call these, so no header declares them.
@@ -42,7 +43,7 @@ class Subject : public Library {
 };
 
 // There is one in a process, since methods can find it only through a global.
-void load_subject(const std::string& path);
-const Subject& subject();
+void load_stressed_runtime(const std::string& path);
+const StressedRuntime& stressed_runtime();
 
 }  // namespace impel

@@ -3,8 +3,8 @@
 #include <map>
 #include <span>
 
-#include "workloads/stress/worker/actor.h"
-#include "workloads/stress/worker/subject.h"
+#include "workloads/stress/worker/racing_thread.h"
+#include "workloads/stress/worker/stressed_runtime.h"
 #include "workloads/worker/watch.h"
 
 namespace impel {
@@ -21,9 +21,9 @@ struct Message {
 };
 
 // Sends messages for one thread, and checks every answer against the guarantee.
-class Sender {
+class CheckingSender {
  public:
-  explicit Sender(Random& random) : random_{random} {}
+  explicit CheckingSender(Random& random) : random_{random} {}
 
   // In one of the ways that compiled code sends: objc_msgSend, objc_msg_lookup, or as to super.
   void send(std::span<const Message> messages);

@@ -1,4 +1,4 @@
-#include "workloads/stress/worker/subject.h"
+#include "workloads/stress/worker/stressed_runtime.h"
 
 #include <dlfcn.h>
 #include <fmt/format.h>
@@ -14,7 +14,7 @@ namespace {
 // By impel_option.
 constexpr std::array kVariables{"IMPEL_CACHE_POLICY", "IMPEL_INVALIDATION", "IMPEL_ASSOCIATIONS"};
 
-std::optional<Subject> loaded;
+std::optional<StressedRuntime> loaded;
 
 bool is_pinned(impel_option option) {
   const char* value = std::getenv(kVariables[option]);
@@ -23,13 +23,14 @@ bool is_pinned(impel_option option) {
 
 }  // namespace
 
-Subject::Subject(const std::string& path) : Library{path} {
-  if (family() == Family::bare_jump) throw InputError{"a bare jump has no classes, so it cannot be stressed"};
+StressedRuntime::StressedRuntime(const std::string& path) : Library{path} {
+  if (family() == Family::bare_jump)
+    throw InputError{"a bare jump has no classes, so it cannot be stressed"};
   // Compiled categories look for the runtime in the global scope.
   dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
 }
 
-void Subject::prefer(impel_option option, const std::string& value) const {
+void StressedRuntime::prefer(impel_option option, const std::string& value) const {
   if (!impel_set_option) return;
   char error[256];
   if (!is_pinned(option) && !impel_set_option(option, value.c_str(), error, sizeof error)) {
@@ -41,7 +42,7 @@ void Subject::prefer(impel_option option, const std::string& value) const {
                   impel_get_option(IMPEL_OPTION_ASSOCIATIONS), impel_get_option(IMPEL_OPTION_RCU)));
 }
 
-void Subject::vary_options(Random& random) const {
+void StressedRuntime::vary_options(Random& random) const {
   if (!impel_get_choice) return;
   for (const auto option : {IMPEL_OPTION_POLICY, IMPEL_OPTION_INVALIDATION, IMPEL_OPTION_ASSOCIATIONS}) {
     std::vector<std::string> values;
@@ -56,8 +57,8 @@ void Subject::vary_options(Random& random) const {
   }
 }
 
-void load_subject(const std::string& path) { loaded.emplace(path); }
+void load_stressed_runtime(const std::string& path) { loaded.emplace(path); }
 
-const Subject& subject() { return *loaded; }
+const StressedRuntime& stressed_runtime() { return *loaded; }
 
 }  // namespace impel

@@ -1,4 +1,4 @@
-#include "workloads/stress/worker/sender.h"
+#include "workloads/stress/worker/checking_sender.h"
 
 #include <fmt/format.h>
 
@@ -12,14 +12,14 @@ constexpr Watch::Version kFarthestBehind = 64;
 
 std::string describe(const Message& message) {
   Class cls = isa_of(message.receiver);
-  const bool to_class = subject().class_isMetaClass(cls);
-  return fmt::format("{}[{} {}]", to_class ? '+' : '-', subject().class_getName(cls),
-                     subject().sel_getName(message.selector));
+  const bool to_class = stressed_runtime().class_isMetaClass(cls);
+  return fmt::format("{}[{} {}]", to_class ? '+' : '-', stressed_runtime().class_getName(cls),
+                     stressed_runtime().sel_getName(message.selector));
 }
 
 }  // namespace
 
-void Sender::send_by(auto dispatch, std::span<const Message> messages) {
+void CheckingSender::send_by(auto dispatch, std::span<const Message> messages) {
   for (const Message& message : messages) {
     const Watch::State before = message.watch->state();
     const std::uint32_t answer = dispatch(message.receiver, message.selector);
@@ -29,8 +29,8 @@ void Sender::send_by(auto dispatch, std::span<const Message> messages) {
   scoreboard().sends.fetch_add(messages.size(), std::memory_order_relaxed);
 }
 
-void Sender::send(std::span<const Message> messages) {
-  const Subject& runtime = subject();
+void CheckingSender::send(std::span<const Message> messages) {
+  const StressedRuntime& runtime = stressed_runtime();
   const auto looked_up = [&runtime](id receiver, SEL selector) {
     return function_cast<Body>(runtime.objc_msg_lookup(receiver, selector))(receiver, selector);
   };
@@ -44,7 +44,7 @@ void Sender::send(std::span<const Message> messages) {
   send_by(runtime.msg_send, messages);
 }
 
-void Sender::examine(const Message& message, Watch::State before, std::uint32_t answer) {
+void CheckingSender::examine(const Message& message, Watch::State before, std::uint32_t answer) {
   const Watch& watch = *message.watch;
   const Watch::Version oldest = before.finished();
   const Watch::Version newer_allowed = watch.started() - oldest;

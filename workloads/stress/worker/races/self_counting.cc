@@ -1,0 +1,83 @@
+// Weak loads of an object that keeps its own count, and so is disposed of whatever the runtime's count says.
+// Once object_dispose() has returned, no load may touch the object's memory.
+#include "workloads/stress/worker/races/races.h"
+#include "workloads/stress/worker/report.h"
+
+namespace impel {
+namespace {
+
+using OwnCount = std::atomic<std::int64_t>;
+
+// How many loads have found a count of zero, and so have overlapped a last release.
+std::atomic<std::uint64_t> refused_loads;
+
+OwnCount& own_count(id object) { return *reinterpret_cast<OwnCount*>(reinterpret_cast<Class*>(object) + 1); }
+
+id create_self_counting(Class cls) {
+  id object = stressed_runtime().class_createInstance(cls, sizeof(Class) + sizeof(OwnCount));
+  new (&own_count(object)) OwnCount{1};
+  return object;
+}
+
+id retain_own_count(id self, SEL) {
+  ++own_count(self);
+  return self;
+}
+
+BOOL try_to_retain_own_count(id self, SEL) {
+  nap();  // so that the last release often comes during a load
+  std::int64_t count = own_count(self);
+  while (count > 0 && !own_count(self).compare_exchange_weak(count, count + 1)) {
+  }
+  if (count == 0) refused_loads.fetch_add(1, std::memory_order_relaxed);
+  return count > 0;
+}
+
+void release_own_count(id self, SEL) {
+  const StressedRuntime& runtime = stressed_runtime();
+  const std::uint64_t refused_before = refused_loads.load(std::memory_order_relaxed);
+  if (--own_count(self) > 0) return;
+  Class cls = isa_of(self);
+  runtime.object_dispose(self);
+
+  // malloc usually gives this the memory that was just freed, so a late load would change its count.
+  id successor = runtime.objc_retain_fast_np(create_self_counting(cls));
+  for (int naps = 0; naps < 3 && refused_loads.load(std::memory_order_relaxed) != refused_before; ++naps)
+    nap();
+  if (runtime.object_getRetainCount_np(successor) != 2) {
+    violation("objc_loadWeakRetained, of an object that counts for itself",
+              "no write once it has been disposed of",
+              "a change to the count of the next object in its memory");
+  }
+  runtime.object_dispose(successor);
+}
+
+}  // namespace
+
+void add_self_counting_referrers(Round& round) {
+  const StressedRuntime& runtime = stressed_runtime();
+  Class cls = round.create_class("SelfCounting", Nil,
+                                 {runtime.method("retain", retain_own_count, "@16@0:8"),
+                                  runtime.method("release", release_own_count, "v16@0:8"),
+                                  runtime.method("retainWeakReference", try_to_retain_own_count, "C16@0:8")});
+  id& variable = round.make<id>(nil);
+  round.at_end([&variable] { stressed_runtime().objc_destroyWeak(&variable); });
+  round.add_threads("own-count-store", 1, [cls, &variable](RacingThread& thread) {
+    while (thread.goes_on()) {
+      id object = create_self_counting(cls);
+      stressed_runtime().objc_storeWeak(&variable, object);
+      nap();
+      thread.pause_briefly();
+      stressed_runtime().objc_release(object);
+    }
+  });
+  round.add_threads("own-count-load", 1, [&variable](RacingThread& thread) {
+    while (thread.goes_on()) {
+      id object = stressed_runtime().objc_loadWeakRetained(&variable);
+      if (object == nil) nap();
+      stressed_runtime().objc_release(object);
+    }
+  });
+}
+
+}  // namespace impel
