@@ -147,6 +147,8 @@ enum ClassFlag : uint32_t {
   kPlainInit = 1U << 15,
   kConstructs = 1U << 16,  // it or a superclass has .cxx_construct
   kDestructs = 1U << 17,   // it or a superclass has .cxx_destruct
+  // Not a trait, and not inherited: some instances have no header in front (objects/side_header.h).
+  kSideHeaders = 1U << 23,
 };
 // The top byte of objc_class::info holds log2 of the alignment that instances need.
 constexpr unsigned kInstanceAlignmentShift = 24;

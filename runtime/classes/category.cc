@@ -5,19 +5,13 @@
 #include <algorithm>
 
 #include "classes/change.h"
+#include "classes/members.h"
 #include "classes/storage.h"
 #include "rcu/reclaim.h"
 #include "selectors/selectors.h"
 
 namespace impel {
 namespace {
-
-template <typename List>
-void prepend(List*& first, List* list) {
-  if (list == nullptr || list->count == 0) return;
-  list->next = first;
-  first = list;
-}
 
 // One kind of item in an impel_category.
 template <typename Item>
@@ -80,9 +74,7 @@ List* merge(Class cls, std::span<const impel_category> categories, Part<Item> pa
 }  // namespace
 
 void attach_category(Class cls, const objc_category& category) {
-  prepend(cls->protocols, category.protocols);
-  prepend(cls->properties, category.properties);
-  prepend(cls->isa->properties, category.class_properties);
+  stage_members(cls, category);
   add_method_lists(cls, category.instance_methods, category.class_methods);
 }
 

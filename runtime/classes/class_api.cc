@@ -1,68 +1,15 @@
-// Finding classes, and the class_ functions that are not about methods.
-#include <objc/hooks.h>
+// The class_ functions that are not about methods or members, and the older names of public functions.
+#include <objc/runtime-deprecated.h>
 
-#include "base/copy_list.h"
 #include "base/fatal.h"
 #include "classes/change.h"
 #include "classes/class_table.h"
 #include "classes/hierarchy.h"
 #include "classes/initialize.h"
 #include "classes/setup.h"
-#include "classes/storage.h"
 #include "rcu/reclaim.h"
 
 using namespace impel;
-
-Class (*_objc_lookup_class)(const char* name);
-void (*_objc_load_callback)(Class cls, objc_category* category);
-
-Class objc_lookUpClass(const char* name) {
-  if (name == nullptr) return nullptr;
-  Guard guard{classes_lock()};
-  return class_named(name);
-}
-
-id objc_getClass(const char* name) {
-  Class cls = objc_lookUpClass(name);
-  if (cls == nullptr && name != nullptr && _objc_lookup_class != nullptr) cls = _objc_lookup_class(name);
-  return reinterpret_cast<id>(cls);
-}
-
-id objc_getMetaClass(const char* name) {
-  id cls = objc_getClass(name);
-  return cls != nullptr ? cls->isa->as_object() : nullptr;
-}
-
-Class objc_getRequiredClass(const char* name) {
-  id cls = objc_getClass(name);
-  if (cls == nullptr) fatal("there is no class named %s", name != nullptr ? name : "(null)");
-  return reinterpret_cast<Class>(cls);
-}
-
-int objc_getClassList(Class* buffer, int capacity) {
-  Guard guard{classes_lock()};
-  const std::vector<Class> all = registered_classes();
-  const int total = static_cast<int>(all.size());
-  if (buffer == nullptr || capacity <= 0) return total;
-  // Apple returns the total here too, but GNUstep Base takes the result as the number copied.
-  return static_cast<int>(std::copy_n(all.begin(), std::min(total, capacity), buffer) - buffer);
-}
-
-Class* objc_copyClassList(unsigned* count) {
-  Guard guard{classes_lock()};
-  return copy_list(registered_classes(), count);
-}
-
-BOOL class_registerAlias_np(Class cls, const char* alias) {
-  if (cls == nullptr || alias == nullptr) return NO;
-  Guard guard{classes_lock()};
-  if (Class named = class_named(alias)) return named == cls;
-  return register_alias(own_text(cls, alias), cls);
-}
-
-// libobjc2 exports this without declaring it.
-IMPEL_API Class alias_getClass(const char* alias);
-Class alias_getClass(const char* alias) { return objc_lookUpClass(alias); }
 
 const char* class_getName(Class cls) { return cls != nullptr ? cls->name : "nil"; }
 
@@ -70,8 +17,11 @@ Class class_getSuperclass(Class cls) { return cls != nullptr ? cls->parent() : n
 
 Class class_setSuperclass(Class cls, Class superclass) {
   if (cls == nullptr || superclass == nullptr) return nullptr;
-  // No send will stop to do this, and none may reach a class that has not had it.
-  if (cls->has(kInitializeBegun | kInitialized)) initialize(superclass);
+  // Sends to an initialised class do not check its superclasses, so the new one is initialised here.
+  const auto initialize_superclass = [&] {
+    if (cls->has(kInitializeBegun | kInitialized)) initialize(superclass);
+  };
+  initialize_superclass();
   Class old = nullptr;
   {
     Guard guard{classes_lock()};
@@ -85,6 +35,7 @@ Class class_setSuperclass(Class cls, Class superclass) {
     change_superclass(cls, superclass);
   }
   reclaim_if_due();
+  initialize_superclass();  // another thread may have initialised the class meanwhile
   return old;
 }
 
@@ -101,3 +52,48 @@ int class_getVersion(Class cls) { return cls != nullptr ? cls->version : 0; }
 void class_setVersion(Class cls, int version) {
   if (cls != nullptr) cls->version = version;
 }
+
+id objc_get_class(const char* name) { return objc_getClass(name); }
+
+id objc_lookup_class(const char* name) { return objc_getClass(name); }
+
+id objc_get_meta_class(const char* name) { return objc_getMetaClass(name); }
+
+// A walk has its own list of the classes, which is freed when it reaches the end.
+Class objc_next_class(void** state) {
+  if (state == nullptr) return nullptr;
+  if (*state == nullptr) *state = new std::vector<Class>(registered_classes());
+  auto* remaining = static_cast<std::vector<Class>*>(*state);
+  if (remaining->empty()) {
+    delete remaining;
+    *state = nullptr;
+    return nullptr;
+  }
+  Class cls = remaining->back();
+  remaining->pop_back();
+  return cls;
+}
+
+Class class_pose_as(Class impostor, Class original) {
+  warn("class %s cannot pose as %s: compiled code refers to classes directly", class_getName(impostor),
+       class_getName(original));
+  return nullptr;
+}
+
+IMP class_lookupMethod(Class cls, SEL name) { return class_getMethodImplementation(cls, name); }
+
+BOOL class_respondsToMethod(Class cls, SEL name) { return class_respondsToSelector(cls, name); }
+
+id class_createInstanceFromZone(Class cls, size_t extra_bytes, void* /*zone*/) {
+  return class_createInstance(cls, extra_bytes);
+}
+
+id object_copyFromZone(id object, size_t extra_bytes, void* /*zone*/) {
+  return object_copy(object, extra_bytes);
+}
+
+id objc_retainedObject(objc_objectptr_t pointer) { return static_cast<id>(const_cast<void*>(pointer)); }
+
+id objc_unretainedObject(objc_objectptr_t pointer) { return objc_retainedObject(pointer); }
+
+objc_objectptr_t objc_unretainedPointer(id object) { return object; }

@@ -7,15 +7,18 @@
 #include "base/fatal.h"
 #include "cache/cache.h"
 #include "cache/table.h"
+#include "classes/change.h"
 #include "classes/class_table.h"
 #include "classes/hierarchy.h"
-#include "classes/ivar_layout.h"
+#include "classes/members.h"
 #include "classes/method_index.h"
 #include "classes/setup.h"
 #include "classes/storage.h"
 #include "classes/traits.h"
 #include "classes/version.h"
 #include "rcu/reclaim.h"
+
+void (*_objc_load_callback)(Class cls, objc_category* category);
 
 namespace impel {
 namespace {
@@ -43,6 +46,29 @@ void free_class(void* address, size_t /*bytes*/, const void* /*owner*/) {
   free_with_owned(cls);
 }
 
+// Fills a new class or metaclass with copies of another's methods, properties and protocols. What comes first
+// in the original's lists hides what comes later, so each kind keeps its order.
+void copy_contents(Class from, Class to) IMPEL_REQUIRES(classes_lock()) {
+  std::vector<Method> methods;
+  for (MethodList* list = from->methods.load(std::memory_order_relaxed); list != nullptr; list = list->next) {
+    for (objc_method& method : list->items()) methods.push_back(&method);
+  }
+  auto* copies = own_list<MethodList>(to, methods.size());
+  copies->count = static_cast<int32_t>(methods.size());
+  for (size_t i = 0; i < methods.size(); ++i) {
+    copies->items()[i].imp.store(implementation_of(methods[i]), std::memory_order_relaxed);
+    copies->items()[i].selector = methods[i]->selector;
+  }
+  add_method_lists(to, copies, nullptr);
+
+  const std::vector<objc_property> properties = items_in(properties_of(from));
+  for (auto property = properties.rbegin(); property != properties.rend(); ++property)
+    add_property(to, {own_text(to, property->name), own_text(to, property->attributes)});
+  const std::vector<Protocol*> protocols = items_in(protocols_of(from));
+  for (auto protocol = protocols.rbegin(); protocol != protocols.rend(); ++protocol)
+    add_protocol(to, *protocol);
+}
+
 }  // namespace
 
 void add_builtin_class(Class cls, Class meta, Class superclass, const char* name, size_t instance_size,
@@ -62,7 +88,7 @@ Class allocate_hidden_class(Class superclass) {
   cls->superclass.store(superclass, std::memory_order_relaxed);
   cls->name = superclass->name;
   Table::none().publish_in(cls);
-  cls->set(kHidden | kLoaded | (superclass->info.load() & (kImmortal | kBlock)));
+  cls->set(kHidden | kLoaded | (superclass->info.load() & (kImmortal | kBlock | kSideHeaders)));
   lay_out_ivars(cls);
   join_tree(cls);
   derive_traits(cls);
@@ -83,10 +109,12 @@ void dispose_class(Class cls) {
       unregister_class(cls);
       leave_tree(cls->isa);
       discard_cache(cls->isa);
+      retire_member_index(cls->isa);
     }
     leave_tree(cls);
     discard_cache(cls);
-    publish_version();  // another class may come to have this address
+    retire_member_index(cls);
+    publish_version();  // callers that keep lookups must not mistake a later class at this address for it
     retire({cls, 2 * sizeof(objc_class), nullptr, free_class});
   }
   reclaim_if_due();
@@ -116,5 +144,26 @@ void objc_registerClassPair(Class cls) {
     Guard guard{classes_lock()};
     if (!register_class(cls)) return warn("class %s is not registered: another has that name", cls->name);
   }
+  reclaim_if_due();
   if (_objc_load_callback != nullptr) _objc_load_callback(cls, nullptr);
+}
+
+Class objc_duplicateClass(Class original, const char* name, size_t extra_bytes) {
+  if (original == nullptr || original->has(kMeta | kHidden)) return nullptr;
+  Class cls = objc_allocateClassPair(original->parent(), name, extra_bytes);
+  if (cls == nullptr) return nullptr;
+  {
+    Guard guard{classes_lock()};
+    set_up_locked(original);
+    for (const objc_ivar& ivar : ivars_of(original)) add_ivar(cls, ivar);
+    cls->instance_size = original->instance_size;
+    cls->version = original->version;
+    require_alignment(cls, instance_alignment(original));
+    copy_contents(original, cls);
+    copy_contents(original->isa, cls->isa);
+  }
+  objc_registerClassPair(cls);
+  if (cls->has(kRegistered)) return cls;
+  dispose_class(cls);  // another thread has taken the name
+  return nullptr;
 }

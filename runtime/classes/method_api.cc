@@ -1,8 +1,9 @@
 // Reading and changing a class's methods.
+#include <objc/encoding.h>
+
 #include "base/copy_list.h"
 #include "classes/change.h"
 #include "classes/method_index.h"
-#include "classes/search.h"
 #include "classes/setup.h"
 #include "classes/storage.h"
 #include "classes/version.h"
@@ -44,35 +45,32 @@ IMP class_replaceMethod(Class cls, SEL name, IMP implementation, const char* typ
   return define_method(cls, name, implementation, types, IfPresent::kReplace);
 }
 
-Method class_getInstanceMethod(Class cls, SEL name) {
-  return cls != nullptr && name != nullptr ? find_method(cls, name) : nullptr;
-}
-
-Method class_getClassMethod(Class cls, SEL name) {
-  return cls != nullptr ? class_getInstanceMethod(cls->has(kMeta) ? cls : cls->isa, name) : nullptr;
-}
-
-BOOL class_respondsToSelector(Class cls, SEL name) { return class_getInstanceMethod(cls, name) != nullptr; }
-
 Method* class_copyMethodList(Class cls, unsigned* count) {
   std::vector<Method> methods;
   if (cls != nullptr) {
-    Guard guard{classes_lock()};
-    set_up_locked(cls);
-    for (MethodList* list = cls->methods.load(std::memory_order_relaxed); list != nullptr;
+    set_up(cls);
+    const uint64_t version = published_version();
+    for (MethodList* list = cls->methods.load(std::memory_order_acquire); list != nullptr;
          list = list->next) {
+      if (list->version > version) continue;
       for (objc_method& method : list->items()) methods.push_back(&method);
     }
+    happens_after_class_changes();
   }
   return copy_list(methods, count);
 }
 
 SEL method_getName(Method method) { return method != nullptr ? method->selector : nullptr; }
 
+SEL method_getTypedSelector_np(Method method) { return method_getName(method); }
+
 const char* method_getTypeEncoding(Method method) {
   return method != nullptr ? selector_types(method->selector) : nullptr;
 }
 
 IMP method_getImplementation(Method method) {
-  return method != nullptr ? implementation_of(method) : nullptr;
+  if (method == nullptr) return nullptr;
+  IMP imp = implementation_of(method);
+  happens_after_class_changes();
+  return imp;
 }

@@ -4,6 +4,7 @@
 
 #include "abi/object.h"
 #include "base/fatal.h"
+#include "classes/callbacks.h"
 #include "classes/hierarchy.h"
 #include "classes/initialize.h"
 #include "classes/search.h"
@@ -16,6 +17,9 @@ objc_slot* (*__objc_msg_forward3)(id receiver, SEL selector);
 
 namespace impel {
 namespace {
+
+// Indexed by whether the receiver comes after a result's address.
+constinit std::array<std::atomic<IMP>, 2> forward_handlers{};
 
 // Calls a method that takes a selector, giving it the record that its own @selector() would, so that it can
 // compare the two with ==.
@@ -45,6 +49,8 @@ Result ask(Method method, id receiver, SEL about) {
 
 bool run_resolver(Class cls, SEL selector) {
   const Known name = cls->has(kMeta) ? Known::kResolveClassMethod : Known::kResolveInstanceMethod;
+  if (InProgress::has(cls, selector->key)) return false;
+  const InProgress resolving{cls, selector->key};
   cls = instance_side(cls);
   while (cls->has(kHidden)) cls = cls->parent();
   Method resolver = find_method(cls->isa, known(name));
@@ -58,13 +64,21 @@ id forwarding_target(id receiver, SEL selector) {
   id target = nullptr;
   if (objc_proxy_lookup != nullptr) {
     target = objc_proxy_lookup(receiver, selector);
+  } else if (forward_handler(false) != nullptr) {
+    return nullptr;
   } else if (Method method = find_method(class_of(receiver), known(Known::kForwardingTargetForSelector))) {
     target = ask<id>(method, receiver, selector);
   }
   return target != receiver ? target : nullptr;
 }
 
+IMP forward_handler(bool after_result_address) {
+  return forward_handlers[after_result_address].load(std::memory_order_acquire);
+}
+
 IMP forwarder(id receiver, SEL selector) {
+  // Which of the two handlers applies is known only once the call has been made.
+  if (forward_handler(false) != nullptr) return _objc_msgForward;
   if (__objc_msg_forward2 != nullptr) {
     if (IMP imp = __objc_msg_forward2(receiver, selector)) return imp;
   }
@@ -76,3 +90,11 @@ IMP forwarder(id receiver, SEL selector) {
 }
 
 }  // namespace impel
+
+using namespace impel;
+
+void objc_setForwardHandler(void* handler, void* structure_handler) {
+  if (structure_handler == nullptr) structure_handler = reinterpret_cast<void*>(unrecognized);
+  forward_handlers[1].store(handler != nullptr ? reinterpret_cast<IMP>(structure_handler) : nullptr);
+  forward_handlers[0].store(reinterpret_cast<IMP>(handler));
+}

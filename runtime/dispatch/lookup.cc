@@ -3,6 +3,9 @@
 #include <impel/trace.h>
 #include <objc/hooks.h>
 
+#include <algorithm>
+#include <bit>
+
 #include "abi/object.h"
 #include "base/fatal.h"
 #include "base/faults.h"
@@ -11,6 +14,7 @@
 #include "classes/initialize.h"
 #include "classes/search.h"
 #include "dispatch/forwarding.h"
+#include "encoding/type.h"
 #include "rcu/reclaim.h"
 #include "selectors/selectors.h"
 
@@ -25,7 +29,96 @@ void report_forwarding(Class cls, SEL selector) {
   if (const auto observer = forwarding_observer.load(std::memory_order_acquire)) observer(cls, selector);
 }
 
+// One receiver's part in a send: its method, or else the object that it passes the message to, or neither.
+struct Attempt {
+  Answer answer;
+  id target = nullptr;
+};
+
+Attempt try_receiver(id receiver, SEL selector, Class cls) {
+  Answer answer = look_up(cls, selector);
+  if (answer.imp != nullptr) return {answer};
+
+  id target = nullptr;
+  if (objc_proxy_lookup != nullptr) {
+    target = objc_proxy_lookup(receiver, selector);
+    if (target == receiver) answer = look_up(cls, selector);
+  } else {
+    if (run_resolver(cls, selector)) answer = look_up(cls, selector);
+    if (answer.imp == nullptr) target = forwarding_target(receiver, selector);
+  }
+  if (answer.imp == nullptr) report_forwarding(cls, selector);
+  return {answer, target != receiver ? target : nullptr};
+}
+
+// Notices that a chain of forwarding targets does not end, by Brent's method: each target is compared with
+// one that was noted earlier, and the notes are taken ever more rarely.
+class EndlessChainDetector {
+ public:
+  bool is_endless(id target) {
+    if (target == noted_ || ++length_ > kLongestChain) return true;
+    if (length_ >= kFirstNote && std::has_single_bit(length_)) noted_ = target;
+    return false;
+  }
+
+ private:
+  // An object may answer differently when it is asked again, so a short chain may pass it more than once.
+  static constexpr size_t kFirstNote = 16;
+  // A chain whose targets are made as they are asked for never repeats.
+  static constexpr size_t kLongestChain = size_t{1} << 20;
+
+  size_t length_ = 0;
+  id noted_ = nullptr;
+};
+
+// Passes the message from target to target, and sets `receiver` to the last. If there is no last one, the
+// first receiver is treated as having no target.
+Answer follow_targets(id& receiver, SEL selector, id target) {
+  id first = receiver;
+  for (EndlessChainDetector detector; target != nullptr;) {
+    if (detector.is_endless(target)) return {forwarder(receiver = first, selector)};
+    receiver = target;
+    const Attempt attempt = try_receiver(receiver, selector, class_for_send(receiver, selector));
+    // A method that only forwards is another link of this chain.
+    const bool forwards = attempt.answer.imp == _objc_msgForward ||
+                          attempt.answer.imp == reinterpret_cast<IMP>(_objc_msgForward_stret);
+    if (attempt.answer.imp != nullptr && !forwards) return attempt.answer;
+    target = forwards ? forwarding_target(receiver, selector) : attempt.target;
+  }
+  return {forwarder(receiver, selector)};
+}
+
+#ifdef __x86_64__
+extern "C" id impel_return_x87_zero(id receiver, SEL selector, ...);
+extern "C" id impel_return_x87_zeros(id receiver, SEL selector, ...);
+
+// A long double, and a structure that holds nothing else, are returned on the x87 stack.
+IMP zero_result_of_type(const char* types) {
+  const char* type = encoding::skip_qualifiers(types);
+  if (type[0] == _C_COMPLEX && type[1] == _C_LNG_DBL) return impel_return_x87_zeros;
+  if (*type == _C_STRUCT_B) {
+    const std::optional<encoding::Type> whole = encoding::read_type(type);
+    if (!whole || whole->size != sizeof(long double)) return impel_return_zero;
+    while (*type == _C_STRUCT_B) type = encoding::skip_record_name(type);
+  }
+  return *type == _C_LNG_DBL ? impel_return_x87_zero : impel_return_zero;
+}
+#endif
+
 }  // namespace
+
+IMP zero_result_for([[maybe_unused]] SEL selector) {
+#ifdef __x86_64__
+  if (selector == nullptr) return impel_return_zero;
+  if (const char* types = selector_types(selector)) return zero_result_of_type(types);
+  // @selector() gives no types. They are known if all the methods of that name agree.
+  const std::vector<SEL> typed = typed_selectors(selector_name(selector));
+  IMP first = typed.empty() ? impel_return_zero : zero_result_of_type(typed.front()->types);
+  if (std::ranges::all_of(typed, [first](SEL each) { return zero_result_of_type(each->types) == first; }))
+    return first;
+#endif
+  return impel_return_zero;
+}
 
 Answer look_up(Class cls, SEL selector) {
   // The first probe may have been aborted, and that is not a miss.
@@ -52,24 +145,15 @@ Answer look_up(Class cls, SEL selector) {
 }
 
 Answer look_up_or_forward(id& receiver, SEL selector, Class cls) {
-  for (;;) {
-    Answer answer = look_up(cls, selector);
-    if (answer.imp != nullptr) return answer;
+  const Attempt attempt = try_receiver(receiver, selector, cls);
+  return attempt.answer.imp != nullptr ? attempt.answer : follow_targets(receiver, selector, attempt.target);
+}
 
-    id target = nullptr;
-    if (objc_proxy_lookup != nullptr) {
-      target = objc_proxy_lookup(receiver, selector);
-      if (target == receiver) answer = look_up(cls, selector);
-    } else {
-      if (run_resolver(cls, selector)) answer = look_up(cls, selector);
-      if (answer.imp == nullptr) target = forwarding_target(receiver, selector);
-    }
-    if (answer.imp != nullptr) return answer;
-    report_forwarding(cls, selector);
-    if (target == nullptr || target == receiver) return {forwarder(receiver, selector)};
-    receiver = target;
-    cls = class_for_send(receiver, selector);
-  }
+IMP forward_message(id& receiver, SEL selector, bool after_result_address) {
+  if (receiver == nullptr) return zero_result_for(selector);
+  if (IMP handler = forward_handler(after_result_address)) return handler;
+  report_forwarding(class_for_send(receiver, selector), selector);
+  return follow_targets(receiver, selector, forwarding_target(receiver, selector)).imp;
 }
 
 IMP look_up_for_receiver(id receiver, SEL selector, Class cls) {
@@ -84,7 +168,7 @@ IMP look_up_for_receiver(id receiver, SEL selector, Class cls) {
     resolved = target == receiver;
   }
   IMP imp = resolved ? look_up(cls, selector).imp : nullptr;
-  return imp != nullptr ? imp : impel_forward;
+  return imp != nullptr ? imp : _objc_msgForward;
 }
 
 Class class_for_send(id receiver, SEL selector) {
@@ -106,4 +190,13 @@ void impel_set_send_observer(impel_send_observer observer, void* context) {
 
 void impel_set_forwarding_observer(impel_forwarding_observer observer) {
   impel::forwarding_observer.store(observer, std::memory_order_release);
+}
+
+// A change to methods reaches every cache by itself, so emptying more caches than was asked does no harm.
+void _objc_flush_caches(Class /*cls*/) {
+  {
+    impel::Guard guard{impel::classes_lock()};
+    impel::flush_all_caches();
+  }
+  impel::reclaim_if_due();
 }

@@ -16,8 +16,15 @@ Answer look_up(Class cls, SEL selector);
 // All the steps of a send, starting in `cls`. May replace the receiver with a forwarding target.
 Answer look_up_or_forward(id& receiver, SEL selector, Class cls);
 
-// The same for a caller that will pass the receiver itself, so a target has to be reached through a stub.
+// The same for a caller that cannot be given another receiver. It reaches a target through _objc_msgForward.
 IMP look_up_for_receiver(id receiver, SEL selector, Class cls);
+
+// What _objc_msgForward does: the steps of a send that follow the resolver. See forward_handler() for the
+// flag.
+IMP forward_message(id& receiver, SEL selector, bool after_result_address);
+
+// What a send to nil calls: an implementation that returns zero where the selector's result is expected.
+IMP zero_result_for(SEL selector);
 
 // Ends the program if the receiver has a tag that no class is registered for.
 Class class_for_send(id receiver, SEL selector);
@@ -26,6 +33,5 @@ void start_dispatch();
 
 }  // namespace impel
 
-// Implementations, in assembly, that suit a method of any type. One forwards; the other returns zero.
-extern "C" id impel_forward(id receiver, SEL selector, ...);
+// An implementation, in assembly, that returns zero in the integer and vector registers.
 extern "C" id impel_return_zero(id receiver, SEL selector, ...);

@@ -1,4 +1,7 @@
-// Lookups that return an implementation or a slot, for callers that make the call themselves.
+// The public lookups, which return a method, an implementation or a slot for the caller to use.
+// While no Foundation has set objc_proxy_lookup, they run resolvers and +initialize as Apple's do. A
+// Foundation that has set it expects libobjc2's behaviour, and asks the resolvers itself.
+#include <objc/hooks.h>
 #include <objc/message.h>
 
 #include "abi/object.h"
@@ -16,6 +19,7 @@ using namespace impel;
 namespace {
 
 static_assert(offsetof(objc_method, imp) == offsetof(objc_slot2, method));
+static_assert(offsetof(objc_method, selector) == IMPEL_METHOD_IMP + 8, "dispatch/invoke.S assumes this");
 
 thread_local objc_slot old_style_slot;
 thread_local objc_slot2 forwarding_slot;
@@ -27,40 +31,81 @@ IMP implementation_for(id receiver, SEL selector, Class cls) {
 }
 
 Answer answer_for(id& receiver, SEL selector) {
-  if (receiver == nullptr) return {impel_return_zero};
+  if (receiver == nullptr || selector == nullptr) return {zero_result_for(selector)};
   return look_up_or_forward(receiver, selector, class_for_send(receiver, selector));
 }
 
 objc_slot* as_old_style_slot(const Answer& answer, SEL selector) {
   if (answer.method != nullptr) selector = answer.method->selector;
-  old_style_slot = {.types = selector_types(selector), .method = answer.imp, .selector = selector};
+  old_style_slot = {.types = sel_getType_np(selector), .method = answer.imp, .selector = selector};
   return &old_style_slot;
+}
+
+objc_slot2* as_slot(const Answer& answer) {
+  if (answer.method != nullptr) return reinterpret_cast<objc_slot2*>(answer.method);
+  forwarding_slot.method = answer.imp;
+  return &forwarding_slot;
+}
+
+// The caller passes the receiver itself, so a forwarding target is reached through the implementation.
+Answer answer_for_super(const objc_super* super, SEL selector) {
+  if (super == nullptr || super->receiver == nullptr || super->super_class == nullptr || selector == nullptr)
+    return {zero_result_for(selector)};
+  const Answer answer = look_up(super->super_class, selector);
+  if (answer.imp != nullptr) return answer;
+  return {look_up_for_receiver(super->receiver, selector, super->super_class)};
+}
+
+Method find_or_resolve(Class cls, SEL selector) {
+  Method method = find_method(cls, selector);
+  return method == nullptr && run_resolver(cls, selector) ? find_method(cls, selector) : method;
 }
 
 }  // namespace
 
 IMP objc_msg_lookup(id receiver, SEL selector) {
-  if (receiver == nullptr) return impel_return_zero;
+  if (receiver == nullptr || selector == nullptr) return zero_result_for(selector);
   Class cls = class_of(receiver);
   return implementation_for(receiver, selector, cls != nullptr ? cls : class_for_send(receiver, selector));
 }
 
 IMP objc_msg_lookup_super(objc_super* super, SEL selector) {
-  if (super->receiver == nullptr) return impel_return_zero;
+  if (super == nullptr || super->receiver == nullptr || super->super_class == nullptr || selector == nullptr)
+    return zero_result_for(selector);
   return implementation_for(super->receiver, selector, super->super_class);
 }
 
 IMP objc_msg_lookup2(id* receiver, SEL selector) { return answer_for(*receiver, selector).imp; }
 
+Method class_getInstanceMethod(Class cls, SEL name) {
+  if (cls == nullptr || name == nullptr) return nullptr;
+  return objc_proxy_lookup != nullptr ? find_method(cls, name) : find_or_resolve(cls, name);
+}
+
+Method class_getClassMethod(Class cls, SEL name) {
+  return cls != nullptr ? class_getInstanceMethod(cls->has(kMeta) ? cls : cls->isa, name) : nullptr;
+}
+
+BOOL class_respondsToSelector(Class cls, SEL name) { return class_getInstanceMethod(cls, name) != nullptr; }
+
 IMP class_getMethodImplementation(Class cls, SEL name) {
   if (cls == nullptr || name == nullptr) return nullptr;
-  Method method = find_method(cls, name);
-  if (method == nullptr && run_resolver(cls, name)) method = find_method(cls, name);
-  return method != nullptr ? implementation_of(method) : impel_forward;
+  if (objc_proxy_lookup == nullptr) initialize(cls);
+  Method method = find_or_resolve(cls, name);
+  return method != nullptr ? implementation_of(method) : _objc_msgForward;
 }
 
 IMP class_getMethodImplementation_stret(Class cls, SEL name) {
-  return class_getMethodImplementation(cls, name);
+  IMP imp = class_getMethodImplementation(cls, name);
+  return imp == _objc_msgForward ? reinterpret_cast<IMP>(_objc_msgForward_stret) : imp;
+}
+
+objc_slot* objc_slot_lookup_super(objc_super* super, SEL selector) {
+  return as_old_style_slot(answer_for_super(super, selector), selector);
+}
+
+objc_slot2* objc_slot_lookup_super2(objc_super* super, SEL selector) {
+  return as_slot(answer_for_super(super, selector));
 }
 
 objc_slot* objc_msg_lookup_sender(id* receiver, SEL selector, id /*sender*/) {
@@ -72,14 +117,13 @@ objc_slot2* objc_slot_lookup_version(id* receiver, SEL selector, uint64_t* versi
   id original = *receiver;
   const Answer answer = answer_for(*receiver, selector);
   if (version != nullptr) *version = answer.method != nullptr && *receiver == original ? before : 0;
-  if (answer.method != nullptr) return reinterpret_cast<objc_slot2*>(answer.method);
-  forwarding_slot.method = answer.imp;
-  return &forwarding_slot;
+  return as_slot(answer);
 }
 
 objc_slot2* objc_get_slot2(Class cls, SEL selector, uint64_t* version) {
   if (version != nullptr) *version = published_version();
-  return reinterpret_cast<objc_slot2*>(class_getInstanceMethod(cls, selector));
+  if (cls == nullptr || selector == nullptr) return nullptr;
+  return reinterpret_cast<objc_slot2*>(find_method(cls, selector));
 }
 
 objc_slot* objc_get_slot(Class cls, SEL selector) {

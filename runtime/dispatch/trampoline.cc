@@ -5,7 +5,6 @@
 #endif
 
 #include "abi/object.h"
-#include "dispatch/forwarding.h"
 #include "dispatch/lookup.h"
 #include "selectors/images.h"
 
@@ -40,12 +39,9 @@ IMP impel_miss_stret(Message* first, Class cls) { return impel_miss(after_result
 
 // Behind impel_forward, whose caller has already had the lookup and the resolver done.
 IMP impel_forward_message(Message* message) {
-  if (!is_selector(message->selector)) message = after_result_address(message);
-  if (message->receiver == nullptr) return impel_return_zero;
-  id target = forwarding_target(message->receiver, message->selector);
-  if (target == nullptr) return forwarder(message->receiver, message->selector);
-  message->receiver = target;
-  return impel_miss(message, nullptr);
+  const bool returns_in_memory = !is_selector(message->selector);
+  if (returns_in_memory) message = after_result_address(message);
+  return forward_message(message->receiver, message->selector, returns_in_memory);
 }
 
 }  // extern "C"

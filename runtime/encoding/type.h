@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 namespace impel::encoding {
 
@@ -41,5 +42,18 @@ struct Member {
 [[nodiscard]] constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t multiple) {
   return (value + multiple - 1) / multiple * multiple;
 }
+
+// Reads the encoding of a method or block: its result's type, then each argument's, each followed by a
+// number. Gives the types in turn, with their qualifiers and without the numbers. Ends early at a malformed
+// one.
+class SignatureReader {
+ public:
+  explicit SignatureReader(const char* types) : rest_(types ? types : "") {}
+
+  [[nodiscard]] std::optional<std::string_view> next();
+
+ private:
+  const char* rest_;
+};
 
 }  // namespace impel::encoding

@@ -1,47 +1,29 @@
 // A class's ivars are fixed once it is set up and registered, so reading them takes no lock.
+#include <objc/encoding.h>
 #include <objc/objc-arc.h>
 
-#include <bit>
 #include <cstring>
 
 #include "abi/object.h"
 #include "base/copy_list.h"
 #include "classes/hierarchy.h"
-#include "classes/ivar_layout.h"
+#include "classes/members.h"
 #include "classes/setup.h"
-#include "classes/storage.h"
 
 using namespace impel;
 
 namespace {
 
-// A page. Offsets have 31 bits.
-constexpr uint8_t kMostLog2Alignment = 12;
+using Ownership = objc_ivar::Ownership;
+
+// Offsets have 31 bits.
+constexpr uint8_t kMostLog2Alignment = 30;
 constexpr size_t kMostInstanceSize = INT32_MAX - alignof(Class);
 
 std::span<objc_ivar> own_ivars(Class cls) {
   if (cls == nullptr) return {};
   set_up(cls);
-  return cls->ivars != nullptr ? cls->ivars->items() : std::span<objc_ivar>{};
-}
-
-Ivar find(std::span<objc_ivar> ivars, const char* name) {
-  for (objc_ivar& ivar : ivars) {
-    if (std::strcmp(ivar.name, name) == 0) return &ivar;
-  }
-  return nullptr;
-}
-
-// The list doubles. The old one stays, since a caller may hold an Ivar from it.
-objc_ivar& append_ivar(Class cls) IMPEL_REQUIRES(classes_lock()) {
-  const std::span<objc_ivar> old = own_ivars(cls);
-  if (old.empty() || std::has_single_bit(old.size())) {
-    cls->ivars = own_list<IvarList>(cls, std::max<size_t>(1, 2 * old.size()));
-    *cls->ivars = {static_cast<int32_t>(old.size()), sizeof(objc_ivar)};
-    std::ranges::copy(old, cls->ivars->items().begin());
-  }
-  ++cls->ivars->count;
-  return cls->ivars->items().back();
+  return ivars_of(cls);
 }
 
 // Null if there is nothing to read or write.
@@ -55,6 +37,32 @@ bool is_aggregate(Ivar ivar) {
   return ivar != nullptr && *ivar->type != '\0' && std::strchr("{([", *ivar->type);
 }
 
+// `if_unknown` applies to an object ivar that was compiled without ARC, or added at run time.
+void set_ivar(id object, Ivar ivar, id value, Ownership if_unknown) {
+  id* address = address_of(object, ivar);
+  if (address == nullptr) return;
+  Ownership ownership = ivar->ownership();
+  if (ownership == Ownership::kNone && *objc_skip_type_qualifiers(ivar->type) == _C_ID)
+    ownership = if_unknown;
+  if (ownership == Ownership::kWeak) {
+    objc_storeWeak(address, value);
+  } else if (ownership == Ownership::kStrong) {
+    objc_storeStrong(address, value);
+  } else {
+    std::memcpy(address, &value, std::min<size_t>(ivar->size, sizeof value));
+  }
+}
+
+Ivar set_ivar_named(id object, const char* name, void* value, Ownership if_unknown) {
+  Ivar ivar = class_getInstanceVariable(object_getClass(object), name);
+  if (!is_aggregate(ivar)) {
+    set_ivar(object, ivar, static_cast<id>(value), if_unknown);
+  } else if (value != nullptr) {
+    std::memmove(address_of(object, ivar), value, ivar->size);
+  }
+  return ivar;
+}
+
 }  // namespace
 
 BOOL class_addIvar(Class cls, const char* name, size_t size, uint8_t log2_alignment, const char* types) {
@@ -64,20 +72,19 @@ BOOL class_addIvar(Class cls, const char* name, size_t size, uint8_t log2_alignm
   // A subclass's ivars would be in the way. A root class's metaclass is its subclass, and has none.
   if (has_subclasses(cls) && cls->subclasses->size() > (cls->parent() == nullptr ? 1 : 0)) return NO;
   const std::span<objc_ivar> ivars = own_ivars(cls);
-  if (find(ivars, name) != nullptr) return NO;
+  if (find_own_ivar(cls, name) != nullptr) return NO;
 
   const size_t alignment = size_t{1} << log2_alignment;
   const size_t end = ivars.empty() ? cls->instance_size : *ivars.back().offset + ivars.back().size;
   const size_t offset = (end + alignment - 1) & ~(alignment - 1);
   if (size > kMostInstanceSize || offset + size > kMostInstanceSize) return NO;
 
-  append_ivar(cls) = {
-      .name = own_text(cls, name),
-      .type = own_text(cls, types != nullptr ? types : ""),
-      .offset = new (own(cls, sizeof(int32_t))) int32_t(offset),
-      .size = static_cast<uint32_t>(size),
-      .flags = uint32_t{log2_alignment} << objc_ivar::kAlignmentShift,
-  };
+  auto short_offset = static_cast<int32_t>(offset);
+  add_ivar(cls, {.name = name,
+                 .type = types != nullptr ? types : "",
+                 .offset = &short_offset,
+                 .size = static_cast<uint32_t>(size),
+                 .flags = uint32_t{log2_alignment} << objc_ivar::kAlignmentShift});
   cls->instance_size = (offset + size + alignof(Class) - 1) & ~(alignof(Class) - 1);
   require_alignment(cls, alignment);
   return YES;
@@ -85,7 +92,8 @@ BOOL class_addIvar(Class cls, const char* name, size_t size, uint8_t log2_alignm
 
 Ivar class_getInstanceVariable(Class cls, const char* name) {
   for (; cls != nullptr && name != nullptr; cls = cls->parent()) {
-    if (Ivar ivar = find(own_ivars(cls), name)) return ivar;
+    set_up(cls);
+    if (Ivar ivar = find_own_ivar(cls, name)) return ivar;
   }
   return nullptr;
 }
@@ -109,23 +117,17 @@ ptrdiff_t ivar_getOffset(Ivar ivar) { return ivar != nullptr ? *ivar->offset : 0
 id object_getIvar(id object, Ivar ivar) {
   id* address = address_of(object, ivar);
   if (address == nullptr) return nullptr;
-  if (ivar->ownership() == objc_ivar::Ownership::kWeak) return objc_loadWeak(address);
+  if (ivar->ownership() == Ownership::kWeak) return objc_loadWeak(address);
   // Programs read small scalars this way too.
   id value = nullptr;
   std::memcpy(&value, address, std::min<size_t>(ivar->size, sizeof value));
   return value;
 }
 
-void object_setIvar(id object, Ivar ivar, id value) {
-  id* address = address_of(object, ivar);
-  if (address == nullptr) return;
-  if (ivar->ownership() == objc_ivar::Ownership::kWeak) {
-    objc_storeWeak(address, value);
-  } else if (ivar->ownership() == objc_ivar::Ownership::kStrong) {
-    objc_storeStrong(address, value);
-  } else {
-    std::memcpy(address, &value, std::min<size_t>(ivar->size, sizeof value));
-  }
+void object_setIvar(id object, Ivar ivar, id value) { set_ivar(object, ivar, value, Ownership::kUnsafe); }
+
+void object_setIvarWithStrongDefault(id object, Ivar ivar, id value) {
+  set_ivar(object, ivar, value, Ownership::kStrong);
 }
 
 Ivar object_getInstanceVariable(id object, const char* name, void** value) {
@@ -136,13 +138,11 @@ Ivar object_getInstanceVariable(id object, const char* name, void** value) {
 }
 
 Ivar object_setInstanceVariable(id object, const char* name, void* value) {
-  Ivar ivar = class_getInstanceVariable(object_getClass(object), name);
-  if (!is_aggregate(ivar)) {
-    object_setIvar(object, ivar, static_cast<id>(value));
-  } else if (value != nullptr) {
-    std::memmove(address_of(object, ivar), value, ivar->size);
-  }
-  return ivar;
+  return set_ivar_named(object, name, value, Ownership::kUnsafe);
+}
+
+Ivar object_setInstanceVariableWithStrongDefault(id object, const char* name, void* value) {
+  return set_ivar_named(object, name, value, Ownership::kStrong);
 }
 
 const uint8_t* class_getIvarLayout(Class) { return nullptr; }

@@ -4,10 +4,29 @@
 #include <algorithm>
 #include <cstring>
 
-#include "encoding/signature.h"
+#include "base/locks.h"
+#include "encoding/type.h"
+#include "rcu/epoch.h"
+#include "rcu/read_mostly_table.h"
 
 namespace impel::encoding {
 namespace {
+
+// A method has no room for its description, which is therefore made when first asked for. Methods that share
+// a typed selector share it, and it is never freed.
+constinit ReadMostlyTable<objc_method_description*> descriptions;
+
+objc_method_description* description_of(SEL selector) {
+  const uint32_t hash = hash_address(selector) >> 32;
+  const auto matches = [selector](objc_method_description* each) { return each->name == selector; };
+  if (const ReadSection section; objc_method_description* found = descriptions.find(hash, matches))
+    return found;
+  Guard guard{lock_of(Rank::kSelectors)};
+  objc_method_description* description = descriptions.find(hash, matches);
+  if (description == nullptr)
+    descriptions.insert(hash, description = new objc_method_description{selector, sel_getType_np(selector)});
+  return description;
+}
 
 // Position 0 is the result.
 std::optional<std::string_view> type_at(Method method, std::size_t position) {
@@ -31,6 +50,10 @@ void fill(std::optional<std::string_view> type, char* buffer, std::size_t size) 
 }  // namespace impel::encoding
 
 using namespace impel::encoding;
+
+objc_method_description* method_getDescription(Method method) {
+  return method != nullptr ? description_of(method_getName(method)) : nullptr;
+}
 
 unsigned method_getNumberOfArguments(Method method) {
   SignatureReader reader{method_getTypeEncoding(method)};

@@ -1,42 +1,55 @@
-// Protocols by name, and those made at run time. Everything here is under the kProtocols lock.
+// Protocols by name, and those made at run time. Writers hold the kProtocols lock, and readers none.
+#include <bit>
 #include <cstdlib>
 #include <cstring>
-#include <string_view>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "base/copy_list.h"
 #include "base/fatal.h"
+#include "base/immortal.h"
 #include "base/locks.h"
 #include "classes/class_pair.h"
-#include "introspection/attributes.h"
+#include "classes/members.h"
+#include "introspection/properties.h"
 #include "introspection/protocols.h"
+#include "rcu/epoch.h"
+#include "rcu/read_mostly_table.h"
+#include "selectors/images.h"
+#include "selectors/selectors.h"
+
+// Programs can name the runtime's two classes, so these have the symbols that the compiler gives a class.
+#pragma GCC visibility push(default)
+constinit objc_class object_class asm("._OBJC_CLASS_Object"){};
+constinit objc_class protocol_class asm("._OBJC_CLASS_Protocol"){};
+constinit Class object_class_reference asm("._OBJC_REF_CLASS_Object") = &object_class;
+constinit Class protocol_class_reference asm("._OBJC_REF_CLASS_Protocol") = &protocol_class;
+// libobjc2 exports the two under these names.
+extern objc_class _OBJC_CLASS_Object __attribute__((alias("._OBJC_CLASS_Object")));
+extern objc_class _OBJC_CLASS_Protocol __attribute__((alias("._OBJC_CLASS_Protocol")));
+#pragma GCC visibility pop
 
 namespace impel {
 namespace {
 
-constinit objc_class object_class{}, object_metaclass{}, protocol_class{}, protocol_metaclass{};
+constinit objc_class object_metaclass{}, protocol_metaclass{};
 
 Lock& registry_lock() { return lock_of(Rank::kProtocols); }
 
-struct ProtocolRegistry {
-  std::unordered_map<std::string_view, Protocol*> by_name;
-  std::unordered_set<Protocol*> unfinished;  // allocated, and not yet registered
-};
+constinit ReadMostlyTable<Protocol*> protocols_by_name;
 
-// Never destroyed, since exit handlers look protocols up.
-ProtocolRegistry& protocol_registry() IMPEL_REQUIRES(registry_lock()) {
-  static constinit ProtocolRegistry* instance = nullptr;
-  return *(instance != nullptr ? instance : instance = new ProtocolRegistry);
-}
+// Those that are allocated, and not yet registered.
+constinit Immortal<PointerMap<Protocol*>> unfinished IMPEL_GUARDED_BY(registry_lock());
 
+// Returns the registered protocol of this one's name, which it becomes if it is the first.
 Protocol* register_first(Protocol* protocol) IMPEL_REQUIRES(registry_lock()) {
   if (protocol->isa != &protocol_class) protocol->isa = &protocol_class;
-  return protocol_registry().by_name.try_emplace(protocol->name, protocol).first->second;
+  if (Protocol* first = objc_getProtocol(protocol->name)) return first;
+  protocols_by_name.insert(hash_name(protocol->name), protocol);
+  return protocol;
 }
 
 bool may_change(Protocol* protocol) IMPEL_REQUIRES(registry_lock()) {
-  if (protocol_registry().unfinished.contains(protocol)) return true;
+  if (unfinished->find(protocol) != nullptr) return true;
   warn("protocol %s is registered, and can no longer be changed", protocol->name);
   return false;
 }
@@ -44,7 +57,10 @@ bool may_change(Protocol* protocol) IMPEL_REQUIRES(registry_lock()) {
 template <typename List, typename Item>
 void append(List*& list, const Item& item) {
   const List header = list != nullptr ? *list : List{};
-  list = static_cast<List*>(std::realloc(list, sizeof(List) + (header.count + 1) * sizeof(Item)));
+  // The list doubles when it is full.
+  if (const size_t count = header.count; count == 0 || std::has_single_bit(count))
+    list =
+        static_cast<List*>(std::realloc(list, sizeof(List) + std::max<size_t>(1, 2 * count) * sizeof(Item)));
   if (list == nullptr) fatal("out of memory");
   *list = header;
   ++list->count;
@@ -54,6 +70,7 @@ void append(List*& list, const Item& item) {
 }  // namespace
 
 void register_protocol_classes() {
+  add_image(&object_metaclass, {});
   add_builtin_class(&object_class, &object_metaclass, nullptr, "Object", sizeof(Class), 0);
   add_builtin_class(&protocol_class, &protocol_metaclass, &object_class, "Protocol", sizeof(Protocol),
                     kImmortal);
@@ -67,12 +84,10 @@ Protocol* load_protocol(Protocol* protocol) {
 std::vector<Protocol*> protocols_in(ProtocolList* list) {
   std::vector<Protocol*> protocols;
   std::unordered_set<Protocol*> seen;
-  for (; list != nullptr; list = list->next) {
-    for (Protocol* copy : list->items()) {
-      Protocol* registered = objc_getProtocol(copy->name);
-      if (registered == nullptr) registered = copy;
-      if (seen.insert(registered).second) protocols.push_back(registered);
-    }
+  for (Protocol* copy : items_in(list)) {
+    Protocol* registered = objc_getProtocol(copy->name);
+    if (registered == nullptr) registered = copy;
+    if (seen.insert(registered).second) protocols.push_back(registered);
   }
   return protocols;
 }
@@ -83,25 +98,26 @@ using namespace impel;
 
 Protocol* objc_getProtocol(const char* name) {
   if (name == nullptr) return nullptr;
-  Guard guard{registry_lock()};
-  const auto found = protocol_registry().by_name.find(name);
-  return found != protocol_registry().by_name.end() ? found->second : nullptr;
+  const ReadSection section;
+  Protocol* found = protocols_by_name.find(
+      hash_name(name), [name](Protocol* protocol) { return std::strcmp(protocol->name, name) == 0; });
+  happens_after(&registry_lock());
+  return found;
 }
 
 Protocol** objc_copyProtocolList(unsigned* count) {
-  Guard guard{registry_lock()};
   std::vector<Protocol*> all;
-  for (const auto& [name, protocol] : protocol_registry().by_name) all.push_back(protocol);
+  const ReadSection section;
+  protocols_by_name.for_each([&all](Protocol* protocol) { all.push_back(protocol); });
+  happens_after(&registry_lock());
   return copy_list(all, count);
 }
 
 Protocol* objc_allocateProtocol(const char* name) {
-  if (name == nullptr) return nullptr;
+  if (name == nullptr || objc_getProtocol(name) != nullptr) return nullptr;
   Guard guard{registry_lock()};
-  if (protocol_registry().by_name.contains(name)) return nullptr;
-  return *protocol_registry()
-              .unfinished.insert(new Protocol{.isa = &protocol_class, .name = strdup(name)})
-              .first;
+  auto* protocol = new Protocol{.isa = &protocol_class, .name = strdup(name)};
+  return (*unfinished)[protocol] = protocol;
 }
 
 void objc_registerProtocol(Protocol* protocol) {
@@ -110,7 +126,7 @@ void objc_registerProtocol(Protocol* protocol) {
   if (register_first(protocol) != protocol) {
     return warn("protocol %s is not registered: another has that name", protocol->name);
   }
-  protocol_registry().unfinished.erase(protocol);
+  unfinished->take(protocol);
 }
 
 void protocol_addMethodDescription(Protocol* protocol, SEL name, const char* types, BOOL required,
@@ -136,8 +152,8 @@ void protocol_addProtocol(Protocol* protocol, Protocol* adopted) {
   if (protocol == nullptr || adopted == nullptr) return;
   Guard guard{registry_lock()};
   if (!may_change(protocol)) return;
-  // So adoption can never go round in a circle.
-  if (protocol_registry().unfinished.contains(adopted)) {
+  // This rule keeps a protocol from ever adopting itself.
+  if (unfinished->find(adopted) != nullptr) {
     return warn("protocol %s cannot adopt %s, which is not registered yet", protocol->name, adopted->name);
   }
   append(protocol->adopted, adopted);

@@ -4,24 +4,11 @@
 #include <cstring>
 
 #include "base/copy_list.h"
-#include "classes/storage.h"
+#include "classes/members.h"
 #include "introspection/properties.h"
 
 namespace impel {
 namespace {
-
-// The first true result of `look`, in the protocol and then in all that it adopts.
-template <typename Look>
-auto search_adopted(Protocol* protocol, Look look) -> decltype(look(protocol)) {
-  if (protocol == nullptr) return {};
-  if (const auto found = look(protocol)) return found;
-  for (ProtocolList* list = protocol->adopted; list != nullptr; list = list->next) {
-    for (Protocol* adopted : list->items()) {
-      if (const auto found = search_adopted(adopted, look)) return found;
-    }
-  }
-  return {};
-}
 
 std::span<objc_method_description> methods_of(Protocol* protocol, bool required, bool instance) {
   ProtocolMethodList* list = protocol != nullptr ? protocol->methods_of(required, instance) : nullptr;
@@ -41,15 +28,6 @@ objc_method_description with_plain_types(const objc_method_description& method) 
   return {method.name, sel_getType_np(method.name)};
 }
 
-bool any_conforms(ProtocolList* list, Protocol* wanted) {
-  for (; list != nullptr; list = list->next) {
-    for (Protocol* protocol : list->items()) {
-      if (protocol_conformsToProtocol(protocol, wanted)) return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 }  // namespace impel
 
@@ -58,7 +36,8 @@ using namespace impel;
 const char* protocol_getName(Protocol* protocol) { return protocol != nullptr ? protocol->name : nullptr; }
 
 BOOL protocol_isEqual(Protocol* first, Protocol* second) {
-  return first != nullptr && second != nullptr && std::strcmp(first->name, second->name) == 0;
+  return first == second ||
+         (first != nullptr && second != nullptr && std::strcmp(first->name, second->name) == 0);
 }
 
 BOOL protocol_conformsToProtocol(Protocol* protocol, Protocol* other) {
@@ -103,24 +82,20 @@ objc_property_t* protocol_copyPropertyList(Protocol* protocol, unsigned* count) 
 }
 
 BOOL class_conformsToProtocol(Class cls, Protocol* protocol) {
-  Guard guard{classes_lock()};
+  if (protocol == nullptr) return NO;
   // Apple's looks at the class alone, but GNUstep Base leaves the superclasses to this function.
-  while (cls != nullptr && !any_conforms(cls->protocols, protocol)) cls = cls->parent();
+  while (cls != nullptr && !adopts_protocol(cls, protocol->name)) cls = cls->parent();
   return cls != nullptr;
 }
 
 Protocol** class_copyProtocolList(Class cls, unsigned* count) {
-  Guard guard{classes_lock()};
-  return copy_list(protocols_in(cls != nullptr ? cls->protocols : nullptr), count);
+  return copy_list(protocols_in(cls != nullptr ? protocols_of(cls) : nullptr), count);
 }
 
 BOOL class_addProtocol(Class cls, Protocol* protocol) {
   if (cls == nullptr || protocol == nullptr) return NO;
   Guard guard{classes_lock()};
-  if (any_conforms(cls->protocols, protocol)) return NO;
-  auto* list = own_list<ProtocolList>(cls, 1);
-  *list = {cls->protocols, 1};
-  list->items().front() = protocol;
-  cls->protocols = list;
+  if (adopts_protocol(cls, protocol->name)) return NO;
+  add_protocol(cls, protocol);
   return YES;
 }

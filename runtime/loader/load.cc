@@ -8,7 +8,7 @@
 #include "classes/class_table.h"
 #include "classes/setup.h"
 #include "introspection/protocols.h"
-#include "loader/image.h"
+#include "loader/images.h"
 #include "loader/load_methods.h"
 #include "rcu/reclaim.h"
 #include "selectors/images.h"
@@ -17,6 +17,43 @@
 using namespace impel;
 
 namespace {
+
+template <typename Item>
+struct Section {
+  Item* start;
+  Item* stop;
+
+  [[nodiscard]] Item* begin() const { return start; }
+  [[nodiscard]] Item* end() const { return stop; }
+};
+
+struct ClassAlias {
+  const char* name;
+  Class* cls;
+};
+
+struct ConstantString {
+  Class isa;
+  uint32_t flags;
+  uint32_t length;
+  uint32_t size;
+  uint32_t hash;
+  const char* characters;
+};
+
+// What each compiled program or library hands to __objc_load: the bounds of its sections. Any may hold
+// all-zero placeholders.
+struct Image {
+  uint64_t version;  // arrives as 0
+  Section<objc_selector> selectors;
+  Section<Class> classes;
+  Section<Class> class_references;
+  Section<objc_category> categories;
+  Section<Protocol> protocols;
+  Section<Protocol*> protocol_references;
+  Section<ClassAlias> aliases;
+  Section<ConstantString> strings;
+};
 
 constexpr uint64_t kLoadedImage = ~uint64_t{0};
 
@@ -39,7 +76,7 @@ void load_protocols(const Image& image) {
 
 void load_classes(const Image& image, std::vector<Arrival>& arrivals) IMPEL_REQUIRES(classes_lock()) {
   for (Class cls : image.classes) {
-    // Two images that define one class come to share the first one's symbol.
+    // If two images define one class, the dynamic linker may bind both to the first definition.
     if (cls == nullptr || cls->has(kLoaded)) continue;
     link_pair(cls);
     if (!register_class(cls)) warn("class %s is defined twice; its name finds the first", cls->name);
@@ -74,13 +111,14 @@ void load_categories(const Image& image, std::vector<Arrival>& arrivals) IMPEL_R
 
 }  // namespace
 
-IMPEL_API void __objc_load(Image* image) {
+IMPEL_API void __objc_load(void* sections) {
+  auto* image = static_cast<Image*>(sections);
   if (image->version == kLoadedImage) return;
   if (image->version != 0) fatal("an image has an unknown ABI: compile with -fobjc-runtime=gnustep-2.2");
   image->version = kLoadedImage;
 
   load_selectors(image->selectors);
-  add_image(image->selectors);
+  const LoadedImage& loaded = add_image(image, image->selectors);
   load_protocols(*image);
   std::vector<Arrival> arrivals;
   {
@@ -89,6 +127,7 @@ IMPEL_API void __objc_load(Image* image) {
     load_categories(*image, arrivals);
   }
   reclaim_if_due();
+  announce_image(loaded);
   call_load_methods();
   for (const Arrival& arrival : arrivals) {
     if (_objc_load_callback != nullptr) _objc_load_callback(arrival.cls, arrival.category);

@@ -2,6 +2,7 @@
 
 #include <objc/objc-arc.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/immortal.h"
@@ -22,21 +23,26 @@ constinit Immortal<std::vector<LoadMethod>> pending IMPEL_GUARDED_BY(classes_loc
 constinit Immortal<PointerMap<IMP>> pending_classes IMPEL_GUARDED_BY(classes_lock());
 
 bool superclasses_loaded(Class cls) {
-  while (cls != nullptr && cls->has(kLoaded)) cls = cls->parent();
-  return cls == nullptr;
+  while (cls != nullptr && cls->has(kLoaded) && !cls->has(kSetUp)) cls = cls->parent();
+  return cls == nullptr || cls->has(kSetUp);
 }
 
-// Keeps link order, but for moving each class's superclasses in front of it.
-void take_with_superclasses(Class cls, std::vector<LoadMethod>& due) IMPEL_REQUIRES(classes_lock()) {
-  if (cls == nullptr) return;
-  take_with_superclasses(cls->parent(), due);
-  if (const IMP imp = pending_classes->take(cls)) due.push_back({cls, imp, false});
+// Appends the class's +load to `due`, after those of its superclasses. `seen` holds the classes whose turn
+// has come already, so that no chain is walked twice.
+void take_with_superclasses(Class cls, PointerMap<bool>& seen, std::vector<LoadMethod>& due)
+    IMPEL_REQUIRES(classes_lock()) {
+  const auto first = std::ssize(due);
+  for (; cls != nullptr && !std::exchange(seen[cls], true); cls = cls->parent()) {
+    if (const IMP imp = pending_classes->take(cls)) due.push_back({cls, imp, false});
+  }
+  std::reverse(due.begin() + first, due.end());
 }
 
 std::vector<LoadMethod> take_due() {
   Guard guard{classes_lock()};
   std::vector<LoadMethod> due;
   std::vector<LoadMethod> categories;
+  PointerMap<bool> seen;
   for (const LoadMethod& method : std::exchange(*pending, {})) {
     if (!superclasses_loaded(method.cls)) {
       pending->push_back(method);
@@ -46,7 +52,7 @@ std::vector<LoadMethod> take_due() {
     if (method.in_category) {
       categories.push_back(method);
     } else {
-      take_with_superclasses(method.cls, due);
+      take_with_superclasses(method.cls, seen, due);
     }
   }
   due.insert(due.end(), categories.begin(), categories.end());

@@ -31,8 +31,8 @@ SEL as_written_in(id receiver, SEL asked, SEL selector) {
 // The runtime's last resort for a missing method. Given null, it sends -doesNotRecognizeSelector:.
 IMP find_forwarder(id receiver, SEL selector) {
   Class cls = object_getClass(receiver);
-  if (class_respondsToSelector(cls, @selector(methodSignatureForSelector:)) &&
-      class_respondsToSelector(cls, @selector(forwardInvocation:))) {
+  if (objc_get_slot2(cls, @selector(methodSignatureForSelector:), nullptr) &&
+      objc_get_slot2(cls, @selector(forwardInvocation:), nullptr)) {
     selector = as_written_in(receiver, @selector(methodSignatureForSelector:), selector);
     return [[receiver methodSignatureForSelector:selector] forwarder];
   }

@@ -24,15 +24,10 @@ Class dispatching_class(id object) {
   return is_small ? object_getClass(object) : *reinterpret_cast<Class*>(object);
 }
 
-// Gives the class's resolver its chance first.
-Method resolved_method(Class cls, SEL selector) {
-  if (Method method = class_getInstanceMethod(cls, selector)) return method;
-  class_getMethodImplementation(cls, selector);
-  return class_getInstanceMethod(cls, selector);
-}
-
 NSMethodSignature* signature_of(Class cls, SEL selector) {
-  const char* types = method_getTypeEncoding(class_getInstanceMethod(cls, selector));
+  // Unlike class_getInstanceMethod(), this asks no resolver. A message that is being forwarded has asked it.
+  const char* types =
+      method_getTypeEncoding(reinterpret_cast<Method>(objc_get_slot2(cls, selector, nullptr)));
   if (!types) return nil;
   NSMethodSignature* signature = [NSMethodSignature signatureWithObjCTypes:types];
   const char* name = sel_getName(selector);
@@ -184,10 +179,10 @@ id perform(id receiver, SEL selector, Objects... objects) {
 #pragma mark Methods
 
 + (BOOL)instancesRespondToSelector:(SEL)selector {
-  return resolved_method(self, selector) != nullptr;
+  return class_respondsToSelector(self, selector);
 }
 - (BOOL)respondsToSelector:(SEL)selector {
-  return resolved_method(dispatching_class(self), selector) != nullptr;
+  return class_respondsToSelector(dispatching_class(self), selector);
 }
 + (IMP)instanceMethodForSelector:(SEL)selector {
   return class_getMethodImplementation(self, selector);

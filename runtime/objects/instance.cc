@@ -1,28 +1,34 @@
-// Making and destroying objects.
+// Making, copying and destroying objects.
 #include "objects/instance.h"
+
+#include <malloc.h>
+#include <objc/objc-arc.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <memory_resource>
 #include <utility>
 
 #include "base/fatal.h"
 #include "classes/class_pair.h"
 #include "classes/initialize.h"
-#include "classes/ivar_layout.h"
+#include "classes/members.h"
 #include "classes/search.h"
 #include "classes/setup.h"
 #include "dispatch/send.h"
 #include "objects/associations.h"
-#include "objects/header.h"
+#include "objects/counts.h"
 #include "objects/hidden_class.h"
+#include "objects/side_header.h"
 #include "objects/weak.h"
 
 using namespace impel;
 
 namespace {
 
-constexpr size_t kLargestAlignment = 2048;  // within a page, so that may_follow_header() can be met
+// An object that is aligned to more than this starts a page, and may_follow_header() is false of it.
+constexpr size_t kMostAlignmentBehindHeader = 2048;
 
 id place_at(char* object, const char* start, size_t bytes, size_t block_bytes) {
   new (object - sizeof(Header)) Header{cookie_for(object) | (object - sizeof(Header) - start), 0};
@@ -31,8 +37,9 @@ id place_at(char* object, const char* start, size_t bytes, size_t block_bytes) {
   return reinterpret_cast<id>(object);
 }
 
-// The padding begins with `unfit`, a block that is freed with the object. Freed now, it would be malloc's
-// answer to every later request of its size, and all those objects would be padded too.
+// `unfit` is null, or a block from malloc in which the object would have started a page. The padding points
+// to it, and it is freed with the object. If it were freed now, malloc would offer it for every later object
+// of this size, and all those would be padded too.
 __attribute__((noinline)) id allocate_padded(size_t bytes, size_t alignment, void* unfit) {
   // Valgrind does not search the padding for pointers, and would report that block as lost.
   if (has_checker()) std::free(std::exchange(unfit, nullptr));
@@ -48,10 +55,20 @@ __attribute__((noinline)) id allocate_padded(size_t bytes, size_t alignment, voi
   return place_at(may_follow_header(object) ? object : object + alignment, start, bytes, block_bytes);
 }
 
-// Zeroed, behind a header. calloc would be slower: it bypasses the allocator's per-thread cache.
-id allocate(size_t bytes, size_t alignment) {
-  if (alignment > sizeof(Header))
-    return allocate_padded(bytes, std::min(alignment, kLargestAlignment), nullptr);
+__attribute__((noinline)) id allocate_at_page(Class cls, size_t bytes) {
+  void* object = nullptr;
+  if (posix_memalign(&object, instance_alignment(cls), bytes) != 0) return nullptr;
+  cls->set(kSideHeaders);
+  add_side_header(static_cast<id>(object));
+  return static_cast<id>(std::memset(object, 0, bytes));
+}
+
+// Zeroed, and with a header. calloc would be slower: it bypasses the allocator's per-thread cache.
+id allocate(Class cls, size_t bytes) {
+  if (const size_t alignment = instance_alignment(cls); alignment > sizeof(Header)) {
+    return alignment > kMostAlignmentBehindHeader ? allocate_at_page(cls, bytes)
+                                                  : allocate_padded(bytes, alignment, nullptr);
+  }
   auto* start = static_cast<char*>(std::malloc(sizeof(Header) + bytes));
   if (start == nullptr) return nullptr;
   if (!may_follow_header(start + sizeof(Header))) return allocate_padded(bytes, sizeof(Header), start);
@@ -59,10 +76,13 @@ id allocate(size_t bytes, size_t alignment) {
 }
 
 void free_memory(id object) {
-  Header* header = header_if_any(object);
+  const bool had_side_header = class_of(object)->has(kSideHeaders) && remove_side_header(object);
+  Header* header = header_in_front(object);
+  // The object is then at the start of its block.
+  if (header == nullptr && had_side_header) return std::free(object);
   if (header == nullptr)
     fatal("object_dispose: %p is not from class_createInstance", static_cast<void*>(object));
-  // The cookie goes too: whatever comes to lie here next may have no header.
+  // The cookie is erased, since the next object at this address may have no header.
   const uint64_t marks = header->marks.load(std::memory_order_relaxed);
   *reinterpret_cast<volatile uint64_t*>(&header->marks) = 0;
   char* start = reinterpret_cast<char*>(header) - (marks & Header::kPaddingBits);
@@ -83,17 +103,65 @@ void destruct(id object, Class cls) {
   }
 }
 
-// Superclass first. If a constructor throws, the parts already made are destroyed.
-void construct(id object, Class cls) {
-  if (cls == nullptr || !cls->has(kConstructs)) return;
-  const Found found = search(cls, *known(Known::kCxxConstruct), ReadSection{});
-  construct(object, found.owner->parent());
+// Superclass first. If a constructor throws, the parts already made are destroyed and `undo` is called.
+__attribute__((noinline)) void construct(id object, Class cls, void (*undo)(id)) {
+  constexpr size_t kUsualDepth = 16;
+  alignas(Found) std::array<std::byte, kUsualDepth * sizeof(Found)> buffer;
+  std::pmr::monotonic_buffer_resource memory{buffer.data(), buffer.size()};
+  std::pmr::vector<Found> constructors{&memory};
+  constructors.reserve(kUsualDepth);
+  for (; cls != nullptr && cls->has(kConstructs); cls = constructors.back().owner->parent()) {
+    const Found found = search(cls, *known(Known::kCxxConstruct), ReadSection{});
+    if (found.method == nullptr) break;  // another thread has changed the superclass
+    constructors.push_back(found);
+  }
   try {
-    call(found.method, object);
+    for (; !constructors.empty(); constructors.pop_back()) call(constructors.back().method, object);
   } catch (...) {
-    destruct(object, found.owner->parent());
-    free_memory(object);
+    destruct(object, constructors.back().owner->parent());
+    undo(object);
     throw;
+  }
+}
+
+size_t size_of_instances(Class cls) { return std::max<size_t>(cls->instance_size, sizeof(Class)); }
+
+// An instance whose ivars are all zero.
+__attribute__((always_inline)) inline id allocate_instance(Class cls, size_t extra_bytes) {
+  id object = allocate(cls, size_of_instances(cls) + extra_bytes);
+  if (object == nullptr) return nullptr;
+  // A program may have freed an instance at this address without calling objc_destructInstance().
+  if (cls->has(kSideHeaders) && may_follow_header(object)) [[unlikely]]
+    remove_side_header(object);
+  object->isa = cls;
+  return object;
+}
+
+// How many of the `wanted` bytes behind the object's ivars are there to be read.
+size_t readable_extra_bytes(id object, size_t wanted) {
+  const size_t size = size_of_instances(class_of(object));
+  Header* header = side_header(object) == nullptr ? header_in_front(object) : nullptr;
+  // The size of another's memory is unknown. Callers that have no extra bytes pass zero, or the whole size.
+  if (header == nullptr) return wanted == size ? 0 : wanted;
+  const size_t in_front =
+      sizeof(Header) + (header->marks.load(std::memory_order_relaxed) & Header::kPaddingBits);
+  return std::min(wanted, malloc_usable_size(reinterpret_cast<char*>(object) - in_front) - in_front - size);
+}
+
+// After the bytes have been copied, gives the copy references of its own.
+void copy_references(id from, id to) {
+  for (Class cls = class_of(to); cls != nullptr; cls = cls->parent()) {
+    for (const objc_ivar& ivar : ivars_of(cls)) {
+      const auto words_in = [&ivar](id object) {
+        return reinterpret_cast<id*>(reinterpret_cast<char*>(object) + *ivar.offset);
+      };
+      // An array has the ownership of its elements.
+      for (size_t i = 0; i < ivar.size / sizeof(id); ++i) {
+        if (ivar.ownership() == objc_ivar::Ownership::kStrong) objc_retain(words_in(to)[i]);
+        if (ivar.ownership() == objc_ivar::Ownership::kWeak)
+          objc_copyWeak(words_in(to) + i, words_in(from) + i);
+      }
+    }
   }
 }
 
@@ -120,12 +188,41 @@ id class_createInstance(Class cls, size_t extra_bytes) {
       if (impel_small_object_classes[tag].load() == cls) return reinterpret_cast<id>(tag);
     }
   }
-  const size_t bytes = std::max<size_t>(cls->instance_size, sizeof(Class)) + extra_bytes;
-  id object = allocate(bytes, instance_alignment(cls));
-  if (object == nullptr) return nullptr;
-  object->isa = cls;
-  if (cls->has(kConstructs)) construct(object, cls);
+  id object = allocate_instance(cls, extra_bytes);
+  if (object != nullptr && cls->has(kConstructs)) construct(object, cls, free_memory);
   return object;
+}
+
+id objc_constructInstance(Class cls, void* bytes) {
+  id object = static_cast<id>(bytes);
+  if (cls == nullptr || object == nullptr || tag_of(object) != 0) return nullptr;
+  set_up(cls);
+  cls->set(kSideHeaders);
+  add_side_header(object);
+  object->isa = cls;
+  if (cls->has(kConstructs)) construct(object, cls, [](id failed) { remove_side_header(failed); });
+  return object;
+}
+
+void* objc_destructInstance(id object) {
+  if (object == nullptr || tag_of(object) != 0) return object;
+  destruct(object, class_of(object));
+  drop_side_data(object);
+  if (class_of(object)->has(kSideHeaders)) remove_side_header(object);
+  return object;
+}
+
+id object_copy(id object, size_t extra_bytes) {
+  if (object == nullptr || tag_of(object) != 0 || object_isClass(object) != NO) return object;
+  if (extra_bytes > PTRDIFF_MAX) return nullptr;
+  Class cls = object_getClass(object);
+  set_up(cls);
+  id copy = allocate_instance(cls, extra_bytes);
+  if (copy == nullptr) return nullptr;
+  const size_t bytes = size_of_instances(cls) + readable_extra_bytes(object, extra_bytes);
+  std::memcpy(copy + 1, object + 1, bytes - sizeof(Class));
+  copy_references(object, copy);
+  return copy;
 }
 
 id object_dispose(id object) {

@@ -4,7 +4,7 @@
 
 namespace impel {
 
-// Ends all that the runtime keeps beside an object: its hidden class, associations and weak references.
+// Removes all that the runtime keeps beside an object: its hidden class, associations and weak references.
 void drop_side_data(id object);
 
 }  // namespace impel

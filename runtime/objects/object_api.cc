@@ -1,7 +1,11 @@
 // An object's class.
+#include <objc/hooks.h>
+
 #include "abi/object.h"
+#include "classes/initialize.h"
 #include "classes/setup.h"
-#include "objects/header.h"
+#include "objects/counts.h"
+#include "objects/side_header.h"
 
 using namespace impel;
 
@@ -15,14 +19,31 @@ Class object_setClass(id object, Class cls) {
   if (object == nullptr || cls == nullptr) return nullptr;
   if (tag_of(object) != 0) return class_of(object);
   set_up(cls);
-  // The object keeps its private methods. Without a header it may be raw memory, with anything for an isa.
-  if (Class present = class_of(object); header_if_any(object) != nullptr && present->has(kHidden)) {
-    Class old = object_getClass(object);
-    class_setSuperclass(present, cls);
-    return old;
-  }
-  return isa_of(object).exchange(cls, std::memory_order_acq_rel);
+  // Apple's does this too, so that a weak load, say, need never wait for +initialize.
+  if (objc_proxy_lookup == nullptr) initialize(cls);
+
+  Header* header = side_header(object);
+  if (header != nullptr) cls->set(kSideHeaders);
+  if (header == nullptr) header = header_in_front(object);
+  // Without a header the object may be raw memory, with anything for an isa. Retains must not look in front.
+  if (header == nullptr && !cls->has(kImmortal | kBlock | kSideHeaders)) cls->set(kSideHeaders);
+
+  Class present = class_of(object);
+  // A pool that recycles objects wipes one after its last release, and gives it a class to use it again.
+  if (present == nullptr && header != nullptr && means_deallocating(header->count.load()))
+    header->count.store(0);
+  do {
+    if (present != nullptr && header != nullptr && present->has(kHidden)) {
+      // The object keeps its private methods.
+      Class old = object_getClass(object);
+      class_setSuperclass(present, cls);
+      return old;
+    }
+  } while (!isa_of(object).compare_exchange_weak(present, cls, std::memory_order_acq_rel));
+  return present;
 }
+
+BOOL object_isClass(id object) { return object != nullptr && class_isMetaClass(class_of(object)) != NO; }
 
 const char* object_getClassName(id object) { return class_getName(object_getClass(object)); }
 

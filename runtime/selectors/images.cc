@@ -4,6 +4,8 @@
 #include <link.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdlib>
 #include <memory>
 
 #include "base/locks.h"
@@ -12,39 +14,42 @@
 namespace impel {
 namespace {
 
-struct Range {
-  uintptr_t start = UINTPTR_MAX;
-  uintptr_t end = 0;
-
-  [[nodiscard]] bool contains(const void* address) const {
-    return start <= reinterpret_cast<uintptr_t>(address) && reinterpret_cast<uintptr_t>(address) < end;
-  }
-};
-
-struct ImageSelectors {
-  Range records;
+struct ImageSelectors : LoadedImage {
+  AddressRange records;
   ImageSelectors* next = nullptr;
-  Range mapped;
-  const char* path = nullptr;
   std::span<objc_selector> selectors;
   std::atomic<const std::vector<SEL>*> untyped_by_key{nullptr};  // sorted when first needed
 };
 
-// A program has a handful of Objective-C images, so a list serves.
+// Newest first. A program has a handful of Objective-C images, so a list serves.
 constinit std::atomic<ImageSelectors*> images{nullptr};
 
-int find_mapping(dl_phdr_info* info, size_t /*size*/, void* wanted) {
-  Range mapped;
-  for (const ElfW(Phdr) & segment : std::span{info->dlpi_phdr, info->dlpi_phnum}) {
-    if (segment.p_type != PT_LOAD) continue;
-    mapped.start = std::min<uintptr_t>(mapped.start, info->dlpi_addr + segment.p_vaddr);
-    mapped.end = std::max<uintptr_t>(mapped.end, info->dlpi_addr + segment.p_vaddr + segment.p_memsz);
-  }
-  auto* image = static_cast<ImageSelectors*>(wanted);
-  if (!mapped.contains(image->selectors.data())) return 0;
-  image->mapped = mapped;
-  image->path = info->dlpi_name;
-  return 1;
+// The dynamic linker does not know the program's own path.
+const char* program_path() {
+  const char* path = realpath("/proc/self/exe", nullptr);
+  return path != nullptr ? path : program_invocation_name;
+}
+
+void describe_image(const void* inside, LoadedImage& image) {
+  std::pair search{inside, &image};
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t /*size*/, void* context) {
+        const auto [address, found] = *static_cast<decltype(search)*>(context);
+        AddressRange mapped;
+        for (const ElfW(Phdr) & segment : std::span{info->dlpi_phdr, info->dlpi_phnum}) {
+          if (segment.p_type != PT_LOAD) continue;
+          mapped.start = std::min<uintptr_t>(mapped.start, info->dlpi_addr + segment.p_vaddr);
+          mapped.end = std::max<uintptr_t>(mapped.end, info->dlpi_addr + segment.p_vaddr + segment.p_memsz);
+        }
+        if (!mapped.contains(address)) return 0;
+        *found = {mapped, info->dlpi_name};
+        return 1;
+      },
+      &search);
+  // This handle is never closed: classes, methods and names are used in place, so dlclose must leave them.
+  const bool is_program = *image.path == '\0';
+  image.handle = dlopen(is_program ? nullptr : image.path, RTLD_LAZY | RTLD_NOLOAD);
+  if (is_program) image.path = program_path();
 }
 
 const std::vector<SEL>& untyped_by_key(ImageSelectors& image) {
@@ -61,16 +66,30 @@ const std::vector<SEL>& untyped_by_key(ImageSelectors& image) {
 
 }  // namespace
 
-void add_image(std::span<objc_selector> selectors) {
+const LoadedImage& add_image(const void* inside, std::span<objc_selector> selectors) {
   const auto start = reinterpret_cast<uintptr_t>(selectors.data());
-  auto* image =
-      new ImageSelectors{.records = {start, start + selectors.size_bytes()}, .selectors = selectors};
-  dl_iterate_phdr(find_mapping, image);
-  // Classes, methods and names are used in place, so dlclose must leave them.
-  if (image->path != nullptr && *image->path != '\0') dlopen(image->path, RTLD_LAZY | RTLD_NOLOAD);
-  image->next = images.load();
+  auto* image = new ImageSelectors{{}, {start, start + selectors.size_bytes()}, images.load(), selectors};
+  describe_image(inside, *image);
+  happens_before(&images);
   while (!images.compare_exchange_weak(image->next, image)) {
   }
+  return *image;
+}
+
+std::vector<const LoadedImage*> loaded_images() {
+  std::vector<const LoadedImage*> all;
+  for (ImageSelectors* image = images.load(std::memory_order_acquire); image != nullptr; image = image->next)
+    all.push_back(image);
+  happens_after(&images);
+  std::ranges::reverse(all);
+  return all;
+}
+
+const LoadedImage* image_containing(const void* address) {
+  ImageSelectors* image = images.load(std::memory_order_acquire);
+  happens_after(&images);
+  while (image != nullptr && !image->mapped.contains(address)) image = image->next;
+  return image;
 }
 
 bool is_selector(const void* address) {

@@ -5,7 +5,6 @@
 #include <string>
 #include <unordered_set>
 
-#include "encoding/signature.h"
 #include "encoding/type.h"
 #include "selectors/images.h"
 #include "selectors/selectors.h"
@@ -29,7 +28,7 @@ std::vector<SEL> variants_of(const char* name) {
   const std::vector<SEL> all = typed_selectors(name);
   std::vector<SEL> variants;
   std::unordered_set<std::string> seen;
-  std::copy_if(all.rbegin(), all.rend(), std::back_inserter(variants),
+  std::copy_if(all.begin(), all.end(), std::back_inserter(variants),
                [&seen](SEL selector) { return seen.insert(shape_of(selector->types)).second; });
   return variants;
 }
@@ -53,6 +52,8 @@ const char* sel_getType_np(SEL selector) { return selector != nullptr ? selector
 BOOL sel_isEqual(SEL first, SEL second) {
   return first == second || (first != nullptr && second != nullptr && first->key == second->key);
 }
+
+BOOL sel_isMapped(SEL selector) { return is_selector(selector) && selector->key != 0; }
 
 unsigned sel_copyTypedSelectors_np(const char* name, SEL* selectors, unsigned capacity) {
   if (name == nullptr) return 0;

@@ -1,13 +1,17 @@
 #include "selectors/selectors.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <string_view>
+#include <tuple>
 
 #include "base/fatal.h"
 #include "base/immortal.h"
 #include "base/locks.h"
 #include "base/pool.h"
+#include "rcu/epoch.h"
+#include "rcu/read_mostly_table.h"
 
 namespace impel {
 
@@ -38,8 +42,84 @@ constexpr std::array kKnownNames{"retain",
                                  "doesNotRecognizeSelector:"};
 static_assert(kKnownNames.size() + 1 == static_cast<size_t>(Known::kEnd));
 
+enum class Strings { kCopy, kInPlace };
+
+// Both hold the indexes of records, under the hashes of their names.
+constinit ReadMostlyTable<uint32_t> untyped_records;
+constinit ReadMostlyTable<uint32_t> typed_records;
+
+SEL record_at(uint32_t index) { return index != 0 ? untyped_selector(index) : nullptr; }
+
+// These two are called inside a read section, or with the lock held.
+SEL find_untyped(const char* name, uint32_t hash) {
+  return record_at(untyped_records.find(
+      hash, [name](uint32_t key) { return std::strcmp(record_at(key)->types, name) == 0; }));
+}
+
+SEL find_typed(const objc_selector* name, const char* types) {
+  return record_at(typed_records.find(name->hash, [&](uint32_t index) {
+    return record_at(index)->key == name->key && std::strcmp(record_at(index)->types, types) == 0;
+  }));
+}
+
+// The writers' side: it adds a record if there is none yet.
+class Registry {
+ public:
+  SEL untyped(const char* name, Strings strings) {
+    const uint32_t hash = hash_name(name);
+    if (SEL found = find_untyped(name, hash)) return found;
+    const uint32_t key = add_record({hash, record_count_, strings == Strings::kCopy ? copy(name) : name});
+    untyped_records.insert(hash, key);
+    return record_at(key);
+  }
+
+  SEL typed(const objc_selector* name, const char* types, Strings strings) {
+    if (SEL found = find_typed(name, types)) return found;
+    const uint32_t index =
+        add_record({name->hash, name->key, strings == Strings::kCopy ? copy_types(types) : types});
+    typed_records.insert(name->hash, index);
+    return record_at(index);
+  }
+
+  // Returns its index.
+  uint32_t add_record(const objc_selector& contents) {
+    auto* added = static_cast<SEL>(selector_records.take(sizeof contents));
+    if (added == nullptr) fatal("more than %zu selectors and typed variants", kMostRecords);
+    *added = contents;
+    return record_count_++;
+  }
+
+ private:
+  const char* copy(std::string_view text) {
+    constexpr size_t kChunk = 8192;
+    if (text.size() >= spare_text_.size()) {
+      const size_t bytes = std::max(kChunk, text.size() + 1);
+      spare_text_ = {static_cast<char*>(pool_allocate(bytes, this)), bytes};
+    }
+    char* start = spare_text_.data();
+    spare_text_ = spare_text_.subspan(text.copy(start, text.size()) + 1);
+    return start;
+  }
+
+  // Most methods have one of a few encodings.
+  const char* copy_types(const char* types) {
+    const char*& recent = recent_types_[hash_name(types) % recent_types_.size()];
+    if (recent == nullptr || std::strcmp(recent, types) != 0) recent = copy(types);
+    return recent;
+  }
+
+  uint32_t record_count_ = 0;
+  std::span<char> spare_text_;
+  std::array<const char*, 64> recent_types_{};
+};
+
+Lock& selectors_lock() { return lock_of(Rank::kSelectors); }
+constinit Immortal<Registry> registry IMPEL_GUARDED_BY(selectors_lock());
+
+}  // namespace
+
 // Cache counts are reproducible because of this function: changing it invalidates every saved baseline.
-uint32_t hash_text(std::string_view text) {
+uint32_t hash_name(std::string_view text) {
   static_assert(std::endian::native == std::endian::little);
   uint64_t hash = text.size();
   const auto mix = [&hash](uint64_t word) {
@@ -58,111 +138,28 @@ uint32_t hash_text(std::string_view text) {
   return hash >> 32;
 }
 
-enum class Strings { kCopy, kInPlace };
-
-class Registry {
- public:
-  SEL untyped(const char* name, Strings strings) {
-    if (++names_ > keys_by_hash_.size() / 2) grow();
-    const uint32_t hash = hash_text(name);
-    uint32_t& key = slot_for(name, hash);
-    if (key == 0) {
-      key = next_typed_.size();
-      return add_record({hash, key, strings == Strings::kCopy ? copy(name) : name});
-    }
-    --names_;
-    return untyped_selector(key);
-  }
-
-  SEL typed(const objc_selector* name, const char* types, Strings strings) {
-    for (uint32_t index = next_typed_[name->key]; index != 0; index = next_typed_[index]) {
-      if (std::strcmp(record(index)->types, types) == 0) return record(index);
-    }
-    SEL added = add_record({name->hash, name->key, strings == Strings::kCopy ? copy_types(types) : types});
-    next_typed_.back() = next_typed_[name->key];
-    next_typed_[name->key] = next_typed_.size() - 1;
-    return added;
-  }
-
-  std::vector<SEL> all_typed(const char* name) {
-    std::vector<SEL> found;
-    const uint32_t key = slot_for(name, hash_text(name));
-    for (uint32_t index = next_typed_[key]; index != 0; index = next_typed_[index]) {
-      found.push_back(record(index));
-    }
-    return found;
-  }
-
-  SEL add_record(const objc_selector& contents) {
-    auto* added = static_cast<SEL>(selector_records.take(sizeof contents));
-    if (added == nullptr) fatal("more than %zu selectors and typed variants", kMostRecords);
-    *added = contents;
-    next_typed_.push_back(0);
-    return added;
-  }
-
- private:
-  static SEL record(uint32_t index) { return untyped_selector(index); }
-
-  uint32_t& slot_for(const char* name, uint32_t hash) {
-    for (size_t index = hash;; ++index) {
-      uint32_t& key = keys_by_hash_[index & (keys_by_hash_.size() - 1)];
-      if (key == 0 || (record(key)->hash == hash && std::strcmp(record(key)->types, name) == 0)) return key;
-    }
-  }
-
-  void grow() {
-    std::vector<uint32_t> old(std::max<size_t>(keys_by_hash_.size() * 2, 1024));
-    old.swap(keys_by_hash_);
-    for (const uint32_t key : old) {
-      if (key != 0) slot_for(record(key)->types, record(key)->hash) = key;
-    }
-  }
-
-  const char* copy(std::string_view text) {
-    constexpr size_t kChunk = 8192;
-    if (text.size() >= spare_text_.size()) {
-      const size_t bytes = std::max(kChunk, text.size() + 1);
-      spare_text_ = {static_cast<char*>(pool_allocate(bytes, this)), bytes};
-    }
-    char* start = spare_text_.data();
-    spare_text_ = spare_text_.subspan(text.copy(start, text.size()) + 1);
-    return start;
-  }
-
-  // Most methods have one of a few encodings.
-  const char* copy_types(const char* types) {
-    const char*& recent = recent_types_[hash_text(types) % recent_types_.size()];
-    if (recent == nullptr || std::strcmp(recent, types) != 0) recent = copy(types);
-    return recent;
-  }
-
-  std::vector<uint32_t> keys_by_hash_;  // open-addressed; 0 is empty
-  size_t names_ = 0;
-  std::vector<uint32_t> next_typed_;  // for each record, the next typed one of its name
-  std::span<char> spare_text_;
-  std::array<const char*, 64> recent_types_{};
-};
-
-Lock& selectors_lock() { return lock_of(Rank::kSelectors); }
-constinit Immortal<Registry> registry IMPEL_GUARDED_BY(selectors_lock());
-
-}  // namespace
-
 void start_selectors() {
   selector_records.reserve(kMostRecords * sizeof(objc_selector));
   Guard guard{selectors_lock()};
-  registry->add_record({});  // key 0 marks an empty slot
+  registry->add_record({});  // no name has the key 0
   for (const char* name : kKnownNames) registry->untyped(name, Strings::kInPlace);
 }
 
 SEL register_selector(const char* name) {
-  Guard guard{selectors_lock()};
-  return registry->untyped(name, Strings::kCopy);
+  const uint32_t hash = hash_name(name);
+  if (const ReadSection section; SEL found = find_untyped(name, hash)) return found;
+  SEL added = nullptr;
+  {
+    Guard guard{selectors_lock()};
+    added = registry->untyped(name, Strings::kCopy);
+  }
+  reclaim_if_due();
+  return added;
 }
 
 SEL register_typed_selector(const objc_selector* name, const char* types) {
   if (types == nullptr) return untyped_selector(name->key);
+  if (const ReadSection section; SEL found = find_typed(name, types)) return found;
   Guard guard{selectors_lock()};
   return registry->typed(name, types, Strings::kCopy);
 }
@@ -181,8 +178,16 @@ void load_selectors(std::span<objc_selector> records) {
 }
 
 std::vector<SEL> typed_selectors(const char* name) {
-  Guard guard{selectors_lock()};
-  return registry->all_typed(name);
+  std::vector<SEL> found;
+  const ReadSection section;
+  SEL untyped = find_untyped(name, hash_name(name));
+  if (untyped == nullptr) return found;
+  std::ignore = typed_records.find(untyped->hash, [&](uint32_t index) {
+    if (record_at(index)->key == untyped->key) found.push_back(record_at(index));
+    return false;
+  });
+  std::ranges::sort(found);
+  return found;
 }
 
 }  // namespace impel

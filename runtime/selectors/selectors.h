@@ -1,9 +1,10 @@
-// The registry of selector names. Records are never freed, and reading one takes no lock.
+// The registry of selector names. Records are never freed. Only adding one takes a lock.
 // A name has one untyped record here, whose index is its key, and one typed record for each encoding seen.
 // Each compiled image has further records of its own, with the same keys.
 #pragma once
 
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "abi/layout.h"
@@ -41,6 +42,9 @@ extern Region selector_records;
 
 void start_selectors();
 
+// The same on every machine. Classes, protocols and their members are found by it too.
+uint32_t hash_name(std::string_view text);
+
 inline SEL untyped_selector(uint32_t key) { return reinterpret_cast<SEL>(selector_records.base()) + key; }
 inline SEL known(Known name) { return untyped_selector(static_cast<uint32_t>(name)); }
 inline bool decides_traits(uint32_t key) { return key <= static_cast<uint32_t>(Known::kLastTrait); }
@@ -53,14 +57,14 @@ inline const char* selector_types(const objc_selector* selector) {
   return selector == untyped_selector(selector->key) ? nullptr : selector->types;
 }
 
-// These copy their strings. `types` may be null.
+// These copy their strings. `types` may be null. The first is called with no lock held.
 SEL register_selector(const char* name);
 SEL register_typed_selector(const objc_selector* name, const char* types);
 
 // Gives an image's records their keys, and uses their strings in place.
 void load_selectors(std::span<objc_selector> records);
 
-// Newest first. Empty if the name is unknown.
+// Oldest first. Empty if the name is unknown.
 std::vector<SEL> typed_selectors(const char* name);
 
 }  // namespace impel

@@ -14,7 +14,7 @@
 // Asks _objc_lookup_class (objc/hooks.h) about a name that is not known.
 IMPEL_API id objc_getClass(const char* name);
 IMPEL_API id objc_getMetaClass(const char* name);
-// Asks no hook.
+// Does not ask _objc_lookup_class.
 IMPEL_API Class objc_lookUpClass(const char* name);
 // Ends the program if there is no such class.
 IMPEL_API Class objc_getRequiredClass(const char* name);
@@ -24,6 +24,45 @@ IMPEL_API Class* objc_copyClassList(unsigned int* count);
 // Gives `cls` a second name. NO if another class has that name.
 IMPEL_API BOOL class_registerAlias_np(Class cls, const char* alias);
 
+// Supplies a class that none of the functions above knows: it sets `*cls` and returns YES, or returns NO.
+typedef BOOL (*objc_hook_getClass)(const char* name, Class* cls);
+// Puts a hook in front of the others, and stores the next one in `*previous` before any thread can call the
+// new one. The hook should pass on names that it does not know. A null hook is ignored.
+#define OBJC_GETCLASSHOOK_DEFINED 1
+IMPEL_API void objc_setHook_getClass(objc_hook_getClass hook, objc_hook_getClass* previous);
+
+#define OBJC_DYNAMIC_CLASSES ((const void*)-1)
+#ifdef __BLOCKS__
+// Calls the block with each matching class of an image, until it sets `*stop`. The image is a handle from
+// dlopen(), the address of its ELF header, null for the caller's, or OBJC_DYNAMIC_CLASSES for the classes
+// made at run time. A null filter matches every class, and a class is not its own subclass.
+IMPEL_API __attribute__((not_tail_called)) void objc_enumerateClasses(
+    const void* image, const char* name_prefix, Protocol* conforming_to, Class subclassing,
+    __attribute__((noescape)) void (^block)(Class cls, BOOL* stop));
+#endif
+
+// ---- Images: the program, and the libraries that contain Objective-C. The runtime owns the strings.
+
+// The path of the image that defines the class. Null for a class that was made at run time.
+IMPEL_API const char* class_getImageName(Class cls);
+// The paths of all the images, in the order of loading.
+IMPEL_API const char** objc_copyImageNames(unsigned int* count);
+// The names of the classes in the image with this path, as the two functions above spell it.
+IMPEL_API const char** objc_copyClassNamesForImage(const char* image, unsigned int* count);
+
+// Answers for class_getImageName(): it sets `*name` and returns YES, or returns NO.
+typedef BOOL (*objc_hook_getImageName)(Class cls, const char** name);
+// As objc_setHook_getClass(). The last hook of the chain is the runtime's own.
+IMPEL_API void objc_setHook_getImageName(objc_hook_getImageName hook, objc_hook_getImageName* previous);
+
+// The argument points at an image's ELF header. Its type has Apple's name, so that the same source compiles.
+struct mach_header;
+typedef void (*objc_func_loadImage)(const struct mach_header* header);
+// Calls the function for each image that has loaded, and then for each later one before its +load methods.
+// No lock is held. A null function is ignored.
+#define OBJC_ADDLOADIMAGEFUNC_DEFINED 1
+IMPEL_API void objc_addLoadImageFunc(objc_func_loadImage function);
+
 // ---- Making classes
 
 // Nil if the name is taken. Add ivars, then register the class before making instances.
@@ -31,9 +70,13 @@ IMPEL_API Class objc_allocateClassPair(Class superclass, const char* name, size_
 IMPEL_API void objc_registerClassPair(Class cls);
 // The class must have no instances and no subclasses.
 IMPEL_API void objc_disposeClassPair(Class cls);
+// A registered class with the original's superclass, and copies of its ivars, methods, properties and
+// protocols. It has a metaclass of its own, and objc_disposeClassPair() frees it. Nil if the name is taken.
+IMPEL_API Class objc_duplicateClass(Class original, const char* name, size_t extra_bytes);
 
 // ---- Classes
 
+// "nil" for Nil.
 IMPEL_API const char* class_getName(Class cls);
 IMPEL_API Class class_getSuperclass(Class cls);
 // Returns the old superclass. Ivars do not move.
@@ -47,11 +90,15 @@ IMPEL_API void objc_send_initialize(id object);
 
 // ---- A class's methods. The functions that find one method search the superclasses too.
 
+// If there is no such method, these three ask the class's resolver, which runs +initialize first. They leave
+// that to a Foundation that has set objc_proxy_lookup (objc/hooks.h).
 IMPEL_API Method class_getInstanceMethod(Class cls, SEL name);
 IMPEL_API Method class_getClassMethod(Class cls, SEL name);
 IMPEL_API BOOL class_respondsToSelector(Class cls, SEL name);
-// What a send would call, which may be a function that forwards.
+// What a send would call, which is _objc_msgForward if the resolver adds no method. Runs +initialize, unless
+// objc_proxy_lookup is set.
 IMPEL_API IMP class_getMethodImplementation(Class cls, SEL name);
+// The same, with _objc_msgForward_stret.
 IMPEL_API IMP class_getMethodImplementation_stret(Class cls, SEL name);
 // The class's own methods and its categories', the last attached first.
 IMPEL_API Method* class_copyMethodList(Class cls, unsigned int* count);
@@ -68,6 +115,8 @@ IMPEL_API IMP method_getImplementation(Method method);
 IMPEL_API IMP method_setImplementation(Method method, IMP implementation);
 IMPEL_API void method_exchangeImplementations(Method first, Method second);
 IMPEL_API const char* method_getTypeEncoding(Method method);
+// The method's name and types. The runtime owns the result, which lasts for ever and must not be changed.
+IMPEL_API struct objc_method_description* method_getDescription(Method method);
 // `self` and `_cmd` are arguments 0 and 1.
 IMPEL_API unsigned method_getNumberOfArguments(Method method);
 IMPEL_API char* method_copyReturnType(Method method);
@@ -94,6 +143,8 @@ IMPEL_API SEL sel_registerTypedName_np(const char* name, const char* types);
 IMPEL_API const char* sel_getName(SEL selector);
 IMPEL_API const char* sel_getType_np(SEL selector);
 IMPEL_API BOOL sel_isEqual(SEL first, SEL second);
+// Whether the runtime knows this selector. Any value may be given.
+IMPEL_API BOOL sel_isMapped(SEL selector);
 // Each stores up to `capacity` of a name's typed variants, and returns how many there are.
 IMPEL_API unsigned sel_copyTypes_np(const char* name, const char** types, unsigned capacity);
 IMPEL_API unsigned sel_copyTypedSelectors_np(const char* name, SEL* selectors, unsigned capacity);
@@ -104,9 +155,24 @@ IMPEL_API unsigned sel_copyTypedSelectors_np(const char* name, SEL* selectors, u
 IMPEL_API OBJC_RETURNS_RETAINED id class_createInstance(Class cls, size_t extra_bytes);
 // Destroys the ivars, associations and weak references, frees the memory, and returns nil.
 IMPEL_API id object_dispose(id object);
+// A new instance, which the caller owns, with the object's bytes and room for `extra_bytes` more. As many of
+// those are copied as the object has. Ivars that are __strong are retained and __weak ones are copied; all
+// others are copied as bytes, even C++ objects. Associations are not copied. A class or small object is its
+// own copy.
+IMPEL_API OBJC_RETURNS_RETAINED id object_copy(id object, size_t extra_bytes);
+// Makes an instance with a count of one in the caller's memory, and returns `bytes`. They must be zeroed,
+// aligned for the ivars and at least class_getInstanceSize() long. Nil if they are not aligned for a pointer.
+// The count is kept in a table, which makes retains slower for every instance of the class. Call
+// objc_destructInstance() before the memory is reused, or object_dispose() if it came from malloc().
+IMPEL_API OBJC_RETURNS_RETAINED id objc_constructInstance(Class cls, void* bytes);
+// As object_dispose(), but leaves the memory to the caller, and returns the object's address.
+IMPEL_API void* objc_destructInstance(id object);
 IMPEL_API void* object_getIndexedIvars(id object);
 IMPEL_API Class object_getClass(id object);
-// Returns the old class.
+// Whether the object is a class or a metaclass.
+IMPEL_API BOOL object_isClass(id object);
+// Returns the old class, which is Nil if the object's bytes were zeroed. Runs the new class's +initialize,
+// unless objc_proxy_lookup is set.
 IMPEL_API Class object_setClass(id object, Class cls);
 IMPEL_API const char* object_getClassName(id object);
 // Makes `cls` the class of the small objects with this tag. NO if the tag is taken.
@@ -144,6 +210,10 @@ IMPEL_API void object_setIvar(id object, Ivar ivar, id value);
 // The same by name, except that the value of a structure, union or array is its address.
 IMPEL_API Ivar object_getInstanceVariable(id object, const char* name, void** value);
 IMPEL_API Ivar object_setInstanceVariable(id object, const char* name, void* value);
+// As object_setIvar() and object_setInstanceVariable(), but an object ivar whose ownership is unknown, as it
+// is without ARC, is treated as __strong.
+IMPEL_API void object_setIvarWithStrongDefault(id object, Ivar ivar, id value);
+IMPEL_API Ivar object_setInstanceVariableWithStrongDefault(id object, const char* name, void* value);
 // This ABI keeps ownership with each ivar, so there are no layout strings: null, and setting does nothing.
 IMPEL_API const uint8_t* class_getIvarLayout(Class cls);
 IMPEL_API const uint8_t* class_getWeakIvarLayout(Class cls);
@@ -209,10 +279,19 @@ IMPEL_API void objc_registerProtocol(Protocol* protocol);
 
 // ---- The language
 
-// Called when a collection changes during for-in. Ends the program; a Foundation defines its own.
+// Called when a collection changes during for-in. Calls the handler below, or else ends the program. A
+// Foundation defines its own.
 IMPEL_API void objc_enumerationMutation(id collection);
+// If the handler returns, the loop goes on. Null removes it.
+IMPEL_API void objc_setEnumerationMutationHandler(void (*handler)(id collection));
+// Sets the functions that get a message, with all its arguments, once the resolver has added no method. They
+// take the place of forwardingTargetForSelector: and the steps after it. The second is for a method that
+// returns a structure in memory on x86-64. A null `handler` removes both.
+IMPEL_API void objc_setForwardHandler(void* handler, void* structure_handler);
 // Returns the old setting, and has no other effect: clang compiles `throw` of an object as @throw, so
 // handlers always match by the object's class.
 IMPEL_API int objc_set_apple_compatible_objcxx_exceptions(int by_class);
+
+#include <objc/runtime-deprecated.h>
 
 #endif

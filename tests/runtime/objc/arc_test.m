@@ -26,6 +26,22 @@ TEST(strong_ivars_are_released_with_their_owner) {
   CHECK_NOTES("node child");
 }
 
+TEST(a_copy_has_its_own_strong_and_weak_references) {
+  Node* copy;
+  @autoreleasepool {
+    Tracked* other = [Tracked newNamed:"other"];
+    Node* node = [Node newNamed:"node"];
+    node->strong = [Tracked newNamed:"child"];
+    node->weak = other;
+    copy = object_copy(node, 0);
+    CHECK(copy->strong == node->strong && copy->weak == other);
+  }
+  CHECK_NOTES("node other");
+  CHECK(copy->weak == nil);
+  copy = nil;
+  CHECK_NOTES("node child");
+}
+
 TEST(weak_references_become_nil) {
   Class classes[] = {[Tracked class], [Reentrant class]};
   for (int i = 0; i < 2; ++i) {

@@ -1,4 +1,5 @@
 // Categories, +load and +initialize.
+#define _GNU_SOURCE
 #import "plugin.h"
 
 #include <dlfcn.h>
@@ -91,6 +92,20 @@ TEST(a_category_goes_in_front_and_replaces_nothing) {
 TEST(load_goes_to_superclasses_then_classes_then_categories) {
   open_image(PLUGIN);
   CHECK_NOTES("Guest GuestChild Host(Plugin) Guest(Plugin)");
+}
+
+static void note_image(const struct mach_header* header) {
+  Dl_info image;
+  CHECK(dladdr(header, &image) && image.dli_fbase == header);
+  note(strstr(image.dli_fname, "plugin") ? "plugin" : "image");
+}
+
+TEST(a_load_function_hears_of_each_image_before_its_load_methods) {
+  objc_addLoadImageFunc(note_image);
+  CHECK_NOTES("image image image");
+  open_image(PLUGIN);
+  CHECK_NOTES("plugin Guest GuestChild Host(Plugin) Guest(Plugin)");
+  CHECK_TEXT(class_getImageName(objc_getClass("Guest")), PLUGIN);
 }
 
 TEST(a_category_waits_for_its_class) {
