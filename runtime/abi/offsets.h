@@ -11,7 +11,7 @@
 #define IMPEL_SUPER_CLASS 8
 #define IMPEL_READER_EPOCH 0
 
-// The low bits of a product depend on too few of the hash's bits.
+// A slot is chosen from the middle of a product, because its low bits depend on too few of the hash's bits.
 #define IMPEL_HASH_SHIFT 8
 
 // How much of the vector registers a miss must save on x86-64.

@@ -5,7 +5,7 @@
 #include "base/faults.h"
 #include "base/pool.h"
 #include "cache/counters.h"
-#include "cache/policy_choice.h"
+#include "cache/policy.h"
 #include "cache/table.h"
 #include "rcu/epoch.h"
 #include "rcu/reclaim.h"
@@ -58,7 +58,7 @@ class LockedCache {
     replace(Decision::drop_entries(slots()));
   }
 
-  // No send is under way, so this alone may shrink the table.
+  // Only this may give the class a smaller table, because nothing sends to a class that is being disposed of.
   void discard() { publish(Table::none()); }
 
  private:

@@ -1,9 +1,10 @@
 // A class's method cache, inherited methods included.
-// Readers: probes, inside an RCU read section. Writers: hold the class's cache lock, which these functions
+// Readers are probes, inside an RCU read section. Writers hold the class's cache lock, which these functions
 // take.
 // 1. A table that is replaced is retired, never freed at once.
-// 2. An answer is cached only if no change has reached the class since its search began. A change stamps the
-//    class before it is published, so this one test stops both stale fills and fills during a change.
+// 2. An answer is cached only if no change has reached the class since its search began. A change writes its
+//    version into the class before it is published. So that one test stops a miss from caching an answer that
+//    is out of date, and also from caching anything while the change is under way.
 #pragma once
 
 #include "abi/layout.h"

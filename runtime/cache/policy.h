@@ -5,7 +5,11 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
+#include <string>
+#include <string_view>
 
+#include "base/locks.h"
 #include "cache/table.h"
 
 namespace impel {
@@ -56,5 +60,23 @@ namespace policies {
 #include "policy_list.inc"
 #undef IMPEL_POLICY
 }  // namespace policies
+
+// The policy in force, with its parameters.
+struct PolicyChoice {
+  const Policy* policy;
+  Parameters parameters;
+  const char* spelling;
+};
+
+// Removes and returns what comes before the separator, and removes the separator too.
+std::string take_until(char separator, std::string_view& text);
+
+// The default comes first.
+std::span<const Policy* const> all_policies();
+
+const PolicyChoice& current_policy();
+
+// Takes "parameter=value:...", in lower case and without spaces. Throws std::invalid_argument.
+void choose_policy(const Policy& policy, std::string_view settings) IMPEL_REQUIRES(classes_lock());
 
 }  // namespace impel

@@ -29,14 +29,14 @@ constexpr uint32_t kSeedsAtOnce = 8;
 // For consecutive seeds, how many hashes find their home taken.
 using Displaced = std::array<uint32_t, kSeedsAtOnce>;
 
-// A sanitizer would instrument the code that chooses a clone, which runs before it is ready.
+// The code that chooses a clone runs before a sanitizer has started, and would crash if it were instrumented.
 #if defined(__x86_64__) && !defined(IMPEL_CHECKED)
 #define IMPEL_VECTORISED __attribute__((target_clones("avx2", "default")))
 #else
 #define IMPEL_VECTORISED
 #endif
 
-// For up to 64 slots. Each seed is a lane of a vector, and nothing branches on a collision.
+// For up to 64 slots. It has no branches, so that the compiler can try all the seeds at once in a vector.
 IMPEL_VECTORISED Displaced displaced_in_small(uint32_t slots, uint32_t seed,
                                               std::span<const uint32_t> hashes) {
   Displaced displaced{};

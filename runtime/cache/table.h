@@ -1,10 +1,10 @@
 // One cache table: open-addressed, with linear probing. A slot points at a method, which carries its own key.
 // Readers: probes, inside an RCU read section. Writers: hold the class's cache lock.
 // 1. A table never changes its capacity, and a class never gets a smaller one.
-// 2. A class's slots are stored before its mask, and loaded after. So a mask is never too large for the
-// slots.
-// 3. Key and implementation are both reached by one load of a slot, so a slot may be reused while readers
-// look.
+// 2. A class's slots are stored before its mask, and loaded after it. So the mask that a reader has is never
+//    too large for the slots that it has.
+// 3. A reader gets the key and the implementation from the one method that it loaded from a slot. So a writer
+//    may reuse a slot while readers look at it.
 // 4. A reader that races with a writer may miss an entry that is there; it never finds a wrong one.
 #pragma once
 

@@ -1,9 +1,9 @@
 // Changing what sends find, while other threads send. Writers hold classes_lock(); readers never wait for it.
 // A change takes the next version, and then:
 // 1. links its method lists, which searches skip because that version is not yet published;
-// 2. stamps every class that inherits them, which stops fills there, and removes the selectors from its
-// cache;
-// 3. publishes the version: the one point at which all its methods appear, and fills resume.
+// 2. writes that version into every class that inherits the lists, which stops misses from filling its cache,
+//    and removes the changed selectors from that cache;
+// 3. publishes the version, at which moment all its methods appear and misses can fill caches again.
 #pragma once
 
 #include "abi/layout.h"

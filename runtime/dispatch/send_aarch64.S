@@ -2,7 +2,8 @@
 // 1. Nothing lies between the store that arms a restartable sequence and its first instruction.
 // 2. The table's address is loaded inside the sequence, and so is the implementation.
 // 3. An abort goes to the miss path, so a debugger can step through it.
-// 4. From the slots on, each load's address depends on the one before, and the last acquires; so all do.
+// 4. From the slots on, each load's address depends on the load before it, and the last is an acquire. That
+//    orders them all, with no barrier.
 // 5. The sequence itself checks that rseq is still the scheme, before it loads the table's address. See rcu/rseq.h.
 #include "abi/assembly.inc"
 #include "abi/offsets.h"

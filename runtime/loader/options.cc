@@ -11,7 +11,7 @@
 #include <string>
 
 #include "base/fatal.h"
-#include "cache/policy_choice.h"
+#include "cache/policy.h"
 #include "classes/change.h"
 #include "objects/associations.h"
 #include "rcu/rseq.h"

@@ -11,7 +11,7 @@
 
 namespace impel {
 
-// What side tables may hold for an object. Never cleared.
+// Says that a side table may have an entry for the object. A mark is never cleared.
 enum Mark : uint64_t { kHasAssociations = 1, kWeaklyReferenced = 2 };
 
 struct Header {

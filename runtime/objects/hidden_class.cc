@@ -9,7 +9,8 @@ using namespace impel;
 
 namespace {
 
-// Null for a small object, which has no isa to change. For a class it is the metaclass, which is as private.
+// The class that holds methods for this object alone. For a class object that is its metaclass. Null for a
+// small object, which has no isa to change.
 Class private_class_of(id object) {
   if (object == nullptr || tag_of(object) != 0) return nullptr;
   const MonitorGuard monitor{object, MonitorUse::kHiddenClass};
@@ -30,7 +31,7 @@ void impel::drop_hidden_class(id object) {
   Class cls = class_of(object);
   if (!cls->has(kHidden)) return;
   isa_of(object).store(object_getClass(object), std::memory_order_release);
-  dispose_class(cls);  // a leaf, since clones keep their prototype alive
+  dispose_class(cls);  // it has no subclasses, since a clone would have kept this object alive
 }
 
 BOOL object_addMethod_np(id object, SEL name, IMP implementation, const char* types) {

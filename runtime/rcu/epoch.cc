@@ -35,7 +35,7 @@ Reader* claim() {
 }  // namespace
 
 void start_epochs() {
-  // A later destructor that sends a message registers again, and so brings this one round again.
+  // If a later destructor of the thread sends a message, the thread registers again and this runs again.
   const auto on_exit = [](void* reader) {
     impel_reader = nullptr;
     release(static_cast<Reader*>(reader));
@@ -54,7 +54,8 @@ uint64_t advance_epoch() { return impel_epoch.fetch_add(1) + 1; }
 
 uint64_t oldest_epoch() {
   uint64_t oldest = std::numeric_limits<uint64_t>::max();
-  // Read-modify-writes, not loads: a reader that this misses then synchronises with it, needing no fence.
+  // These are read-modify-writes and not loads. A reader that starts just too late to be seen then
+  // synchronises with this one, and so sees the unlinking without a fence.
   for (Reader* reader = readers.fetch_add(0); reader != nullptr; reader = reader->next) {
     if (const uint64_t epoch = reader->epoch.fetch_add(0); epoch != 0) oldest = std::min(oldest, epoch);
   }

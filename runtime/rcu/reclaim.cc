@@ -31,7 +31,7 @@ struct Node {
   uint64_t safe_from = 0;        // readers that began in this epoch or later cannot see it
 };
 
-// Oldest first, so the part that can be freed is a prefix, however long a stopped reader lets it grow.
+// Oldest first. A pass looks only at the front, so it stays quick when a stopped reader makes the queue long.
 struct Queue {
   Node* first = nullptr;
   Node* last = nullptr;

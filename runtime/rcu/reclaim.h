@@ -23,7 +23,7 @@ struct Garbage {
 
 void retire(const Garbage& garbage);
 
-// Call these with no lock held.
+// Call these with no lock held. They may call membarrier, and the observer of grace periods.
 void reclaim_if_due();
 void reclaim();
 

@@ -1,4 +1,5 @@
-#include "cache/policy_choice.h"
+// Choosing a growth policy, and reading its parameters.
+#include "cache/policy.h"
 
 #include <bit>
 #include <charconv>
@@ -15,13 +16,13 @@ constexpr std::array kPolicies{
 };
 
 // Kept for ever, since a miss may be using an earlier one.
-struct Made {
+struct KeptChoice {
   PolicyChoice choice;
   std::string spelling;
-  const Made* earlier;
+  const KeptChoice* earlier;
 };
 
-const Made* made IMPEL_GUARDED_BY(classes_lock()) = nullptr;
+const KeptChoice* kept_choices IMPEL_GUARDED_BY(classes_lock()) = nullptr;
 constinit std::atomic<const PolicyChoice*> current{nullptr};
 
 [[noreturn]] void refuse(const std::string& reason) { throw std::invalid_argument(reason); }
@@ -93,12 +94,12 @@ void choose_policy(const Policy& policy, std::string_view settings) {
   const Parameters parameters = parse_parameters(policy, settings);
   const std::string spelling = spell(policy, parameters);
 
-  const Made* found = made;
+  const KeptChoice* found = kept_choices;
   while (found != nullptr && found->spelling != spelling) found = found->earlier;
   if (found == nullptr) {
-    auto* added = new Made{{&policy, parameters, nullptr}, spelling, made};
+    auto* added = new KeptChoice{{&policy, parameters, nullptr}, spelling, kept_choices};
     added->choice.spelling = added->spelling.c_str();
-    found = made = added;
+    found = kept_choices = added;
   }
   current.store(&found->choice, std::memory_order_release);
 }
