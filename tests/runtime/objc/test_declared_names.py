@@ -1,6 +1,6 @@
 """Every function, variable and class that the public headers declare can be linked."""
 
-import json
+import re
 import subprocess
 
 OBJECTIVE_C = ["clang-19", "-fobjc-runtime=gnustep-2.2", "-fblocks", "-w"]
@@ -14,28 +14,18 @@ def compile_text(text, *options):
     return done.stdout
 
 
-def declarations(text, *options):
-    """The compiler's own list of what the text declares at its top level."""
-    tree = json.loads(compile_text(text, *options, "-fsyntax-only", "-Xclang", "-ast-dump=json"))
-    return [node for node in tree["inner"] if not node.get("isImplicit")]
-
-
-def is_exported(node):
-    kinds = {child["kind"] for child in node.get("inner", [])}
-    return node["kind"] in ("FunctionDecl", "VarDecl") and "VisibilityAttr" in kinds
-
-
 def test_every_declared_name_links(source, build, tmp_path):
     root = source / "runtime/include"
-    text = "".join(f"#include <{path.relative_to(root)}>\n" for path in sorted(root.rglob("*.h")))
-    nodes = declarations(text, f"-I{root}")
-    names = {node["name"] for node in nodes if is_exported(node)}
-    # A class that is only named by @class has no members, attributes or superclass.
-    classes = {
-        node["name"]
-        for node in nodes
-        if node["kind"] == "ObjCInterfaceDecl" and ("inner" in node or "name" in node["super"])
-    }
+    headers = sorted(root.rglob("*.h"))
+    text = "".join(f"#include <{path.relative_to(root)}>\n" for path in headers)
+    # In the compiler's dump, a top-level declaration begins at the margin, and its parts are indented.
+    dump = compile_text(text, f"-I{root}", "-fsyntax-only", "-Xclang", "-ast-dump")
+    exported = r"-(?:Function|Var)Decl [^'\n]* (\w+) '.*\n(?:[| ] .*\n)*?[| ] .*VisibilityAttr"
+    names = set(re.findall(exported, dump))
+    classes = set(re.findall(r"^@interface (\w+)", "".join(path.read_text() for path in headers), re.MULTILINE))
+    # The search must have found every declaration. Only objc_method_cache_version has two.
+    declared = sum(len(re.findall("^IMPEL_API ", path.read_text(), re.MULTILINE)) for path in headers)
+    assert len(names) == declared - 1
     assert {"objc_msgSend", "objc_enumerateClasses", "objc_proxy_lookup", "Object"} <= names | classes
 
     text += "void* names[] = {" + "".join(f"(void*)&{name}," for name in sorted(names)) + "};\n"
