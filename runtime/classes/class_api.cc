@@ -1,15 +1,42 @@
-// The class_ functions that are not about methods or members, and the older names of public functions.
-#include <objc/runtime-deprecated.h>
+// The public functions that read and change a class and its methods.
+#include <objc/encoding.h>
 
+#include "base/copy_list.h"
 #include "base/fatal.h"
 #include "classes/change.h"
-#include "classes/class_table.h"
 #include "classes/hierarchy.h"
 #include "classes/initialize.h"
+#include "classes/method_index.h"
 #include "classes/setup.h"
+#include "classes/storage.h"
+#include "classes/version.h"
 #include "rcu/reclaim.h"
+#include "selectors/selectors.h"
 
 using namespace impel;
+
+namespace {
+
+// Returns the implementation that the class itself had; null if it had none, and the method was added.
+IMP define_method(Class cls, SEL name, IMP imp, const char* types, IfPresent if_present) {
+  {
+    Guard guard{classes_lock()};
+    set_up_locked(cls);
+    if (const ReadSection section; Method own = find_own_method(cls, *name, published_version())) {
+      return if_present == IfPresent::kReplace ? swizzle(own, imp) : implementation_of(own);
+    }
+    auto* list = own_list<MethodList>(cls, 1);
+    list->count = 1;
+    list->items()[0].imp.store(imp, std::memory_order_relaxed);
+    list->items()[0].selector =
+        register_typed_selector(name, types != nullptr ? types : selector_types(name));
+    add_method_lists(cls, list, nullptr);
+  }
+  reclaim_if_due();
+  return nullptr;
+}
+
+}  // namespace
 
 const char* class_getName(Class cls) { return cls != nullptr ? cls->name : "nil"; }
 
@@ -53,47 +80,42 @@ void class_setVersion(Class cls, int version) {
   if (cls != nullptr) cls->version = version;
 }
 
-id objc_get_class(const char* name) { return objc_getClass(name); }
+BOOL class_addMethod(Class cls, SEL name, IMP implementation, const char* types) {
+  if (cls == nullptr || name == nullptr || implementation == nullptr) return NO;
+  return define_method(cls, name, implementation, types, IfPresent::kKeep) == nullptr;
+}
 
-id objc_lookup_class(const char* name) { return objc_getClass(name); }
+IMP class_replaceMethod(Class cls, SEL name, IMP implementation, const char* types) {
+  if (cls == nullptr || name == nullptr || implementation == nullptr) return nullptr;
+  return define_method(cls, name, implementation, types, IfPresent::kReplace);
+}
 
-id objc_get_meta_class(const char* name) { return objc_getMetaClass(name); }
-
-// A walk has its own list of the classes, which is freed when it reaches the end.
-Class objc_next_class(void** state) {
-  if (state == nullptr) return nullptr;
-  if (*state == nullptr) *state = new std::vector<Class>(registered_classes());
-  auto* remaining = static_cast<std::vector<Class>*>(*state);
-  if (remaining->empty()) {
-    delete remaining;
-    *state = nullptr;
-    return nullptr;
+Method* class_copyMethodList(Class cls, unsigned* count) {
+  std::vector<Method> methods;
+  if (cls != nullptr) {
+    set_up(cls);
+    const uint64_t version = published_version();
+    for (MethodList* list = cls->methods.load(std::memory_order_acquire); list != nullptr;
+         list = list->next) {
+      if (list->version > version) continue;
+      for (objc_method& method : list->items()) methods.push_back(&method);
+    }
+    happens_after_class_changes();
   }
-  Class cls = remaining->back();
-  remaining->pop_back();
-  return cls;
+  return copy_list(methods, count);
 }
 
-Class class_pose_as(Class impostor, Class original) {
-  warn("class %s cannot pose as %s: compiled code refers to classes directly", class_getName(impostor),
-       class_getName(original));
-  return nullptr;
+SEL method_getName(Method method) { return method != nullptr ? method->selector : nullptr; }
+
+SEL method_getTypedSelector_np(Method method) { return method_getName(method); }
+
+const char* method_getTypeEncoding(Method method) {
+  return method != nullptr ? selector_types(method->selector) : nullptr;
 }
 
-IMP class_lookupMethod(Class cls, SEL name) { return class_getMethodImplementation(cls, name); }
-
-BOOL class_respondsToMethod(Class cls, SEL name) { return class_respondsToSelector(cls, name); }
-
-id class_createInstanceFromZone(Class cls, size_t extra_bytes, void* /*zone*/) {
-  return class_createInstance(cls, extra_bytes);
+IMP method_getImplementation(Method method) {
+  if (method == nullptr) return nullptr;
+  IMP imp = implementation_of(method);
+  happens_after_class_changes();
+  return imp;
 }
-
-id object_copyFromZone(id object, size_t extra_bytes, void* /*zone*/) {
-  return object_copy(object, extra_bytes);
-}
-
-id objc_retainedObject(objc_objectptr_t pointer) { return static_cast<id>(const_cast<void*>(pointer)); }
-
-id objc_unretainedObject(objc_objectptr_t pointer) { return objc_retainedObject(pointer); }
-
-objc_objectptr_t objc_unretainedPointer(id object) { return object; }

@@ -98,7 +98,7 @@ Class allocate_hidden_class(Class superclass) {
 
 bool is_leaf(Class cls) {
   Guard guard{classes_lock()};
-  // A root's metaclass is its subclass in the tree.
+  // A root class always has its own metaclass as a subclass.
   return !has_subclasses(cls) || (cls->subclasses->size() == 1 && cls->subclasses->front() == cls->isa);
 }
 

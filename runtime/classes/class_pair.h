@@ -16,7 +16,7 @@ Class allocate_hidden_class(Class superclass);
 // Whether it has no subclass, not even a hidden one.
 bool is_leaf(Class cls);
 
-// Takes an allocated leaf, which no thread is using.
+// The class must have been made at run time, have no subclasses, and be in use by no thread.
 void dispose_class(Class cls);
 
 }  // namespace impel

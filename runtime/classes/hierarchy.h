@@ -1,4 +1,4 @@
-// The tree of classes that are set up. Metaclasses are in it too: a root's hangs from that root.
+// The tree of classes that are set up. Metaclasses are in it too: a root metaclass is a child of its class.
 #pragma once
 
 #include "abi/layout.h"

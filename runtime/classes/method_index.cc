@@ -91,7 +91,8 @@ void extend_index(Class cls, uint64_t version) {
   if (old != nullptr) retire({old, old->bytes(), cls, pool_free});
 }
 
-// A search that finds another thread at it carries on through the lists, and so never waits.
+// Returns false if another thread is extending an index. The search then goes through the lists, and so never
+// waits.
 bool try_extend_index(Class cls, uint64_t version) {
   Lock& lock = lock_for(Rank::kMethodIndex, cls);
   if (!lock.try_lock()) return false;

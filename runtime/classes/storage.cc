@@ -11,8 +11,8 @@
 namespace impel {
 namespace {
 
-// An allocated class lies right behind such a header. The blocks that it owns follow from there, newest
-// first.
+// The header of each block. A class that was made at run time is at the start of a block, and that block's
+// `next` leads to the others that the class owns, newest first.
 struct Block {
   Block* next;
   uint32_t size;  // with this header

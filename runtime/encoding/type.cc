@@ -7,7 +7,8 @@
 namespace impel::encoding {
 namespace {
 
-// Real types come nowhere near either. The size leaves room to count in bits, and to add, without overflow.
+// No real type comes near these limits. Sizes below this one can be added, and counted in bits, without
+// overflow.
 constexpr int kMaxDepth = 128;
 constexpr std::uint64_t kMaxSize = std::uint64_t{1} << 48;
 

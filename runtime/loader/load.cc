@@ -1,15 +1,19 @@
 // Loading a compiled image. The dynamic linker runs one image's constructors at a time, but other threads may
 // be sending meanwhile.
 #include <objc/hooks.h>
+#include <objc/objc-arc.h>
+
+#include <algorithm>
+#include <utility>
 
 #include "base/fatal.h"
 #include "base/immortal.h"
+#include "base/pointer_map.h"
 #include "classes/category.h"
 #include "classes/class_table.h"
 #include "classes/setup.h"
 #include "introspection/protocols.h"
 #include "loader/images.h"
-#include "loader/load_methods.h"
 #include "rcu/reclaim.h"
 #include "selectors/images.h"
 #include "selectors/selectors.h"
@@ -64,6 +68,74 @@ struct Arrival {
 
 // In order of arrival, which decides whose methods win.
 constinit Immortal<std::vector<objc_category*>> waiting_categories IMPEL_GUARDED_BY(classes_lock());
+
+// +load goes to classes first, each after its superclasses, and then to categories, in link order. Each is
+// called directly, so a category's does not hide its class's.
+struct LoadMethod {
+  Class cls;
+  IMP imp;
+  bool in_category;
+};
+
+constinit Immortal<std::vector<LoadMethod>> pending_loads IMPEL_GUARDED_BY(classes_lock());
+constinit Immortal<PointerMap<IMP>> pending_classes IMPEL_GUARDED_BY(classes_lock());
+
+bool superclasses_loaded(Class cls) {
+  while (cls != nullptr && cls->has(kLoaded) && !cls->has(kSetUp)) cls = cls->parent();
+  return cls == nullptr || cls->has(kSetUp);
+}
+
+// Appends the class's +load to `due`, after those of its superclasses. `seen` holds the classes whose turn
+// has come already, so that no chain is walked twice.
+void take_with_superclasses(Class cls, PointerMap<bool>& seen, std::vector<LoadMethod>& due)
+    IMPEL_REQUIRES(classes_lock()) {
+  const auto first = std::ssize(due);
+  for (; cls != nullptr && !std::exchange(seen[cls], true); cls = cls->parent()) {
+    if (const IMP imp = pending_classes->take(cls)) due.push_back({cls, imp, false});
+  }
+  std::reverse(due.begin() + first, due.end());
+}
+
+std::vector<LoadMethod> take_due() {
+  Guard guard{classes_lock()};
+  std::vector<LoadMethod> due;
+  std::vector<LoadMethod> categories;
+  PointerMap<bool> seen;
+  for (const LoadMethod& method : std::exchange(*pending_loads, {})) {
+    if (!superclasses_loaded(method.cls)) {
+      pending_loads->push_back(method);
+      continue;
+    }
+    set_up_locked(method.cls);
+    if (method.in_category) {
+      categories.push_back(method);
+    } else {
+      take_with_superclasses(method.cls, seen, due);
+    }
+  }
+  due.insert(due.end(), categories.begin(), categories.end());
+  return due;
+}
+
+// For a class as it loads (`category` is null), or a category as it is attached.
+void note_load_method(Class cls, const objc_category* category) IMPEL_REQUIRES(classes_lock()) {
+  MethodList* list = category != nullptr ? category->class_methods : cls->isa->methods.load();
+  if (list == nullptr) return;
+  for (const objc_method& method : list->items()) {
+    if (method.selector->key != known(Known::kLoad)->key) continue;
+    pending_loads->push_back({cls, method.imp.load(), category != nullptr});
+    if (category == nullptr) (*pending_classes)[cls] = method.imp.load();
+  }
+}
+
+// Calls those that are due. One whose superclass is in an image that has not loaded waits for it.
+void call_load_methods() {
+  for (const LoadMethod& method : take_due()) {
+    void* pool = objc_autoreleasePoolPush();
+    reinterpret_cast<void (*)(Class, SEL)>(method.imp)(method.cls, known(Known::kLoad));
+    objc_autoreleasePoolPop(pool);
+  }
+}
 
 void load_protocols(const Image& image) {
   for (Protocol& protocol : image.protocols) {

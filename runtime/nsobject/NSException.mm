@@ -4,7 +4,7 @@
 #include <cstdarg>
 #include <cstdio>
 
-#include "nsobject/raise.h"
+#include "nsobject/internal.h"
 
 NSString* const NSInvalidArgumentException = @"NSInvalidArgumentException";
 

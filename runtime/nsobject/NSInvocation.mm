@@ -8,8 +8,7 @@
 #include <cstring>
 #include <utility>
 
-#include "nsobject/raise.h"
-#include "nsobject/signature_internals.h"
+#include "nsobject/internal.h"
 
 using Value = impel::CallLayout::Value;
 
@@ -28,7 +27,7 @@ SEL as_written_in(id receiver, SEL asked, SEL selector) {
   return impel_selector_for_code(selector, reinterpret_cast<void*>(objc_msg_lookup(receiver, asked)));
 }
 
-// The runtime's last resort for a missing method. Given null, it sends -doesNotRecognizeSelector:.
+// The runtime asks this last for a missing method. If it returns null, -doesNotRecognizeSelector: is sent.
 IMP find_forwarder(id receiver, SEL selector) {
   Class cls = object_getClass(receiver);
   if (objc_get_slot2(cls, @selector(methodSignatureForSelector:), nullptr) &&
@@ -180,7 +179,7 @@ void impel::forward_invocation(ffi_cif*, void* result, void** arguments, void* s
     invocation.selector = as_written_in(target, @selector(forwardInvocation:), invocation.selector);
     [target forwardInvocation:invocation];
     invocation->_layout->return_result(invocation->_frame.data(), result);
-    // It may be the result's only owner.
+    // The invocation is autoreleased, not released, since it may be the only owner of the result.
     if (invocation.argumentsRetained) [[invocation retain] autorelease];
   } @finally {
     [invocation release];

@@ -8,8 +8,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "nsobject/raise.h"
-#include "nsobject/signature_internals.h"
+#include "nsobject/internal.h"
 
 static constinit std::atomic<void*> buckets[4096];
 
@@ -94,7 +93,7 @@ static constinit std::atomic<void*> buckets[4096];
   return _layout->arguments()[index].type.c_str();
 }
 
-// Frame offsets do not count.
+// Two signatures that differ only in their frame offsets are equal.
 - (BOOL)isEqual:(id)object {
   if (![object isKindOfClass:[NSMethodSignature class]]) return NO;
   const impel::CallLayout& other = [static_cast<NSMethodSignature*>(object) layout];

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <string>
 
-#include "nsobject/raise.h"
+#include "nsobject/internal.h"
 
 // Unlike objc_autorelease(), never sends -autorelease.
 IMPEL_API id _objc_rootAutorelease(id object);
@@ -32,7 +32,8 @@ NSMethodSignature* signature_of(Class cls, SEL selector) {
   NSMethodSignature* signature = [NSMethodSignature signatureWithObjCTypes:types];
   const char* name = sel_getName(selector);
   const NSUInteger colons = std::count(name, name + std::strlen(name), ':');
-  // Only the compiler writes frame offsets, and it leaves a vector's type out from between them.
+  // The compiler writes no type for a vector, so the signature has too few arguments. Frame offsets show that
+  // the encoding is the compiler's, and not one that was written by hand.
   if (signature.numberOfArguments < colons + 2 && std::strpbrk(types, "0123456789")) {
     impel::raise_invalid_argument("%s of %s has no signature: a vector argument has no type encoding", name,
                                   class_getName(cls));

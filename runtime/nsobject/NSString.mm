@@ -102,7 +102,7 @@
 
 @end
 
-// From the top of the pointer down: seven bits a character, and above the tag, the length.
+// The characters take seven bits each, from the top of the pointer down. The length is just above the tag.
 @implementation ImpelTinyString
 
 + (void)load {

@@ -13,7 +13,7 @@ namespace {
 
 // libffi moves whole registers, so each value has at least this much room and alignment.
 constexpr std::size_t kSlot = 16;
-// Arguments are copied to the stack.
+// Arguments are copied to the stack, so their size is limited.
 constexpr std::size_t kMaxFrameSize = 1 << 20;
 
 // Takes the next type from a signature.
@@ -75,7 +75,7 @@ void CallLayout::pass(const Value& argument, ffi_type* type) {
   const bool is_aggregate = type->type == FFI_TYPE_STRUCT;
 #if defined(__aarch64__)
   if (!is_floating(is_aggregate ? type->elements[0] : type)) {
-    // One that is aligned to 16 bytes must start at an even register.
+    // An aggregate that is aligned to 16 bytes must start at an even register.
     if (type->size == 16 && type->alignment == 16 && integer_registers_ % 2 == 1 && integer_registers_ < 8) {
       add(&ffi_type_uint64, 0, 0);
       ++integer_registers_;
@@ -91,7 +91,8 @@ void CallLayout::pass(const Value& argument, ffi_type* type) {
     if (integer_registers_ + count - vectors <= 6 && vector_registers_ + vectors <= 8) {
       integer_registers_ += count - vectors;
       vector_registers_ += vectors;
-      // Passed whole, one that starts in the last integer register overwrites the first vector register.
+      // If an aggregate that starts in the last integer register is passed whole, libffi overwrites the first
+      // vector register.
       for (unsigned i = 0; i < count; ++i) add(words[i], 8 * i, std::min<std::size_t>(8, type->size - 8 * i));
       return;
     }

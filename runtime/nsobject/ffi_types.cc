@@ -72,7 +72,7 @@ void collect_leaves(const char* type, std::size_t offset, std::vector<Leaf>& lea
     const std::size_t step = objc_sizeof_type(element);
     for (std::size_t at = 0; at < size; at += step) collect_leaves(element, offset + at, leaves);
   } else {
-    // A bit-field never crosses a word, so its first byte speaks for it.
+    // A bit-field never crosses a word, so it is enough to record its first byte.
     leaves.push_back(
         {offset, *type == _C_BFLD ? 1 : size, std::strchr("fdD", *type) ? scalar(*type) : nullptr});
   }
@@ -133,7 +133,7 @@ ffi_type* FfiTypes::describe_aggregate(const char* type, [[maybe_unused]] bool i
       has_long_double |= leaf.floating == &ffi_type_longdouble;
     }
     if (has_long_double && !has_integer) {
-      // Mixed with anything else, a long double is in memory: as an argument, it always is.
+      // An aggregate that mixes a long double with another type is passed and returned in memory.
       if (!is_result) return &ffi_type_longdouble;
       flat.type.size = kLargestInRegisters;
       break;

@@ -1,7 +1,8 @@
 // A hash table that is read without a lock, for lookups by name.
 // Readers: inside an epoch read section, or holding the writers' lock. Writers: hold one lock of the owner's
-// choosing, and call reclaim_if_due() after they release it.
-// 1. A slot whose hash is zero has never been used, and ends a search. A quarter of the slots are such.
+// choosing.
+// 1. A slot whose hash is zero has never been used, and ends a search. At least a quarter of the slots are
+// unused.
 // 2. A removed value leaves its hash behind, so that searches go on past it.
 // 3. The slots are never rearranged. To grow or shrink, a writer publishes new ones and retires the old.
 #pragma once

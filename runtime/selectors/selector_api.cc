@@ -23,7 +23,8 @@ std::string shape_of(const char* types) {
   return shape;
 }
 
-// The oldest of each shape. GNUstep Base forwards a message by its name alone if there is only one.
+// The name's typed selectors, leaving out those that have the shape of an older one. GNUstep Base counts
+// them, and forwards a message by its name alone if there is only one.
 std::vector<SEL> variants_of(const char* name) {
   const std::vector<SEL> all = typed_selectors(name);
   std::vector<SEL> variants;

@@ -1,4 +1,4 @@
-// What NSMethodSignature and NSInvocation share.
+// What this library's classes share, and programs do not see.
 #pragma once
 
 #import <impel/NSObject.h>
@@ -12,6 +12,9 @@
 @end
 
 namespace impel {
+
+// Raises NSInvalidArgumentException, with a reason formatted as by printf.
+[[noreturn]] void raise_invalid_argument(const char* format, ...) __attribute__((format(printf, 1, 2)));
 
 // The forwarder's body, as libffi calls it. `signature` is the NSMethodSignature.
 void forward_invocation(ffi_cif*, void* result, void** arguments, void* signature);
