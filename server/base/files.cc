@@ -27,10 +27,6 @@ void write_all(int descriptor, std::string_view bytes) {
   }
 }
 
-void write_in_place(const std::filesystem::path& path, std::string_view bytes) {
-  write_all(OpenFile{path, O_WRONLY}.descriptor(), bytes);
-}
-
 void replace_file(const std::filesystem::path& path, std::string_view bytes, mode_t mode) {
   std::filesystem::path partial = path;
   partial += "." + std::to_string(gettid()) + std::string{kPartialSuffix};

@@ -15,8 +15,6 @@ inline constexpr std::string_view kPartialSuffix = ".partial";
 // After a crash or a failure, `path` holds either its old contents or all of the new.
 void replace_file(const std::filesystem::path& path, std::string_view bytes, mode_t mode = 0666);
 
-void write_in_place(const std::filesystem::path& path, std::string_view bytes);
-
 void write_all(int descriptor, std::string_view bytes);
 
 [[nodiscard]] std::string read_whole_file(const std::filesystem::path& path);

@@ -7,7 +7,6 @@
 #include <initializer_list>
 #include <vector>
 
-#include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
 
 namespace impel {
@@ -20,6 +19,12 @@ std::string scaled(double value, double step, std::initializer_list<const char*>
   return fmt::format("{:.{}f}{}", value, exact || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2, *unit);
 }
 
+template <typename Value>
+Value positive(Value value) {
+  if (value == Value{}) throw InputError("must be more than 0");
+  return value;
+}
+
 }  // namespace
 
 std::string format_time(double seconds) {
@@ -29,6 +34,20 @@ std::string format_time(double seconds) {
 std::string format_count(double count) { return scaled(count, 1000, {"", " k", " M", " G", " T"}, true); }
 
 std::string format_bytes(double bytes) { return scaled(bytes, 1024, {" B", " KiB", " MiB", " GiB"}, true); }
+
+std::uint64_t parse_whole(std::string_view text) {
+  const std::string digits = folded(text);
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  if (error != std::errc{} || end != digits.data() + digits.size()) {
+    throw InputError("expected a whole number, not " + in_quotes(text));
+  }
+  return value;
+}
+
+std::uint64_t parse_positive(std::string_view text) { return positive(parse_whole(text)); }
+
+Duration parse_positive_duration(std::string_view text) { return positive(parse_duration(text)); }
 
 std::uint64_t parse_bytes(std::string_view text) {
   static const std::vector<std::string> kUnits{"B", "kB", "MB", "GB", "KiB", "MiB", "GiB", "K", "M", "G"};
@@ -41,6 +60,20 @@ std::uint64_t parse_bytes(std::string_view text) {
     throw InputError(fmt::format("{} is not a size such as 64MiB", in_quotes(text)));
   }
   return static_cast<std::uint64_t>(size);
+}
+
+double parse_fraction(std::string_view text) {
+  const std::string number = folded(text);
+  double value = 0;
+  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);
+  const std::string unit = folded(end);
+  if (error != std::errc{} || !std::isfinite(value) || value < 0 || !(unit.empty() || unit == "%")) {
+    throw InputError("expected a percentage such as 5%, or a fraction such as 0.05, not " + in_quotes(text));
+  }
+  // Taken as 500%, a bare 5 would switch a gate off unnoticed.
+  if (unit.empty() && value >= 1)
+    throw InputError(fmt::format("{0} is ambiguous: write {0}% or {1}%", value, value * 100));
+  return unit.empty() ? value : value / 100;
 }
 
 }  // namespace impel

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include "workloads/input/duration.h"
+#include "workloads/input/input_error.h"
 
 namespace impel {
 
@@ -11,7 +13,20 @@ namespace impel {
 [[nodiscard]] std::string format_count(double count);   // 231 M
 [[nodiscard]] std::string format_bytes(double bytes);   // 1.50 MiB
 
-// Reads "4096", "64MiB" or "1.5 GB". Throws InputError.
-[[nodiscard]] std::uint64_t parse_bytes(std::string_view text);
+// These throw InputError.
+[[nodiscard]] std::uint64_t parse_whole(std::string_view text);
+[[nodiscard]] std::uint64_t parse_positive(std::string_view text);
+[[nodiscard]] Duration parse_positive_duration(std::string_view text);
+[[nodiscard]] std::uint64_t parse_bytes(std::string_view text);  // "4096", "64MiB" or "1.5 GB"
+[[nodiscard]] double parse_fraction(std::string_view text);      // "5%" or "0.05"
+
+// `parse(text)`, with the name of the flag or key put before any complaint.
+auto parse_named(const std::string& name, const std::string& text, const auto& parse) {
+  try {
+    return parse(text);
+  } catch (const InputError& error) {
+    throw InputError(name + ": " + error.what());
+  }
+}
 
 }  // namespace impel

@@ -2,66 +2,18 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-#include <chrono>
-#include <cmath>
 #include <nlohmann/json.hpp>
 #include <system_error>
 
 #include "server/base/files.h"
-#include "server/cli/commands.h"
+#include "server/base/units.h"
 #include "server/cli/interrupt.h"
-#include "server/cli/limit_options.h"
-#include "server/cli/output.h"
+#include "server/cli/options.h"
 #include "server/cli/progress.h"
-#include "server/http/remote.h"
 #include "server/report/report.h"
-#include "workloads/input/input_error.h"
-#include "workloads/input/spelling.h"
 
 namespace impel {
 namespace {
-
-// "5%" or "0.05". A bare 5 is refused: taken as 500%, it would switch a gate off unnoticed.
-double parse_fraction(std::string_view flag, std::string_view text) {
-  const std::string number = folded(text);
-  double value = 0;
-  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);
-  const std::string unit = folded(end);
-  if (error != std::errc{} || !std::isfinite(value) || value < 0 || !(unit.empty() || unit == "%")) {
-    throw InputError{fmt::format("{} {}: expected a percentage such as 5%, or a fraction such as 0.05", flag,
-                                 in_quotes(text))};
-  }
-  if (unit.empty() && value >= 1) {
-    throw InputError{fmt::format("{0} {1} is ambiguous: write {1}% or {2}%", flag, value, value * 100)};
-  }
-  return unit.empty() ? value : value / 100;
-}
-
-unsigned parse_count(std::string_view flag, std::string_view text) {
-  const std::string number = folded(text);
-  unsigned value = 0;
-  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);
-  if (error != std::errc{} || *end != '\0') {
-    throw InputError{fmt::format("{} {}: expected a whole number", flag, in_quotes(text))};
-  }
-  return value;
-}
-
-class ComparisonProgress {
- public:
-  void show(const CompareProgress& progress) {
-    const auto now = std::chrono::steady_clock::now();
-    if (!line_.in_place() && now - shown_ < std::chrono::seconds{2}) return;
-    shown_ = now;
-    line_.show(fmt::format("{}: {} of {} runs, about {:.0f} s left", progress.stage, progress.runs_done,
-                           progress.runs, std::ceil(progress.seconds_left)));
-  }
-
- private:
-  StatusLine line_;
-  std::chrono::steady_clock::time_point shown_ = std::chrono::steady_clock::now();
-};
 
 class CompareCommand final : public Command {
  public:
@@ -82,13 +34,17 @@ class CompareCommand final : public Command {
          "misses,bytes)",
          &gate_},
         {"--save-baseline", "FILE", "Save the counts as a baseline, if every check passes", &save_baseline_},
-        {"--tolerance", "5%", "How far above the baseline is allowed (default 0)", &tolerance_},
+        {"--tolerance", "5%", "How far above the baseline is allowed (default 0)",
+         read_into(tolerance_, parse_fraction)},
         {"--fail-if-slower", "", "Fail if a side is shown to be slower than the first", &fail_if_slower_},
-        {"--margin", "5%", "A smaller difference in time counts as none (default 5%)", &margin_},
-        {"--alpha", "0.05", "The chance allowed of any wrong verdict (default 0.05)", &alpha_},
+        {"--margin", "5%", "A smaller difference in time counts as none (default 5%)",
+         read_into(margin_, parse_fraction)},
+        {"--alpha", "0.05", "The chance allowed of any wrong verdict (default 0.05)",
+         read_into(alpha_, parse_fraction)},
         {"--blocks", "N", "How many times each side is timed (default 50, or fewer if runs are slow)",
-         &blocks_},
-        {"--duration", "TIME", "The length of each timed run (default 30ms)", &duration_},
+         read_into(options_.blocks, parse_small_whole)},
+        {"--duration", "TIME", "The length of each timed run (default 30ms)",
+         read_into(options_.duration, parse_positive_duration)},
         {"--passes", "N", "Instead of a duration: replay each trace N times, from cold", &options_.passes},
         {"--seed", "N", "For the workloads and the order of the runs", &options_.seed},
         {"--json", "FILE", "Write everything that was measured", &json_},
@@ -103,16 +59,14 @@ class CompareCommand final : public Command {
 
   ExitCode run() override {
     check_flags();
-    BaselineGate gate;
-    if (tolerance_) gate.tolerance = parse_fraction("--tolerance", *tolerance_);
+    BaselineGate gate{tolerance_.value_or(0)};
     if (!gate_.empty()) gate.counts = gated_counts(gate_);
     const auto baseline = read_baseline();
     const Outputs outputs{json_, markdown_, junit_, html_, save_baseline_};
     outputs.protect(baseline_, "baseline", save_baseline_);
-    outputs.protect(remote_.token_file(), "token file");
     for (const auto& name : workloads_) outputs.protect_workload(name);
 
-    const auto remote = remote_.remote();
+    const auto remote = remote_.remote(outputs, limits_);
     auto comparison = remote ? compare_on(*remote) : compare_here(outputs);
     if (!comparison) throw std::runtime_error{"the comparison was cancelled, so nothing was written"};
     Report report{.comparison = std::move(*comparison), .fail_if_slower = fail_if_slower_};
@@ -134,7 +88,7 @@ class CompareCommand final : public Command {
  private:
   void check_flags() const {
     if (tolerance_ && !baseline_) throw InputError{"--tolerance is for --baseline; for timings use --margin"};
-    if (options_.counts_only && (fail_if_slower_ || margin_ || alpha_ || blocks_)) {
+    if (options_.counts_only && (fail_if_slower_ || margin_ || alpha_ || options_.blocks)) {
       throw InputError{
           "--counts-only takes no timings, so no --fail-if-slower, --margin, --alpha or --blocks"};
     }
@@ -168,17 +122,16 @@ class CompareCommand final : public Command {
 
   [[nodiscard]] CompareOptions chosen_options() const {
     CompareOptions options = options_;
-    for (const auto& count : threads_) options.threads.push_back(parse_count("--threads", count));
-    if (blocks_) options.blocks = parse_count("--blocks", *blocks_);
-    if (duration_) options.duration = positive_duration("--duration", *duration_);
-    if (margin_) options.margin = parse_fraction("--margin", *margin_);
-    if (alpha_) options.alpha = parse_fraction("--alpha", *alpha_);
+    for (const auto& count : threads_)
+      options.threads.push_back(parse_named("--threads", count, parse_small_whole));
+    options.margin = margin_.value_or(options.margin);
+    options.alpha = alpha_.value_or(options.alpha);
     options.scaling = html_.has_value();
     return options;
   }
 
   [[nodiscard]] std::optional<Comparison> compare_here(const Outputs& outputs) const {
-    CompareRequest request{.options = chosen_options(), .limits = limits_.limits()};
+    CompareRequest request{.options = chosen_options(), .limits = limits_.limits};
     for (const auto& name : workloads_) request.workloads.push_back(load_workload(name));
     const RuntimeRegistry registry;
     for (const auto& name : runtimes_) request.runtimes.push_back(registry.resolve(name));
@@ -190,8 +143,6 @@ class CompareCommand final : public Command {
   }
 
   [[nodiscard]] std::optional<Comparison> compare_on(const Remote& remote) const {
-    if (limits_.any_given())
-      throw InputError{"a server sets its own limits: give those flags to `impel serve`"};
     nlohmann::json order{{"options", chosen_options()}, {"runtimes", runtimes_}};
     for (const auto& name : workloads_) order["workloads"].push_back(remote.refer_to(name));
     ComparisonProgress progress;
@@ -218,9 +169,9 @@ class CompareCommand final : public Command {
 
   std::vector<std::string> workloads_, runtimes_, threads_, gate_;
   CompareOptions options_;
-  std::optional<std::string> baseline_, save_baseline_, tolerance_;
+  std::optional<std::string> baseline_, save_baseline_;
   bool fail_if_slower_ = false;
-  std::optional<std::string> margin_, alpha_, blocks_, duration_;
+  std::optional<double> tolerance_, margin_, alpha_;
   std::optional<std::string> json_, markdown_, junit_, html_;
   RemoteOptions remote_;
   LimitOptions limits_;

@@ -4,9 +4,8 @@
 
 #include "server/base/text.h"
 #include "server/base/units.h"
-#include "server/cli/commands.h"
-#include "server/http/remote.h"
-#include "server/service/run_record.h"
+#include "server/cli/options.h"
+#include "server/service/run_store.h"
 
 namespace impel {
 namespace {

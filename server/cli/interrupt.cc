@@ -8,7 +8,8 @@
 namespace impel {
 namespace {
 
-// A handler, because workers would inherit a blocked signal; a semaphore, because a handler may do no more.
+// Blocking the signals and waiting for them would be simpler, but workers would inherit the block. So a
+// handler posts this semaphore, which is one of the few things that a handler may safely do.
 sem_t signalled;
 
 std::stop_token watch_signals() {

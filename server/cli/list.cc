@@ -3,9 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "server/base/text.h"
-#include "server/cli/commands.h"
-#include "server/cli/output.h"
-#include "server/http/remote.h"
+#include "server/cli/options.h"
 #include "server/service/catalog.h"
 
 namespace impel {
@@ -53,11 +51,10 @@ class ListCommand final : public Command {
 
   ExitCode run() override {
     const Outputs outputs{json_file_};
-    outputs.protect(remote_.token_file(), "token file");
-    const std::optional<Remote> remote = remote_.remote();
+    const std::optional<Remote> remote = remote_.remote(outputs);
     const json catalog = remote ? remote->get("/v1/catalog") : Catalog{}.describe();
     if (json_file_) {
-      outputs.write(*json_file_, catalog.dump(2) + "\n");
+      outputs.write(*json_file_, json_text(catalog, 2) + "\n");
     } else {
       fmt::print("{}", describe(catalog));
     }

@@ -1,7 +1,6 @@
 #include <cstdio>
 
 #include "server/cli/commands.h"
-#include "server/cli/parser.h"
 #include "workloads/input/input_error.h"
 
 namespace impel {

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include <fcntl.h>
 #include "server/base/files.h"
 #include "server/http/remote.h"
 #include "workloads/input/input_error.h"
@@ -89,7 +90,7 @@ void Outputs::write(const std::string& path, std::string_view document) const {
     } else if (fs::status(path).type() == fs::file_type::not_found || fs::is_regular_file(path)) {
       replace_file(destination(path), document);
     } else {
-      write_in_place(path, document);  // a pipe or a device
+      write_all(OpenFile{path, O_WRONLY}.descriptor(), document);  // a pipe or a device
     }
   } catch (const std::system_error& error) {
     throw InputError(fmt::format("cannot write {}: {}", path, error.code().message()));

@@ -1,4 +1,4 @@
-#include "server/cli/parser.h"
+#include "server/cli/commands.h"
 
 #include <fmt/format.h>
 
@@ -6,26 +6,13 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <sstream>
 
-#include "workloads/input/input_error.h"
+#include "server/base/units.h"
 #include "workloads/input/spelling.h"
 
 namespace impel {
 namespace {
-
-template <typename Number>
-Number parse_number(const Option& option, const std::string& text, const char* expected) {
-  Number number{};
-  const char* end = text.data() + text.size();
-  auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc{} || stop != end || !std::isfinite(static_cast<double>(number))) {
-    throw InputError(fmt::format("{} takes {}, not \"{}\"", option.names, expected, text));
-  }
-  return number;
-}
 
 // CLI11's own splitting drops an empty item, such as an unset variable leaves in "$BASE,impel".
 std::vector<std::string> items_of(const std::string& flag, const std::vector<std::string>& values) {
@@ -49,23 +36,19 @@ struct Binder {
   CLI::Option* operator()(bool* target) const { return app.add_flag(option.names, *target, option.help); }
 
   CLI::Option* operator()(std::string* target) const {
-    return single([target](const std::string& text) { *target = text; })->default_str(*target);
+    return (*this)(read_into(*target, std::identity{}, *target));
   }
 
   CLI::Option* operator()(std::optional<std::string>* target) const {
-    return single([target](const std::string& text) { *target = text; });
+    return (*this)(read_into(*target, std::identity{}));
   }
 
   CLI::Option* operator()(std::uint64_t* target) const {
-    return whole_number(target)->default_str(std::to_string(*target));
+    return (*this)(read_into(*target, parse_whole, std::to_string(*target)));
   }
 
-  CLI::Option* operator()(std::optional<std::uint64_t>* target) const { return whole_number(target); }
-
-  CLI::Option* operator()(std::optional<double>* target) const {
-    return single([target, copy = option](const std::string& text) {
-      *target = parse_number<double>(copy, text, "a number");
-    });
+  CLI::Option* operator()(std::optional<std::uint64_t>* target) const {
+    return (*this)(read_into(*target, parse_whole));
   }
 
   CLI::Option* operator()(std::vector<std::string>* target) const {
@@ -78,21 +61,15 @@ struct Binder {
     return positional ? added->expected(1, -1)->allow_extra_args() : added;
   }
 
-  template <typename Target>
-  CLI::Option* whole_number(Target* target) const {
-    return single([target, copy = option](const std::string& text) {
-      *target = parse_number<std::uint64_t>(copy, text, "a whole number");
-    });
-  }
-
-  CLI::Option* single(std::function<void(const std::string&)> assign) const {
-    auto callback = [assign = std::move(assign), names = option.names](const CLI::results_t& values) {
-      // As an unset variable leaves it in a script, where a default would go unnoticed.
+  CLI::Option* operator()(const Reader& reader) const {
+    auto callback = [assign = reader.assign, names = option.names](const CLI::results_t& values) {
+      // An unset variable in a script leaves an empty value, which must not quietly mean the default.
       if (folded(values.front()).empty()) throw InputError(names + " is empty");
-      assign(values.front());
+      parse_named(names, values.front(), assign);
       return true;
     };
-    return app.add_option(option.names, CLI::callback_t{callback}, option.help);
+    return app.add_option(option.names, CLI::callback_t{callback}, option.help)
+        ->default_str(reader.shown_default);
   }
 };
 

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <utility>
 
+#include <cmath>
 #include "server/base/text.h"
 #include "server/base/units.h"
-#include "server/service/sample_sum.h"
+#include "server/service/timeline.h"
 
 namespace impel {
 namespace {
@@ -39,12 +39,12 @@ StatusLine::StatusLine() {
 
 void StatusLine::show(std::string_view text) {
   showing_ = terminal_;
-  // Wrapping is off while the line is drawn: a return would not get back to the start of a wrapped one.
+  // Wrapping is turned off while the line is drawn, because \r cannot return to the start of a wrapped line.
   fmt::print(stderr, fmt::runtime(terminal_ ? "\r\x1b[K\x1b[?7l{}\x1b[?7h" : "{}\n"), printable(text));
 }
 
-void StatusLine::clear() {
-  if (std::exchange(showing_, false)) fmt::print(stderr, "\r\x1b[K");
+StatusLine::~StatusLine() {
+  if (showing_) fmt::print(stderr, "\r\x1b[K");
 }
 
 void RunProgress::add(const Sample& sample) {
@@ -54,6 +54,14 @@ void RunProgress::add(const Sample& sample) {
   line_.show(fmt::format("{:5.1f} s {:3.0f}%  {}{}", sample.elapsed_seconds, sample.progress * 100,
                          violations_ ? fmt::format("{} VIOLATIONS  ", violations_) : "", describe(recent_)));
   recent_ = {};
+}
+
+void ComparisonProgress::show(const CompareProgress& progress) {
+  const auto now = std::chrono::steady_clock::now();
+  if (!line_.in_place() && now - shown_ < std::chrono::seconds{2}) return;
+  shown_ = now;
+  line_.show(fmt::format("{}: {} of {} runs, about {:.0f} s left", progress.stage, progress.runs_done,
+                         progress.runs, std::ceil(progress.seconds_left)));
 }
 
 }  // namespace impel

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "workloads/compare/compare.h"
 #include "workloads/run/sample.h"
 
 namespace impel {
@@ -14,11 +15,10 @@ class StatusLine {
   StatusLine();
   StatusLine(const StatusLine&) = delete;
   StatusLine& operator=(const StatusLine&) = delete;
-  ~StatusLine() { clear(); }
+  ~StatusLine();
 
   [[nodiscard]] bool in_place() const { return terminal_; }
   void show(std::string_view text);
-  void clear();
 
  private:
   bool terminal_;
@@ -34,6 +34,16 @@ class RunProgress {
   StatusLine line_;
   Sample recent_;  // all since the last line
   std::uint64_t violations_ = 0;
+};
+
+// Shows how far a comparison has come: after each run on a terminal, and every two seconds elsewhere.
+class ComparisonProgress {
+ public:
+  void show(const CompareProgress& progress);
+
+ private:
+  StatusLine line_;
+  std::chrono::steady_clock::time_point shown_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace impel

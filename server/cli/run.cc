@@ -1,14 +1,11 @@
 #include <fmt/format.h>
 
-#include <climits>
 #include <nlohmann/json.hpp>
 
-#include "server/cli/commands.h"
+#include "server/base/text.h"
 #include "server/cli/interrupt.h"
-#include "server/cli/limit_options.h"
-#include "server/cli/output.h"
+#include "server/cli/options.h"
 #include "server/cli/progress.h"
-#include "server/http/remote.h"
 #include "server/report/run_summary.h"
 #include "workloads/run/supervisor.h"
 
@@ -38,8 +35,9 @@ class RunCommand final : public Command {
         {"--associations", "NAME", "Where associated objects are kept", &associations_},
         {"--rcu", "NAME", "How retired tables are reclaimed: rseq or epoch", &rcu_},
         {"--runtime", "NAME|PATH", "The runtime to measure (default impel)", &runtime_},
-        {"--threads", "N", "Sending threads; other roles keep their counts", &threads_},
-        {"--duration", "TIME", "How long to measure, such as 5s", &duration_},
+        {"--threads", "N", "Sending threads; other roles keep their counts",
+         read_into(threads_, parse_small_whole)},
+        {"--duration", "TIME", "How long to measure, such as 5s", read_into(duration_, parse_duration)},
         {"--passes", "N", "Replay a trace this many times, from cold", &passes_},
         {"--seed", "N", "Seed of the workload's random choices", &seed_},
         {"--json", "FILE", "Write the result there; - is standard output", &json_file_},
@@ -52,16 +50,13 @@ class RunCommand final : public Command {
   ExitCode run() override {
     const Outputs outputs{json_file_};
     outputs.protect_workload(workload_);
-    outputs.protect(remote_.token_file(), "token file");
-    const std::optional<Remote> remote = remote_.remote();
+    const std::optional<Remote> remote = remote_.remote(outputs, limits_);
     const RunOutcome outcome = remote ? run_on(*remote) : run_here(outputs);
     fmt::print(outcome.result ? outputs.console() : stderr, "{}", summary_of(outcome));
     std::fflush(stdout);
-    if (json_file_ && outcome.result) {
-      outputs.write(*json_file_,
-                    json(*outcome.result).dump(2, ' ', false, json::error_handler_t::replace) + "\n");
-    }
-    return exit_code_of(outcome.state);
+    if (json_file_ && outcome.result) outputs.write(*json_file_, json_text(*outcome.result, 2) + "\n");
+    if (outcome.state == RunOutcome::State::passed) return ExitCode::kSuccess;
+    return outcome.state == RunOutcome::State::failed ? ExitCode::kCheckFailed : ExitCode::kUnfinished;
   }
 
  private:
@@ -73,19 +68,17 @@ class RunCommand final : public Command {
                        .invalidation = invalidation_.value_or(""),
                        .associations = associations_.value_or(""),
                        .rcu = rcu_.value_or(""),
+                       .threads = threads_,
+                       .duration = duration_,
                        .passes = passes_,
                        .seed = seed_,
-                       .limits = limits_.limits()};
+                       .limits = limits_.limits};
     outputs.protect(request.runtime.library, "runtime");
-    if (threads_) request.threads = std::min<std::uint64_t>(*threads_, UINT_MAX);
-    if (duration_) request.duration = parse_flag("--duration", *duration_, parse_duration);
     RunProgress progress;
     return run_in_worker(request, [&](const Sample& sample) { progress.add(sample); }, stop_on_interrupt());
   }
 
   RunOutcome run_on(const Remote& remote) const {
-    if (limits_.any_given())
-      throw InputError("a server sets its own limits: give those flags to `impel serve`");
     json order = remote.refer_to(workload_);
     const auto set = [&order](const char* key, const auto& value) {
       if (value) order[key] = *value;
@@ -96,7 +89,7 @@ class RunCommand final : public Command {
     set("associations", associations_);
     set("rcu", rcu_);
     set("threads", threads_);
-    set("duration", duration_);
+    if (duration_) order["duration"] = format_duration(*duration_);
     set("passes", passes_);
     set("seed", seed_);
     RunProgress progress;
@@ -107,8 +100,10 @@ class RunCommand final : public Command {
   }
 
   std::string workload_;
-  std::optional<std::string> policy_, invalidation_, associations_, rcu_, runtime_, duration_, json_file_;
-  std::optional<std::uint64_t> threads_, passes_, seed_;
+  std::optional<std::string> policy_, invalidation_, associations_, rcu_, runtime_, json_file_;
+  std::optional<unsigned> threads_;
+  std::optional<Duration> duration_;
+  std::optional<std::uint64_t> passes_, seed_;
   RemoteOptions remote_;
   LimitOptions limits_;
 };

@@ -8,10 +8,8 @@
 
 #include "server/base/log.h"
 #include "server/base/units.h"
-#include "server/cli/commands.h"
 #include "server/cli/interrupt.h"
-#include "server/cli/limit_options.h"
-#include "server/cli/token.h"
+#include "server/cli/options.h"
 #include "server/http/router.h"
 #include "workloads/input/spelling.h"
 
@@ -34,7 +32,7 @@ std::uint64_t make_room_for(std::uint64_t connections) {
   return connections;
 }
 
-// Not a latch: ThreadSanitizer holds a signal back while its thread waits on a bare futex.
+// A latch would be simpler, but ThreadSanitizer holds a signal back while its thread waits on a bare futex.
 void wait_for(const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock{mutex};
@@ -44,6 +42,10 @@ void wait_for(const std::stop_token& stop) {
 class ServeCommand final : public Command {
  public:
   std::vector<Option> options() override {
+    const auto count = [](std::uint64_t& limit) {
+      return read_into(limit, parse_positive, std::to_string(limit));
+    };
+    const auto size = [](std::uint64_t& limit) { return read_into(limit, parse_bytes, format_bytes(limit)); };
     std::vector<Option> options{
         {"--listen", "HOST:PORT", "Port 0 takes a free one. Any address but loopback needs a token",
          &listen_},
@@ -51,15 +53,16 @@ class ServeCommand final : public Command {
         {"--token-file", "FILE", "Holds the token that clients must send; or set IMPEL_TOKEN", &token_file_},
         {"--runtime", "NAME=LIBRARY", "Offer another runtime; may be repeated", &runtimes_},
         {"--scenario", "FILE", "Offer another scenario or trace; may be repeated", &workloads_},
-        {"--keep-runs", "N", "Finished runs to keep", &limits_.kept_runs},
-        {"--keep-traces", "SIZE", "Uploaded traces to keep", &kept_traces_},
-        {"--max-body", "SIZE", "Largest JSON request", &body_},
-        {"--max-upload", "SIZE", "Largest trace", &upload_},
-        {"--max-nesting", "N", "Deepest JSON", &limits_.nesting},
+        {"--keep-runs", "N", "Finished runs to keep", count(limits_.kept_runs)},
+        {"--keep-traces", "SIZE", "Uploaded traces to keep", size(limits_.kept_trace_bytes)},
+        {"--max-body", "SIZE", "Largest JSON request", size(http_.body_bytes)},
+        {"--max-upload", "SIZE", "Largest trace", size(http_.upload_bytes)},
+        {"--max-nesting", "N", "Deepest JSON", count(http_.nesting)},
         {"--max-queue", "N", "Most runs waiting", &limits_.queue},
-        {"--max-connections", "N", "Most open connections", &limits_.http.connections},
-        {"--max-series", "N", "Most sets of labels in /metrics", &limits_.series},
-        {"--client-timeout", "TIME", "A client that stalls this long is dropped", &client_timeout_},
+        {"--max-connections", "N", "Most open connections", count(http_.connections)},
+        {"--max-series", "N", "Most sets of labels in /metrics", count(limits_.series)},
+        {"--client-timeout", "TIME", "A client that stalls this long is dropped",
+         read_into(http_.client_timeout, parse_positive_duration, format_duration(http_.client_timeout))},
     };
     run_limits_.add_to(options);
     return options;
@@ -69,7 +72,7 @@ class ServeCommand final : public Command {
     const std::optional<std::string> token = find_token(token_file_);
     const Address address = listening_address(token.has_value());
     const std::stop_token stop = stop_on_interrupt();
-    // Whoever reads the log may go away, and a file may reach its size limit: both are errors, not the end.
+    // A closed log or a file at its size limit should make one write fail, not end the server.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
 
@@ -77,9 +80,12 @@ class ServeCommand final : public Command {
     // freed.
     mallopt(M_MMAP_THRESHOLD, 256 << 10);
 
-    Service service{limits(), catalog(), DataDirectory{data_directory_}};
-    Router router{service, token};
-    const HttpServer server{address, service.limits.http, router, service.load};
+    limits_.run = run_limits_.limits;
+    http_.connections = make_room_for(http_.connections);
+    Service service{limits_, catalog(), DataDirectory{data_directory_}};
+    HttpLoad load;
+    Router router{service, token, http_, load};
+    const HttpServer server{address, http_, router, load};
     fmt::print("Listening on http://{}\n", server.address().to_string());
     if (token) fmt::print("The live page needs the token: add /#token=TOKEN to that address.\n");
     if (!data_directory_) fmt::print("Results last until the server stops; --data-dir keeps them.\n");
@@ -104,20 +110,6 @@ class ServeCommand final : public Command {
     return *address;
   }
 
-  ServiceLimits limits() const {
-    ServiceLimits limits = limits_;
-    limits.run = run_limits_.limits();
-    limits.http = {make_room_for(positive("--max-connections", limits.http.connections)),
-                   positive_duration("--client-timeout", client_timeout_)};
-    limits.body_bytes = parse_flag("--max-body", body_, parse_bytes);
-    limits.upload_bytes = parse_flag("--max-upload", upload_, parse_bytes);
-    limits.kept_trace_bytes = parse_flag("--keep-traces", kept_traces_, parse_bytes);
-    limits.nesting = positive("--max-nesting", limits.nesting);
-    limits.series = positive("--max-series", limits.series);
-    limits.kept_runs = positive("--keep-runs", limits.kept_runs);
-    return limits;
-  }
-
   Catalog catalog() const {
     Catalog catalog;
     for (const std::string& runtime : runtimes_) catalog.register_runtime(runtime);
@@ -130,10 +122,7 @@ class ServeCommand final : public Command {
   std::vector<std::string> runtimes_, workloads_;
   ServiceLimits limits_;
   LimitOptions run_limits_;
-  std::string body_ = format_bytes(limits_.body_bytes);
-  std::string upload_ = format_bytes(limits_.upload_bytes);
-  std::string kept_traces_ = format_bytes(limits_.kept_trace_bytes);
-  std::string client_timeout_ = format_duration(limits_.http.client_timeout);
+  HttpLimits http_;
 };
 
 }  // namespace

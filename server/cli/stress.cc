@@ -5,9 +5,9 @@
 #include <thread>
 
 #include "server/base/text.h"
+#include "server/base/units.h"
 #include "server/cli/commands.h"
 #include "server/cli/interrupt.h"
-#include "server/cli/limit_options.h"
 #include "server/cli/output.h"
 #include "server/report/stress_report.h"
 #include "workloads/input/spelling.h"
@@ -45,17 +45,18 @@ class StressCommand final : public Command {
  public:
   std::vector<Option> options() override {
     std::vector<Option> options{
-        {"--duration", "TIME", "How long in all (default 30s); every scenario gets a turn", &duration_},
+        {"--duration", "TIME", "How long in all (default 30s); every scenario gets a turn",
+         read_into(duration_, parse_positive_duration)},
         {"--runtime", "NAME|PATH", "The runtime to stress (default impel)", &runtime_},
         {"--scenario", "NAME,...", "Only these scenarios", &scenarios_},
         {"--seed", "N", "The first turn's seed (default: a fresh one)", &seed_},
         {"--threads", "N", "Sending threads (default: twice the cores, and at least 4)", &threads_}};
     for (Pin& pin : pins_) options.push_back({pin.flag, "NAME", pin.help, &pin.value});
-    options.insert(
-        options.end(),
-        {{"--hang-timeout", "TIME", "No progress for this long is a hang (default 5s)", &hang_timeout_},
-         {"--json", "FILE", "Write the turns there; - is standard output", &json_file_},
-         {"--list", "", "List the scenarios, and run none", &list_}});
+    options.insert(options.end(),
+                   {{"--hang-timeout", "TIME", "No progress for this long is a hang (default 5s)",
+                     read_into(hang_timeout_, parse_duration)},
+                    {"--json", "FILE", "Write the turns there; - is standard output", &json_file_},
+                    {"--list", "", "List the scenarios, and run none", &list_}});
     return options;
   }
 
@@ -67,9 +68,8 @@ class StressCommand final : public Command {
     outputs.protect(runtime.library, "runtime");
     StressRequest request{.setting = setting_for(runtime),
                           .scenarios = scenarios_named(scenarios_),
-                          .duration = parse_flag("--duration", duration_.value_or("30s"), parse_duration),
+                          .duration = duration_,
                           .seed = seed_.value_or(std::random_device{}())};
-    if (request.duration == Duration{}) throw InputError{"--duration: must be more than 0"};
     const std::string rcu = pin_options(runtime, request.setting);
 
     const StressReport report{request, runtime.name, rcu, flags_to_repeat(request.setting)};
@@ -106,7 +106,7 @@ class StressCommand final : public Command {
       throw InputError{fmt::format("--threads: must be from 1 to {}", kMostSenders)};
     }
     setting.senders = senders;
-    if (hang_timeout_) setting.hang_timeout = parse_flag("--hang-timeout", *hang_timeout_, parse_duration);
+    if (hang_timeout_) setting.hang_timeout = *hang_timeout_;
     if (setting.hang_timeout < kShortestHangTimeout) {
       throw InputError{"--hang-timeout: must be at least " + format_duration(kShortestHangTimeout)};
     }
@@ -144,7 +144,9 @@ class StressCommand final : public Command {
       {"--associations", "IMPEL_ASSOCIATIONS", &RunRequest::associations, "Only this table (default: all)"},
       {"--rcu", "IMPEL_RCU", &RunRequest::rcu, "How retired tables are reclaimed: rseq or epoch"},
   }};
-  std::optional<std::string> duration_, runtime_, hang_timeout_, json_file_;
+  Duration duration_ = std::chrono::seconds{30};
+  std::optional<Duration> hang_timeout_;
+  std::optional<std::string> runtime_, json_file_;
   std::vector<std::string> scenarios_;
   std::optional<std::uint64_t> seed_, threads_;
   bool list_ = false;

@@ -1,99 +1,118 @@
 #include "server/http/http_client.h"
 
+#include <curl/curl.h>
 #include <fmt/format.h>
 
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/core/tcp_stream.hpp>
-#include <boost/beast/http.hpp>
+#include <utility>
 
-#include "workloads/input/spelling.h"
+#include "workloads/input/input_error.h"
 
 namespace impel {
 namespace {
 
-namespace asio = boost::asio;
-namespace beast = boost::beast;
-namespace http = beast::http;
-using namespace std::chrono_literals;
-
-constexpr auto kConnectTimeout = 10s;
+constexpr long kConnectSeconds = 10;
 // A stream says something every second; the longest silence is the checking of a large upload.
-constexpr auto kSilenceTimeout = 60s;
+constexpr long kSilenceSeconds = 60;
 
-class Exchange {
- public:
-  explicit Exchange(const Address& server) : server_(server) {
-    beast::error_code error;
-    const auto endpoints =
-        asio::ip::tcp::resolver{io_}.resolve(server.host, std::to_string(server.port), error);
-    if (!error) error = await(kConnectTimeout, [&](auto done) { stream_.async_connect(endpoints, done); });
-    check(error, "cannot reach");
-  }
+template <typename Handle>
+using CurlOwner = std::unique_ptr<Handle, void (*)(Handle*)>;
 
-  void send(const Request& request) {
-    http::request<http::span_body<const char>> message;
-    message.method_string(request.method);
-    message.target(request.target);
-    for (const auto& [name, value] : request.headers) message.set(name, value);
-    message.set(http::field::host, server_.to_string());
-    message.keep_alive(false);
-    message.body() = {request.body.data(), request.body.size()};
-    message.prepare_payload();
-    http::request_serializer<http::span_body<const char>> serializer{message};
-    // A server that refuses the body may stop reading it, and its answer says why; so a failure is left for
-    // receive() to find.
-    for (beast::error_code error; !error && !serializer.is_done();) {
-      error = await(kSilenceTimeout, [&](auto done) { http::async_write_some(stream_, serializer, done); });
+struct Transfer {
+  const HttpClient::BodyHandler& on_body;
+  CurlOwner<CURL> curl{curl_easy_init(), curl_easy_cleanup};
+  Reply reply;
+  std::exception_ptr failure;  // of `on_body`; an exception must not pass through libcurl
+
+  static std::size_t receive(char* bytes, std::size_t, std::size_t size, void* context) {
+    auto& self = *static_cast<Transfer*>(context);
+    try {
+      curl_easy_getinfo(self.curl.get(), CURLINFO_RESPONSE_CODE, &self.reply.status);
+      self.reply.body.append(bytes, size);
+      if (self.on_body && self.reply.status == 200) self.on_body(std::exchange(self.reply.body, {}));
+      return size;
+    } catch (...) {
+      self.failure = std::current_exception();
+      return 0;
     }
   }
-
-  Response receive(const BodyHandler& on_body) {
-    beast::flat_buffer buffer;
-    buffer.reserve(64 << 10);
-    http::response_parser<http::string_body> parser;
-    parser.body_limit(std::numeric_limits<std::uint64_t>::max());
-    while (!parser.is_done()) {
-      check(await(kSilenceTimeout, [&](auto done) { http::async_read_some(stream_, buffer, parser, done); }),
-            "lost");
-      if (on_body && parser.get().result() == http::status::ok)
-        on_body(std::exchange(parser.get().body(), {}));
-    }
-    Response response{parser.get().result_int(), {}, std::move(parser.get().body())};
-    for (const auto& field : parser.get())
-      response.headers.emplace(folded(field.name_string()), field.value());
-    return response;
-  }
-
- private:
-  // Beast's timeouts cover only asynchronous calls.
-  template <typename Start>
-  beast::error_code await(std::chrono::seconds timeout, Start start) {
-    beast::error_code outcome;
-    stream_.expires_after(timeout);
-    start([&outcome](beast::error_code error, auto) { outcome = error; });
-    io_.restart();
-    io_.run();
-    return outcome;
-  }
-
-  void check(beast::error_code error, const char* verb) const {
-    if (!error) return;
-    throw ConnectionError(fmt::format("{} the server at {}: {}", verb, server_.to_string(), error.message()));
-  }
-
-  const Address& server_;
-  asio::io_context io_{1};
-  beast::tcp_stream stream_{io_};
 };
 
 }  // namespace
 
-Response fetch(const Address& server, const Request& request, const BodyHandler& on_body) {
-  Exchange exchange{server};
-  exchange.send(request);
-  return exchange.receive(on_body);
+std::optional<HttpClient> HttpClient::for_url(const std::string& url) {
+  const CurlOwner<CURLU> parsed{curl_url(), curl_url_cleanup};
+  const auto part = [&](CURLUPart which) {
+    char* text = nullptr;
+    curl_url_get(parsed.get(), which, &text, 0);
+    const CurlOwner<void> owner{text, curl_free};
+    return std::string{text ? text : ""};
+  };
+  std::string whole = url.substr(0, url.find_last_not_of(" \t\r\n") + 1);
+  whole.erase(0, whole.find_first_not_of(" \t"));
+  if (whole.find("://") >= whole.find('#')) whole.insert(0, "http://");
+  if (curl_url_set(parsed.get(), CURLUPART_URL, whole.c_str(), 0) != CURLUE_OK) return std::nullopt;
+  const std::string scheme = part(CURLUPART_SCHEME), port = part(CURLUPART_PORT);
+  const std::string unused =
+      part(CURLUPART_USER) + part(CURLUPART_PASSWORD) + part(CURLUPART_PATH) + part(CURLUPART_QUERY);
+  if ((scheme != "http" && scheme != "https") || unused.find_first_not_of('/') != unused.npos)
+    return std::nullopt;
+  return HttpClient{scheme + "://" + part(CURLUPART_HOST) + (port.empty() ? "" : ":" + port),
+                    part(CURLUPART_FRAGMENT)};
+}
+
+Reply HttpClient::fetch(const Request& request, const BodyHandler& on_body) const {
+  CurlOwner<curl_slist> headers{nullptr, curl_slist_free_all};
+  for (const auto& [name, value] : request.headers) {
+    headers.reset(curl_slist_append(headers.release(), fmt::format("{}: {}", name, value).c_str()));
+  }
+  char detail[CURL_ERROR_SIZE] = "";
+  Transfer transfer{on_body};
+  CURL* curl = transfer.curl.get();
+  curl_easy_setopt(curl, CURLOPT_URL, (origin + request.target).c_str());
+  curl_easy_setopt(curl, CURLOPT_PROXY, "");  // overrides the environment
+  curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
+  if (request.method == "POST") {
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.data());
+  }
+  if (ca_file) curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file->c_str());
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, kSilenceSeconds);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, &Transfer::receive);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
+
+  const CURLcode outcome = curl_easy_perform(curl);
+  if (transfer.failure) std::rethrow_exception(transfer.failure);
+  if (outcome == CURLE_SSL_CACERT_BADFILE && ca_file)
+    throw InputError("cannot read certificates from " + *ca_file);
+  if (outcome != CURLE_OK) {
+    long bytes_sent = 0;
+    curl_easy_getinfo(curl, CURLINFO_REQUEST_SIZE, &bytes_sent);
+    throw ConnectionError(fmt::format("{} the server at {}: {}", bytes_sent > 0 ? "lost" : "cannot reach",
+                                      origin, *detail != '\0' ? detail : curl_easy_strerror(outcome)));
+  }
+  curl_off_t retry_after = 0;
+  curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after);
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &transfer.reply.status);
+  return {transfer.reply.status, std::chrono::seconds{retry_after}, std::move(transfer.reply.body)};
+}
+
+void EventParser::feed(std::string_view bytes) {
+  for (std::size_t end; (end = bytes.find('\n')) != bytes.npos; bytes.remove_prefix(end + 1)) {
+    read_line(std::exchange(partial_line_, {}).append(bytes.substr(0, end)));
+  }
+  partial_line_ += bytes;
+}
+
+void EventParser::read_line(std::string_view line) {
+  constexpr std::string_view kName = "event: ", kData = "data: ";
+  if (line.starts_with(kName)) name_ = line.substr(kName.size());
+  if (line.starts_with(kData)) data_ = line.substr(kData.size());
+  if (line.empty() && !data_.empty()) on_event_(std::exchange(name_, {}), std::exchange(data_, {}));
 }
 
 }  // namespace impel

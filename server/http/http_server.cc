@@ -35,9 +35,9 @@ constexpr std::size_t kHeaderBytes = 16 << 10;
 constexpr std::size_t kBlockBytes = 64 << 10;
 constexpr std::size_t kSlowestBodyBytesPerSecond = 16 << 10;
 constexpr auto kHeartbeat = 1s;
-constexpr auto kFarewell = 2s;
+constexpr auto kClosingTime = 2s;
 
-struct Shared {
+struct ServerState {
   HttpLimits limits;
   HttpHandler& handler;
   HttpLoad& load;
@@ -45,6 +45,7 @@ struct Shared {
   asio::thread_pool other_threads{4};
 };
 
+// Adds one to a count for as long as it lives.
 class Counted {
  public:
   explicit Counted(std::atomic<std::uint64_t>& count) : count_(count) { ++count_; }
@@ -75,9 +76,9 @@ class Connection {
  public:
   // A spare connection is one over the limit. It gets one answer, which is a 503 unless the request is
   // urgent.
-  Connection(tcp::socket socket, Shared& shared, bool spare)
-      : stream_(std::move(socket)), shared_(shared), spare_(spare) {
-    if (!spare) counted_.emplace(shared.load.connections);
+  Connection(tcp::socket socket, ServerState& server, bool spare)
+      : stream_(std::move(socket)), server_(server), spare_(spare) {
+    if (!spare) counted_.emplace(server.load.connections);
   }
 
   awaitable<void> serve() {
@@ -100,13 +101,13 @@ class Connection {
     Response response;
     try {
       Request request = co_await read();
-      auto& threads = request.method == "POST" ? shared_.post_threads : shared_.other_threads;
-      auto respond = [&]() -> awaitable<Response> { co_return shared_.handler.respond(std::move(request)); };
+      auto& threads = request.method == "POST" ? server_.post_threads : server_.other_threads;
+      auto respond = [&]() -> awaitable<Response> { co_return server_.handler.respond(std::move(request)); };
       handling_ = true;
       response = co_await asio::co_spawn(threads, respond, use_awaitable);
       // Streams leave some connections free, so that watchers cannot keep others from starting runs.
-      const std::uint64_t most_streams = shared_.limits.connections - shared_.limits.connections / 8;
-      if (response.feed && shared_.load.streams >= most_streams) {
+      const std::uint64_t most_streams = server_.limits.connections - server_.limits.connections / 8;
+      if (response.feed && server_.load.streams >= most_streams) {
         keep_alive_ = false;
         throw busy("event streams", most_streams);
       }
@@ -122,7 +123,7 @@ class Connection {
     parser.header_limit(kHeaderBytes);
     parser.body_limit(std::numeric_limits<std::uint64_t>::max());
     beast::error_code error;
-    stream_.expires_after(shared_.limits.client_timeout);
+    stream_.expires_after(server_.limits.client_timeout);
     co_await http::async_read_header(stream_, buffer_, parser, asio::redirect_error(use_awaitable, error));
     check(error);
 
@@ -130,8 +131,8 @@ class Connection {
     version_ = parser.get().version();
     head_only_ = request.method == "HEAD";
     if (head_only_) request.method = "GET";
-    const Admission admission = shared_.handler.admit(request);
-    if (spare_ && !admission.urgent) throw busy("connections", shared_.limits.connections);
+    const Admission admission = server_.handler.admit(request);
+    if (spare_ && !admission.urgent) throw busy("connections", server_.limits.connections);
     if (!parser.is_done()) co_await read_body(parser, admission);
     keep_alive_ = parser.keep_alive() && !spare_;
     request.body = std::move(parser.get().body());
@@ -147,10 +148,10 @@ class Connection {
       co_await send(asio::buffer(std::string_view{"HTTP/1.1 100 Continue\r\n\r\n"}));
     }
     buffer_.reserve(kBlockBytes);  // Beast reads no more at a time than there is room for
-    const auto deadline = Clock::now() + shared_.limits.client_timeout;
+    const auto deadline = Clock::now() + server_.limits.client_timeout;
     while (!parser.is_done()) {
       const std::chrono::seconds earned{parser.get().body().size() / kSlowestBodyBytesPerSecond};
-      stream_.expires_at(std::min(deadline + earned, Clock::now() + shared_.limits.client_timeout));
+      stream_.expires_at(std::min(deadline + earned, Clock::now() + server_.limits.client_timeout));
       beast::error_code error;
       co_await http::async_read_some(stream_, buffer_, parser, asio::redirect_error(use_awaitable, error));
       if (error == http::error::body_limit) throw too_large;
@@ -190,7 +191,7 @@ class Connection {
   }
 
   awaitable<void> relay(std::shared_ptr<EventFeed> feed, bool chunked) {
-    Counted counted{shared_.load.streams};
+    Counted counted{server_.load.streams};
     // Bounds the kernel memory that a stalled reader holds.
     stream_.socket().set_option(asio::socket_base::send_buffer_size{kBlockBytes});
     auto pause = std::make_shared<asio::steady_timer>(stream_.get_executor());
@@ -206,7 +207,10 @@ class Connection {
         if (woken) continue;
       }
       // Only a write shows that a client has gone, so a silent feed sends comments.
-      const auto bytes = asio::buffer(event ? std::string_view{*event} : ": waiting\n\n");
+      const auto text = [](std::string_view piece) { return asio::buffer(piece); };
+      const auto bytes = event ? std::vector{text("event: "), text(event->name), text("\ndata: "),
+                                             text(event->data), text("\n\n")}
+                               : std::vector{text(": waiting\n\n")};
       if (chunked) {
         co_await send(http::make_chunk(bytes));
       } else {
@@ -218,14 +222,14 @@ class Connection {
 
   template <typename Buffers>
   awaitable<void> send(Buffers buffers) {
-    stream_.expires_after(shared_.limits.client_timeout);
+    stream_.expires_after(server_.limits.client_timeout);
     co_await asio::async_write(stream_, buffers, use_awaitable);
   }
 
   // Closing with bytes unread would reset the connection, and the client might lose the response.
   awaitable<void> close() {
     stream_.socket().shutdown(tcp::socket::shutdown_send);
-    stream_.expires_after(kFarewell);
+    stream_.expires_after(kClosingTime);
     buffer_.clear();
     for (beast::error_code error; !error;) {
       co_await stream_.async_read_some(buffer_.prepare(kHeaderBytes),
@@ -234,7 +238,7 @@ class Connection {
   }
 
   beast::tcp_stream stream_;
-  Shared& shared_;
+  ServerState& server_;
   const bool spare_;
   std::optional<Counted> counted_;
   beast::flat_buffer buffer_{kBlockBytes};
@@ -253,15 +257,15 @@ class HttpServer::Listener {
                             .resolve(address.host, std::to_string(address.port), tcp::resolver::passive)
                             .begin()),
         port_(acceptor_.local_endpoint().port()),
-        shared_{limits, handler, load} {
+        server_{limits, handler, load} {
     asio::co_spawn(io_, accept(), asio::detached);
     thread_ = std::thread{[this] { io_.run(); }};
   }
 
   ~Listener() {
     asio::post(io_, [this] { acceptor_.close(); });
-    const auto deadline = Clock::now() + kFarewell;
-    while (shared_.load.streams > 0 && Clock::now() < deadline) std::this_thread::sleep_for(10ms);
+    const auto deadline = Clock::now() + kClosingTime;
+    while (server_.load.streams > 0 && Clock::now() < deadline) std::this_thread::sleep_for(10ms);
     io_.stop();
     thread_.join();
   }
@@ -278,9 +282,9 @@ class HttpServer::Listener {
       if (error) {
         asio::steady_timer pause{io_, 50ms};  // out of descriptors, most likely: let some be closed
         co_await pause.async_wait(use_awaitable);
-      } else if (const bool spare = shared_.load.connections >= shared_.limits.connections;
+      } else if (const bool spare = server_.load.connections >= server_.limits.connections;
                  !spare || free_a_spare()) {
-        auto connection = std::make_shared<Connection>(std::move(socket), shared_, spare);
+        auto connection = std::make_shared<Connection>(std::move(socket), server_, spare);
         if (spare) spares_.push_back(connection);
         asio::co_spawn(io_, [connection] { return connection->serve(); }, asio::detached);
       }
@@ -302,7 +306,7 @@ class HttpServer::Listener {
   asio::io_context io_{1};
   tcp::acceptor acceptor_;
   std::uint16_t port_;
-  Shared shared_;  // destroyed before `io_`: its threads may hold connections
+  ServerState server_;  // destroyed before `io_`: its threads may hold connections
   std::thread thread_;
 };
 

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <memory>
 
-#include "server/http/address.h"
 #include "server/http/message.h"
 
 namespace impel {
@@ -29,6 +28,9 @@ class HttpHandler {
 };
 
 struct HttpLimits {
+  std::uint64_t body_bytes = 1 << 20;
+  std::uint64_t upload_bytes = 256 << 20;
+  std::uint64_t nesting = 16;
   std::uint64_t connections = 1024;
   // How long a client may keep the server waiting for a request, or leave a response unread.
   std::chrono::nanoseconds client_timeout = std::chrono::seconds{30};

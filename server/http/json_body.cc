@@ -5,7 +5,7 @@
 #include <cmath>
 #include <set>
 
-#include "server/http/message.h"
+#include "server/base/text.h"
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
 

@@ -1,27 +1,27 @@
 #include "server/http/message.h"
-
+#include <arpa/inet.h>
+#include <curl/curl.h>
 #include <fmt/format.h>
-
+#include <algorithm>
 #include <charconv>
 #include <nlohmann/json.hpp>
 #include <sstream>
+#include "server/base/text.h"
+#include "workloads/input/spelling.h"
 
 namespace impel {
 namespace {
 
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (const char* next = text.begin(); next != text.end(); ++next) {
-    unsigned char byte = *next == '+' ? ' ' : *next;
-    if (*next == '%') {
-      if (text.end() - next < 3 || std::from_chars(next + 1, next + 3, byte, 16).ptr != next + 3) {
-        throw Refusal(400, "in a query, % must be followed by two hex digits");
-      }
-      next += 2;
-    }
-    decoded += static_cast<char>(byte);
+std::string percent_decoded(std::string text) {
+  std::ranges::replace(text, '+', ' ');
+  int size = 0;
+  const std::unique_ptr<char, decltype(&curl_free)> decoded{
+      curl_easy_unescape(nullptr, text.c_str(), 0, &size), curl_free};
+  // libcurl passes a malformed escape through, where a good one makes the text two bytes shorter.
+  if (size != std::ssize(text) - 2 * std::ranges::count(text, '%')) {
+    throw Refusal(400, "in a query, % must be followed by two hex digits");
   }
-  return decoded;
+  return {decoded.get(), static_cast<std::size_t>(size)};
 }
 
 }  // namespace
@@ -54,16 +54,36 @@ Response json_response(const nlohmann::json& body, unsigned status) {
   return {status, {{"content-type", "application/json"}}, json_text(body) + "\n"};
 }
 
-std::string json_text(const nlohmann::json& value) {
-  return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+std::string percent_encoded(const std::string& text) {
+  return std::unique_ptr<char, decltype(&curl_free)>{
+      curl_easy_escape(nullptr, text.c_str(), static_cast<int>(text.size())), curl_free}
+      .get();
 }
 
-std::string percent_encoded(std::string_view text) {
-  std::string encoded;
-  for (unsigned char byte : text) {
-    encoded += std::isalnum(byte) ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
+std::optional<Address> Address::parse(std::string_view text, std::uint16_t default_port) {
+  Address address{.port = default_port};
+  if (auto colon = text.rfind(':'); colon != text.npos && !text.ends_with(']')) {
+    auto [stop, error] = std::from_chars(text.begin() + colon + 1, text.end(), address.port);
+    if (error != std::errc{} || stop != text.end()) return std::nullopt;
+    text = text.substr(0, colon);
   }
-  return encoded;
+  const bool bracketed = text.starts_with('[') && text.ends_with(']');
+  address.host = folded(bracketed ? text.substr(1, text.size() - 2) : text);
+  const char* letters = bracketed ? "0123456789abcdef:." : "0123456789abcdefghijklmnopqrstuvwxyz.-_";
+  if (address.host.empty() || address.host.find_first_not_of(letters) != text.npos) return std::nullopt;
+  return address;
+}
+
+bool Address::is_loopback() const {
+  if (in_addr four; inet_pton(AF_INET, host.c_str(), &four) == 1) {
+    return ntohl(four.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+  }
+  if (in6_addr six; inet_pton(AF_INET6, host.c_str(), &six) == 1) return IN6_IS_ADDR_LOOPBACK(&six);
+  return host == "localhost";
+}
+
+std::string Address::to_string() const {
+  return host.find(':') == host.npos ? fmt::format("{}:{}", host, port) : fmt::format("[{}]:{}", host, port);
 }
 
 }  // namespace impel

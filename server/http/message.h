@@ -1,6 +1,7 @@
-// Requests and responses as plain values, so that only the two files that move them need Beast.
+// Addresses, requests and responses as plain values, so that the routes need no HTTP library.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
@@ -52,9 +53,21 @@ class Refusal : public std::runtime_error {
 
 [[nodiscard]] Response json_response(const nlohmann::json& body, unsigned status = 200);
 
-// On one line, and valid even if a string in it is not UTF-8.
-[[nodiscard]] std::string json_text(const nlohmann::json& value);
+[[nodiscard]] std::string percent_encoded(const std::string& text);
 
-[[nodiscard]] std::string percent_encoded(std::string_view text);
+inline constexpr std::uint16_t kDefaultPort = 8477;
+
+// A host and a port, as in --listen or a Host header.
+struct Address {
+  std::string host;  // a name or a number, without brackets
+  std::uint16_t port = 0;
+
+  // Reads "host:port", "[::1]:port" or a host alone.
+  [[nodiscard]] static std::optional<Address> parse(std::string_view text, std::uint16_t default_port);
+
+  // Does not resolve the name, because whoever owns a name can point it at this machine.
+  [[nodiscard]] bool is_loopback() const;
+  [[nodiscard]] std::string to_string() const;
+};
 
 }  // namespace impel

@@ -6,8 +6,7 @@
 #include <thread>
 
 #include "server/base/text.h"
-#include "server/cli/token.h"
-#include "server/http/event_parser.h"
+#include "server/http/http_client.h"
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/run/workload.h"
@@ -26,20 +25,6 @@ bool names_a_file(const std::string& argument) {
   std::error_code ignored;
   if (!std::filesystem::exists(argument, ignored)) return argument.find_first_of("/.") != argument.npos;
   return std::ranges::count(builtin_workloads(), argument, &Workload::name) == 0;
-}
-
-Remote::Remote(const std::string& url, const std::optional<std::string>& token_file)
-    : token_(find_token(token_file)) {
-  constexpr std::string_view kScheme = "http://", kToken = "token=";
-  std::string rest = url.substr(0, url.find('#'));
-  if (const std::size_t token = url.find(kToken, rest.size()); token != url.npos) {
-    token_ = checked_token(url.substr(token + kToken.size()), "the link");
-  }
-  if (folded(rest).starts_with(kScheme)) rest.erase(0, rest.find("//") + 2);
-  const auto address = Address::parse(rest.substr(0, rest.find_last_not_of('/') + 1), 80);
-  if (!address)
-    throw InputError("--server takes an address such as http://127.0.0.1:8477, not " + in_quotes(url));
-  address_ = *address;
 }
 
 json Remote::get(const std::string& path) const { return document(send({"GET", path})); }
@@ -75,8 +60,7 @@ json Remote::execute(const std::string& path, const json& order, const EventHand
   return follow(run, on_event);
 }
 
-// A broken stream is opened again: the run goes on without us, and a server that was restarted knows its
-// fate.
+// Reopens a broken stream, since the run goes on without us. Even a restarted server can say how it ended.
 json Remote::follow(const std::string& run, const EventHandler& on_event) const {
   json result;
   for (int failures = 0; result.is_null(); ++failures) {
@@ -89,9 +73,8 @@ json Remote::follow(const std::string& run, const EventHandler& on_event) const 
       }
     }};
     try {
-      const Response response =
-          send({"GET", run + "/events"}, [&](std::string_view bytes) { parser.feed(bytes); });
-      if (response.status != 200) throw ConnectionError("the server no longer has the run");
+      const Reply reply = send({"GET", run + "/events"}, [&](std::string_view bytes) { parser.feed(bytes); });
+      if (reply.status != 200) throw ConnectionError("the server no longer has the run");
       if (result.is_null()) throw ConnectionError("the server closed the stream before the result");
     } catch (const ConnectionError&) {
       if (failures == kMostReconnections) throw;
@@ -101,40 +84,27 @@ json Remote::follow(const std::string& run, const EventHandler& on_event) const 
   return result;
 }
 
-Response Remote::send(Request request, const BodyHandler& on_body, std::stop_token stop) const {
+Reply Remote::send(Request request, const HttpClient::BodyHandler& on_body, std::stop_token stop) const {
   if (token_) request.headers["authorization"] = "Bearer " + *token_;
   for (bool announced = false;; announced = true) {
-    Response response = fetch(address_, request, on_body);
-    const auto retry = response.headers.find("retry-after");
-    if ((response.status != 429 && response.status != 503) || retry == response.headers.end())
-      return response;
+    Reply reply = client_.fetch(request, on_body);
+    if ((reply.status != 429 && reply.status != 503) || reply.retry_after <= 0s) return reply;
     if (!announced) fmt::print(stderr, "the server is busy; waiting for room\n");
-    std::this_thread::sleep_for(std::chrono::seconds{std::clamp(std::atoi(retry->second.c_str()), 1, 60)});
+    std::this_thread::sleep_for(std::min(reply.retry_after, 60s));
     if (stop.stop_requested()) throw std::runtime_error("cancelled while waiting for room in the queue");
   }
 }
 
-json Remote::document(const Response& response) const {
-  json body = json::parse(response.body, nullptr, false);
-  if (body.is_object() && response.status < 300) return body;
+json Remote::document(const Reply& reply) const {
+  json body = json::parse(reply.body, nullptr, false);
+  if (body.is_object() && reply.status < 300) return body;
   if (!body.is_object() || !body["error"].is_string()) {
-    throw ConnectionError(fmt::format("{} answered {}, but not as an Impel server would",
-                                      address_.to_string(), response.status));
+    throw ConnectionError(
+        fmt::format("{} answered {}, but not as an Impel server would", client_.origin, reply.status));
   }
   const std::string message = printable(body["error"].get<std::string>());
-  if (response.status < 500) throw InputError(message);
+  if (reply.status < 500) throw InputError(message);
   throw std::runtime_error(message);
-}
-
-void RemoteOptions::add_to(std::vector<Option>& options, const char* help, bool required) {
-  options.push_back({"--server", "URL", help, &url_, required});
-  options.push_back({"--token-file", "FILE", "Holds the server's token; or set IMPEL_TOKEN", &token_file_});
-}
-
-std::optional<Remote> RemoteOptions::remote() const {
-  if (url_) return Remote{*url_, token_file_};
-  if (token_file_) throw InputError("--token-file is only for use with --server");
-  return std::nullopt;
 }
 
 }  // namespace impel

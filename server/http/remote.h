@@ -6,9 +6,7 @@
 #include <optional>
 #include <stop_token>
 #include <string>
-#include <vector>
 
-#include "server/cli/command.h"
 #include "server/http/http_client.h"
 
 namespace impel {
@@ -22,8 +20,8 @@ class Remote {
  public:
   using EventHandler = std::function<void(const std::string& name, const nlohmann::json& data)>;
 
-  // `url` may be the link to the live page, with the token in it.
-  Remote(const std::string& url, const std::optional<std::string>& token_file);
+  Remote(HttpClient client, std::optional<std::string> token)
+      : client_(std::move(client)), token_(std::move(token)) {}
 
   [[nodiscard]] nlohmann::json get(const std::string& path) const;
 
@@ -36,26 +34,13 @@ class Remote {
                                        const EventHandler& on_event, std::stop_token stop) const;
 
  private:
-  [[nodiscard]] Response send(Request request, const BodyHandler& on_body = {},
-                              std::stop_token stop = {}) const;
-  [[nodiscard]] nlohmann::json document(const Response& response) const;
+  [[nodiscard]] Reply send(Request request, const HttpClient::BodyHandler& on_body = {},
+                           std::stop_token stop = {}) const;
+  [[nodiscard]] nlohmann::json document(const Reply& reply) const;
   [[nodiscard]] nlohmann::json follow(const std::string& run, const EventHandler& on_event) const;
 
-  Address address_;
+  HttpClient client_;
   std::optional<std::string> token_;
-};
-
-// The flags that send a command's work to a server.
-class RemoteOptions {
- public:
-  void add_to(std::vector<Option>& options, const char* help, bool required = false);
-
-  // Empty if no server was named. Throws InputError.
-  [[nodiscard]] std::optional<Remote> remote() const;
-  [[nodiscard]] const std::optional<std::string>& token_file() const { return token_file_; }
-
- private:
-  std::optional<std::string> url_, token_file_;
 };
 
 }  // namespace impel

@@ -3,13 +3,53 @@
 #include <fmt/format.h>
 
 #include "server/base/log.h"
-#include "server/http/guard.h"
-#include "server/http/routes.h"
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
 
 namespace impel {
 namespace {
+
+// Takes the same time wherever the first difference is, so that timing does not reveal the secret.
+bool same_secret(std::string_view given, std::string_view secret) {
+  volatile std::size_t difference = given.size() ^ secret.size();
+  for (std::size_t i = 0; i < given.size(); ++i)
+    difference = difference | (given[i] ^ secret[i % secret.size()]);
+  return difference == 0;
+}
+
+// Keeps out other sites' pages, which a browser on this machine would otherwise let send requests here.
+void require_same_origin(const Request& request) {
+  const auto origin = request.header("origin");
+  if (!origin) return;
+  const std::string host = folded(request.header("host").value_or(""));
+  if (folded(*origin) != "http://" + host && folded(*origin) != "https://" + host) {
+    throw Refusal(403, fmt::format("requests from pages at {} are not allowed", in_quotes(*origin)));
+  }
+}
+
+// For a server without a token. Keeps out a site that has pointed its own name at this machine.
+void require_local_host(const Request& request) {
+  const std::string_view host = request.header("host").value_or("");
+  const auto address = Address::parse(host, 0);
+  if (!address || !address->is_loopback()) {
+    throw Refusal(403, fmt::format("a server without a token answers only to localhost, not to Host {}",
+                                   in_quotes(host)));
+  }
+}
+
+void require_token(const Request& request, const std::string& token) {
+  const std::string_view header = request.header("authorization").value_or("");
+  const std::size_t space = header.rfind(' ');
+  const bool bearer = space != header.npos && folded(header.substr(0, space)) == "bearer";
+  if (!bearer || !same_secret(header.substr(space + 1), token)) {
+    throw Refusal(
+        401,
+        bearer
+            ? "the token is wrong"
+            : "this server needs a token: Authorization: Bearer TOKEN, or IMPEL_TOKEN for the impel program",
+        {{"www-authenticate", "Bearer"}});
+  }
+}
 
 // If `path` fits `pattern`, what stood for the *.
 std::optional<std::string_view> match(std::string_view pattern, std::string_view path) {
@@ -50,9 +90,6 @@ void reject_unknown_parameters(const Route& route, const Request& request) {
 
 }  // namespace
 
-Router::Router(Service& service, std::optional<std::string> token)
-    : service_(service), token_(std::move(token)), catalog_(service.catalog.describe()) {}
-
 Admission Router::admit(const Request& head) {
   require_same_origin(head);
   const Route& route = route_for(head);
@@ -61,19 +98,23 @@ Admission Router::admit(const Request& head) {
     if (token_) require_token(head, *token_);
     reject_unknown_parameters(route, head);
   }
-  if (route.upload) return {service_.limits.upload_bytes, "--max-upload"};
-  return {route.access == Route::Access::client ? service_.limits.body_bytes : 0, "--max-body",
+  if (route.upload) return {limits_.upload_bytes, "--max-upload"};
+  return {route.access == Route::Access::client ? limits_.body_bytes : 0, "--max-body",
           route.access == Route::Access::anyone || route.method == "DELETE"};
 }
 
 Response Router::respond(Request request) {
   const Route& route = route_for(request);
   std::string argument{*match(route.pattern, request.path())};
-  Call call{service_, catalog_, std::move(request), std::move(argument)};
+  Call call{service_, limits_, load_, catalog_, std::move(request), std::move(argument)};
   try {
     return route.respond(call);
   } catch (const Refusal&) {
     throw;
+  } catch (const QueueFull& error) {
+    throw Refusal(429, error.what(), {{"retry-after", "1"}});
+  } catch (const QueueClosed& error) {
+    throw Refusal(503, error.what());
   } catch (const InputError& error) {
     throw Refusal(400, error.what());
   } catch (const std::exception& error) {

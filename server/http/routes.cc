@@ -1,16 +1,12 @@
-#include "server/http/routes.h"
+#include "server/http/router.h"
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "server/base/text.h"
-#include "server/http/json_body.h"
+#include "server/base/units.h"
 #include "server/http/orders.h"
-#include "server/service/server_metrics.h"
 #include "server/service/timeline.h"
 #include "workloads/embedded_file.h"
-#include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/trace/trace.h"
 
@@ -30,7 +26,7 @@ Refusal no_such_run(const Call& call) {
 
 template <auto read_order>
 Response submit(Call& call) {
-  const json body = parse_json_body(call.request.body, call.service.limits.nesting);
+  const json body = parse_json_body(call.request.body, call.limits.nesting);
   call.service.queue.check_room();  // before checking the order, which starts a worker
   const RunQueue::Ticket ticket = call.service.queue.submit(read_order(body, call.service));
   json answer = ticket.record;
@@ -41,14 +37,9 @@ Response submit(Call& call) {
 }
 
 Response list_runs(Call& call) {
-  std::size_t limit = SIZE_MAX;
-  if (const auto query = call.request.parameters(); query.contains("limit")) {
-    const std::string& text = query.at("limit");
-    const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, limit);
-    if (error != std::errc{} || stop != end)
-      throw InputError("limit takes a whole number, not " + in_quotes(text));
-  }
+  const auto query = call.request.parameters();
+  const std::size_t limit =
+      query.contains("limit") ? parse_named("limit", query.at("limit"), parse_whole) : SIZE_MAX;
   return json_response({{"runs", call.service.runs.list(limit)}});
 }
 
@@ -105,8 +96,11 @@ Response list_traces(Call& call) { return json_response({{"traces", call.service
 Response read_catalog(Call& call) { return json_response(call.catalog); }
 
 Response scrape(Call& call) {
+  using enum prometheus::MetricType;
   return {.headers = {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}},
-          .body = call.service.metrics.scrape(server_metrics(call.service))};
+          .body = call.service.scrape(
+              {{"impel_http_connections", "Open connections.", Gauge, {plain_metric(call.load.connections)}},
+               {"impel_event_streams", "Open event streams.", Gauge, {plain_metric(call.load.streams)}}})};
 }
 
 Response report_health(Call&) { return json_response({{"status", "ok"}, {"version", IMPEL_VERSION}}); }

@@ -102,21 +102,14 @@ std::string facts(const Result& result) {
 }
 
 std::string verdict(const RunOutcome& outcome) {
-  switch (outcome.state) {
-    case RunOutcome::State::passed:
-      return "PASSED\n";
-    case RunOutcome::State::failed: {
-      std::string text = "FAILED\n";
-      for (const std::string& failure : outcome.result->failures) text += "  " + printable(failure) + "\n";
-      return text;
-    }
-    case RunOutcome::State::cancelled:
-      return "CANCELLED: " + printable(outcome.reason) + "\n";
-    case RunOutcome::State::crashed:
-    case RunOutcome::State::hung:
-      break;
+  if (outcome.state == RunOutcome::State::passed) return "PASSED\n";
+  if (outcome.state != RunOutcome::State::failed) {
+    const bool cancelled = outcome.state == RunOutcome::State::cancelled;
+    return fmt::format("{}: {}\n", cancelled ? "CANCELLED" : "CRASHED", printable(outcome.reason));
   }
-  return "CRASHED: " + printable(outcome.reason) + "\n";
+  std::string text = "FAILED\n";
+  for (const std::string& failure : outcome.result->failures) text += "  " + printable(failure) + "\n";
+  return text;
 }
 
 }  // namespace
@@ -125,11 +118,6 @@ std::string summary_of(const RunOutcome& outcome) {
   if (!outcome.result) return verdict(outcome);
   const Result& result = *outcome.result;
   return fmt::format("{}\n{}\n{}\n{}", heading(result), timings(result), facts(result), verdict(outcome));
-}
-
-ExitCode exit_code_of(RunOutcome::State state) {
-  if (state == RunOutcome::State::passed) return ExitCode::kSuccess;
-  return state == RunOutcome::State::failed ? ExitCode::kCheckFailed : ExitCode::kUnfinished;
 }
 
 }  // namespace impel

@@ -134,7 +134,7 @@ std::string StressReport::document(std::span<const Turn> turns, bool interrupted
                    {"findings", std::ranges::count_if(turns, &Turn::is_finding)},
                    {"turns", std::move(rows)},
                    {"machine", untimed_machine()}};
-  return whole.dump(2, ' ', false, json::error_handler_t::replace) + "\n";
+  return json_text(whole, 2) + "\n";
 }
 
 std::string StressReport::repeat_command(const Turn& turn) const {

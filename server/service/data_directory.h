@@ -16,7 +16,6 @@ class DataDirectory {
   explicit DataDirectory(const std::optional<std::string>& path);
   ~DataDirectory();
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path runs() const { return path_ / "runs"; }
   [[nodiscard]] std::filesystem::path traces() const { return path_ / "traces"; }
 

@@ -1,18 +1,15 @@
 #include "server/service/event_feed.h"
 
-#include <fmt/format.h>
-
 namespace impel {
 
-void EventFeed::append(std::string_view name, std::string_view data, bool last) {
-  auto event = std::make_shared<const std::string>(fmt::format("event: {}\ndata: {}\n\n", name, data));
+void EventFeed::publish(Event event, bool last) {
   std::scoped_lock lock{mutex_};
   for (; bytes_ > kHeldBytes; ++dropped_) {
-    bytes_ -= events_.front()->size();
+    bytes_ -= events_.front()->data.size();
     events_.pop_front();
   }
-  bytes_ += event->size();
-  events_.push_back(std::move(event));
+  bytes_ += event.data.size();
+  events_.push_back(std::make_shared<const Event>(std::move(event)));
   closed_ = last;
   for (const auto& wake : wakes_) wake();
 }
@@ -28,7 +25,7 @@ EventFeed::Reader::~Reader() {
   feed_->wakes_.erase(wake_);
 }
 
-std::shared_ptr<const std::string> EventFeed::Reader::next() {
+std::shared_ptr<const Event> EventFeed::Reader::next() {
   std::scoped_lock lock{feed_->mutex_};
   const std::uint64_t end = feed_->dropped_ + feed_->events_.size();
   if (position_ == end) return nullptr;

@@ -1,4 +1,4 @@
-// The server-sent events of one run, from one writer to any number of readers, on any threads.
+// The events of one run, from one writer to any number of readers, on any threads.
 // 1. Each event is held once, however many read it, and the writer never waits for a reader.
 // 2. Only the latest events are held. A reader that falls behind skips some, but never the last.
 #pragma once
@@ -10,9 +10,13 @@
 #include <memory>
 #include <mutex>
 #include <string>
-#include <string_view>
 
 namespace impel {
+
+struct Event {
+  std::string name;
+  std::string data;  // one line
+};
 
 class EventFeed {
  public:
@@ -26,8 +30,8 @@ class EventFeed {
     Reader& operator=(const Reader&) = delete;
     ~Reader();
 
-    // The next event, as it goes on the wire; null if there is none yet.
-    [[nodiscard]] std::shared_ptr<const std::string> next();
+    // The next event, or null if there is none yet.
+    [[nodiscard]] std::shared_ptr<const Event> next();
     // Whether next() has returned the last event.
     [[nodiscard]] bool finished() const { return finished_; }
 
@@ -38,15 +42,11 @@ class EventFeed {
     bool finished_ = false;
   };
 
-  // `data` is one line.
-  void publish(std::string_view name, std::string_view data) { append(name, data, false); }
-  void publish_last(std::string_view name, std::string_view data) { append(name, data, true); }
+  void publish(Event event, bool last = false);
 
  private:
-  void append(std::string_view name, std::string_view data, bool last);
-
   std::mutex mutex_;
-  std::deque<std::shared_ptr<const std::string>> events_;
+  std::deque<std::shared_ptr<const Event>> events_;
   std::uint64_t dropped_ = 0;
   std::size_t bytes_ = 0;
   bool closed_ = false;

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "server/base/log.h"
-#include "server/http/message.h"
+#include "server/base/text.h"
 
 namespace impel {
 namespace {
@@ -22,7 +22,7 @@ void publish_result(EventFeed& feed, const RunRecord& record) {
   event["id"] = record.id;
   event["state"] = name_of(record.state);
   if (!record.reason.empty()) event["reason"] = record.reason;
-  feed.publish_last("result", json_text(event));
+  feed.publish({"result", json_text(event)}, /*last=*/true);
 }
 
 }  // namespace
@@ -31,11 +31,10 @@ RunQueue::RunQueue(RunStore& store, std::size_t most_waiting)
     : store_(store), most_waiting_(most_waiting), thread_([this] { work(); }) {}
 
 void RunQueue::check_room() const {
-  if (stopping_) throw Refusal(503, "the server is stopping");
+  if (stopping_) throw QueueClosed("the server is stopping");
   std::scoped_lock lock{mutex_};
   if (unfinished_.size() > most_waiting_) {
-    throw Refusal(429, fmt::format("the queue is full, with {} waiting (--max-queue)", most_waiting_),
-                  {{"retry-after", "1"}});
+    throw QueueFull(fmt::format("the queue is full, with {} waiting (--max-queue)", most_waiting_));
   }
 }
 

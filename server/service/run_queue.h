@@ -12,10 +12,18 @@
 #include <mutex>
 #include <thread>
 
-#include "server/service/job.h"
+#include "server/service/jobs.h"
 #include "server/service/run_store.h"
 
 namespace impel {
+
+struct QueueFull : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct QueueClosed : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 class RunQueue {
  public:
@@ -27,7 +35,7 @@ class RunQueue {
   RunQueue(RunStore& store, std::size_t most_waiting);
   ~RunQueue() { shut_down(); }
 
-  // These two throw Refusal if there is no room.
+  // These two throw QueueFull, or QueueClosed after shut_down().
   void check_room() const;
   [[nodiscard]] Ticket submit(std::unique_ptr<QueueJob> job);
 

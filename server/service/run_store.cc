@@ -1,12 +1,9 @@
 #include "server/service/run_store.h"
-
 #include <fmt/format.h>
-
 #include <algorithm>
-
 #include "server/base/files.h"
 #include "server/base/log.h"
-#include "server/http/message.h"
+#include "server/base/text.h"
 
 namespace impel {
 namespace {
@@ -14,11 +11,16 @@ namespace {
 constexpr const char* kRecord = ".json";
 constexpr const char* kTimeline = ".timeline";
 
-template <typename Entries>
-std::vector<const RunRecord*> newest_first(const Entries& entries) {
+constexpr std::pair<const char*, std::string RunRecord::*> kOptionalTexts[] = {
+    {"reason", &RunRecord::reason},
+    {"started_at", &RunRecord::started_at},
+    {"finished_at", &RunRecord::finished_at}};
+constexpr std::pair<const char*, nlohmann::json RunRecord::*> kOptionalObjects[] = {
+    {"headline", &RunRecord::headline}, {"result", &RunRecord::result}};
+
+std::vector<const RunRecord*> records_of(const auto& entries) {
   std::vector<const RunRecord*> records;
   for (const auto& [id, entry] : entries) records.push_back(&entry.record);
-  std::ranges::sort(records, std::greater{}, &RunRecord::number);
   return records;
 }
 
@@ -90,9 +92,10 @@ void RunStore::write_unsaved() {
 }
 
 void RunStore::forget_oldest() {
-  std::vector<const RunRecord*> finished = newest_first(entries_);
+  std::vector<const RunRecord*> finished = records_of(entries_);
   std::erase_if(finished, [](const RunRecord* record) { return !record->finished(); });
-  // By when they ended, or a long run would go as soon as it had, behind later ones that were cancelled.
+  // Age counts from a run's end. If it counted from the submission, a long run could be dropped as soon as it
+  // ended, in favour of later ones that had been cancelled.
   std::ranges::sort(finished, std::greater{},
                     [](const RunRecord* record) { return std::tie(record->finished_at, record->number); });
   for (; finished.size() > keep_; finished.pop_back()) {
@@ -129,11 +132,11 @@ std::string RunStore::timeline(const std::string& id) const {
 
 std::vector<RunRecord> RunStore::list(std::size_t limit) const {
   std::scoped_lock lock{mutex_};
+  std::vector<const RunRecord*> all = records_of(entries_);
+  std::ranges::sort(all, std::greater{}, &RunRecord::number);
   std::vector<RunRecord> records;
-  for (const RunRecord* record : newest_first(entries_)) {
-    if (records.size() == limit) break;
-    records.emplace_back(*record).result = nullptr;
-  }
+  for (std::size_t i = 0; i < std::min(all.size(), limit); ++i)
+    records.emplace_back(*all[i]).result = nullptr;
   return records;
 }
 
@@ -145,6 +148,35 @@ RunRecord RunStore::read(const std::string& id) const {
 
 std::filesystem::path RunStore::file(const std::string& id, const char* extension) const {
   return folder_ / (id + extension);
+}
+
+void to_json(nlohmann::json& json, const RunRecord& record) {
+  json = {{"format", kRunRecordFormat},     {"id", record.id},
+          {"number", record.number},        {"kind", record.kind},
+          {"state", name_of(record.state)}, {"submitted_at", record.submitted_at},
+          {"request", record.request}};
+  for (const auto& [key, member] : kOptionalTexts) {
+    if (!(record.*member).empty()) json[key] = record.*member;
+  }
+  for (const auto& [key, member] : kOptionalObjects) {
+    if (!(record.*member).is_null()) json[key] = record.*member;
+  }
+}
+
+void from_json(const nlohmann::json& json, RunRecord& record) {
+  if (json.at("format") != kRunRecordFormat) throw std::runtime_error("it is in another version's format");
+  json.at("id").get_to(record.id);
+  json.at("number").get_to(record.number);
+  json.at("kind").get_to(record.kind);
+  const auto* state = std::ranges::find(kRunStateNames, json.at("state").get<std::string>());
+  if (state == kRunStateNames.end()) throw std::runtime_error("its state is unknown");
+  record.state = static_cast<RunState>(state - kRunStateNames.begin());
+  json.at("submitted_at").get_to(record.submitted_at);
+  record.request = json.at("request").get<nlohmann::json::object_t>();
+  for (const auto& [key, member] : kOptionalTexts) record.*member = json.value(key, "");
+  for (const auto& [key, member] : kOptionalObjects) {
+    record.*member = json.contains(key) ? nlohmann::json(json[key].get<nlohmann::json::object_t>()) : nullptr;
+  }
 }
 
 }  // namespace impel

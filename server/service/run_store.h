@@ -1,19 +1,51 @@
 // The server's runs: ID.json and ID.timeline for each, in one folder. Any thread may call anything.
 // 1. Files are replaced whole, so a crash leaves each run in its last saved state.
-// 2. Results stay on disk, and memory holds the rest; but what the disk will not take is held until it does.
+// 2. Results stay on disk, and memory holds the rest. A result stays in memory until it has been written.
 // 3. Readers never wait for a write to the disk.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <filesystem>
 #include <map>
 #include <mutex>
+#include <nlohmann/json.hpp>
 #include <optional>
+#include <string>
 #include <vector>
 
-#include "server/service/run_record.h"
-
 namespace impel {
+
+inline constexpr int kRunRecordFormat = 1;
+
+enum class RunState { queued, running, passed, failed, crashed, cancelled };
+inline constexpr std::array<std::string_view, 6> kRunStateNames{"queued", "running", "passed",
+                                                                "failed", "crashed", "cancelled"};
+
+[[nodiscard]] constexpr std::string_view name_of(RunState state) {
+  return kRunStateNames[static_cast<std::size_t>(state)];
+}
+
+// What the server knows of one entry in its queue: a run, or a whole comparison.
+struct RunRecord {
+  std::string id;
+  std::uint64_t number = 0;  // counts up, in order of submission
+  std::string kind;          // "run" or "comparison"
+  RunState state = RunState::queued;
+  std::string reason;  // why it did not pass
+  std::string submitted_at;
+  std::string started_at;
+  std::string finished_at;
+  nlohmann::json request;   // with the defaults filled in
+  nlohmann::json headline;  // the few figures of the result that a list shows
+  nlohmann::json result;
+
+  [[nodiscard]] bool finished() const { return state != RunState::queued && state != RunState::running; }
+};
+
+// What is empty is left out. Reading throws for a missing key or a later format.
+void to_json(nlohmann::json& json, const RunRecord& record);
+void from_json(const nlohmann::json& json, RunRecord& record);
 
 class RunStore {
  public:
@@ -39,7 +71,7 @@ class RunStore {
   struct Entry {
     RunRecord record;
     std::string timeline;
-    bool on_disk = false;  // and then the result and the timeline are only there
+    bool on_disk = false;  // if so, the result and the timeline have been dropped from memory
   };
 
   [[nodiscard]] RunRecord read(const std::string& id) const;

@@ -1,6 +1,7 @@
-#include "server/service/series.h"
+#include "server/service/metrics.h"
 
 #include <chrono>
+#include <functional>
 #include <limits>
 #include <span>
 
@@ -101,9 +102,40 @@ prometheus::ClientMetric histogram_metric(const Histogram& histogram, std::span<
 
 std::optional<double> when(bool known, double value) { return known ? std::optional{value} : std::nullopt; }
 
-std::optional<double> quantile_of(const Histogram& histogram, double fraction) {
-  return when(!histogram.empty(), histogram.quantile(fraction));
+template <Instrument instrument, int percent>
+std::optional<double> percentile(const Result& run) {
+  return when(!run.timings[instrument].empty(), run.timings[instrument].quantile(percent / 100.0));
 }
+
+template <std::uint64_t CacheCounts::* count>
+std::optional<double> cache_count(const Result& run) {
+  return when(run.cache.has_value(), run.cache.value_or(CacheCounts{}).*count);
+}
+
+struct LastRunGauge {
+  const char* name;
+  const char* help;
+  std::function<std::optional<double>(const Result&)> of;
+};
+
+const LastRunGauge kLastRunGauges[] = {
+    {"impel_last_run_end_timestamp_seconds", "When the last finished run ended.",
+     [](const Result&) { return to_seconds(std::chrono::system_clock::now().time_since_epoch()); }},
+    {"impel_last_run_passed", "1 if it passed, 0 if it failed.", &Result::passed},
+    {"impel_last_run_sends", "Messages that it sent.", [](const Result& run) { return run.counts.sends; }},
+    {"impel_last_run_sends_per_second", "Its throughput.", &Result::sends_per_second},
+    {"impel_last_run_violations", "Its wrong answers.",
+     [](const Result& run) { return run.counts.violations; }},
+    {"impel_last_run_cost_median_seconds", "Its median cost a send.", percentile<Instrument::cost, 50>},
+    {"impel_last_run_cost_p99_seconds", "Its 99th percentile of cost a send.",
+     percentile<Instrument::cost, 99>},
+    {"impel_last_run_latency_median_seconds", "Its median send latency.",
+     percentile<Instrument::latency, 50>},
+    {"impel_last_run_latency_p99_seconds", "Its 99th percentile of send latency.",
+     percentile<Instrument::latency, 99>},
+    {"impel_last_run_cache_misses", "Its cache misses.", cache_count<&CacheCounts::misses>},
+    {"impel_last_run_cache_bytes", "Size of its cache tables at the end.", cache_count<&CacheCounts::bytes>},
+};
 
 }  // namespace
 
@@ -139,18 +171,8 @@ void Series::end_run(const std::optional<Result>& result) {
   resident_bytes_ = 0;
   if (cache_) cache_->bytes = cache_->retired_bytes = 0;
   if (!result) return;
-  const CacheCounts cache = result->cache.value_or(CacheCounts{});
-  last_ = {.ended = to_seconds(std::chrono::system_clock::now().time_since_epoch()),
-           .passed = result->passed() ? 1.0 : 0.0,
-           .sends = static_cast<double>(result->counts.sends),
-           .sends_per_second = result->sends_per_second,
-           .violations = static_cast<double>(result->counts.violations),
-           .cost_median = quantile_of(result->timings[Instrument::cost], 0.5),
-           .cost_p99 = quantile_of(result->timings[Instrument::cost], 0.99),
-           .latency_median = quantile_of(result->timings[Instrument::latency], 0.5),
-           .latency_p99 = quantile_of(result->timings[Instrument::latency], 0.99),
-           .misses = when(result->cache.has_value(), cache.misses),
-           .cache_bytes = when(result->cache.has_value(), cache.bytes)};
+  last_run_.clear();
+  for (const auto& gauge : kLastRunGauges) last_run_.push_back(gauge.of(*result));
 }
 
 std::vector<prometheus::MetricFamily> Series::collect() const {
@@ -183,19 +205,9 @@ std::vector<prometheus::MetricFamily> Series::collect() const {
   gauge("impel_worker_resident_bytes", "Resident memory of the worker.", resident_bytes_);
   gauge("impel_timer_floor_seconds", "Median time measured for doing nothing.", timer_floor_seconds_);
 
-  const bool ran = last_.has_value();
-  const LastRun last = last_.value_or(LastRun{});
-  gauge("impel_last_run_end_timestamp_seconds", "When the last finished run ended.", when(ran, last.ended));
-  gauge("impel_last_run_passed", "1 if it passed, 0 if it failed.", when(ran, last.passed));
-  gauge("impel_last_run_sends", "Messages that it sent.", when(ran, last.sends));
-  gauge("impel_last_run_sends_per_second", "Its throughput.", when(ran, last.sends_per_second));
-  gauge("impel_last_run_violations", "Its wrong answers.", when(ran, last.violations));
-  gauge("impel_last_run_cost_median_seconds", "Its median cost a send.", last.cost_median);
-  gauge("impel_last_run_cost_p99_seconds", "Its 99th percentile of cost a send.", last.cost_p99);
-  gauge("impel_last_run_latency_median_seconds", "Its median send latency.", last.latency_median);
-  gauge("impel_last_run_latency_p99_seconds", "Its 99th percentile of send latency.", last.latency_p99);
-  gauge("impel_last_run_cache_misses", "Its cache misses.", last.misses);
-  gauge("impel_last_run_cache_bytes", "Size of its cache tables at the end.", last.cache_bytes);
+  for (std::size_t i = 0; i < std::size(kLastRunGauges); ++i) {
+    gauge(kLastRunGauges[i].name, kLastRunGauges[i].help, last_run_.empty() ? std::nullopt : last_run_[i]);
+  }
   return families;
 }
 

@@ -3,10 +3,9 @@
 
 #include <cstdint>
 
-#include "server/http/http_server.h"
 #include "server/service/catalog.h"
 #include "server/service/data_directory.h"
-#include "server/service/run_metrics.h"
+#include "server/service/metrics.h"
 #include "server/service/run_queue.h"
 #include "server/service/run_store.h"
 #include "server/service/trace_store.h"
@@ -16,10 +15,6 @@ namespace impel {
 
 struct ServiceLimits {
   Limits run;
-  HttpLimits http;
-  std::uint64_t body_bytes = 1 << 20;
-  std::uint64_t upload_bytes = 256 << 20;
-  std::uint64_t nesting = 16;
   std::uint64_t queue = 64;
   std::uint64_t series = 64;
   std::uint64_t kept_runs = 1000;
@@ -30,11 +25,13 @@ struct Service {
   const ServiceLimits limits;
   const Catalog catalog;
   const DataDirectory directory;
-  HttpLoad load;
   RunStore runs{directory.runs(), limits.kept_runs};
   TraceStore traces{directory.traces(), limits.kept_trace_bytes};
   RunMetrics metrics{limits.series};
   RunQueue queue{runs, limits.queue};
+
+  // `families`, the service's own metrics and those of its runs, in Prometheus's text format.
+  [[nodiscard]] std::string scrape(std::vector<prometheus::MetricFamily> families);
 };
 
 }  // namespace impel

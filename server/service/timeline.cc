@@ -2,9 +2,16 @@
 
 #include <nlohmann/json.hpp>
 
-#include "server/service/sample_sum.h"
-
 namespace impel {
+
+Sample& operator+=(Sample& sum, const Sample& later) {
+  Sample merged = later;
+  merged.interval_seconds += sum.interval_seconds;
+  merged.counts += sum.counts;
+  merged.timings += sum.timings;
+  if (sum.cache) merged.cache = later.cache ? (*sum.cache += *later.cache) : *sum.cache;
+  return sum = std::move(merged);
+}
 
 void Timeline::add(const Sample& sample) {
   if (in_last_ < stride_) {

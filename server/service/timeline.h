@@ -9,6 +9,9 @@ namespace impel {
 
 inline constexpr int kTimelineFormat = 1;
 
+// Extends `sum` over the interval that follows it.
+Sample& operator+=(Sample& sum, const Sample& later);
+
 // A whole run's samples in bounded space: whenever there are too many, neighbours are merged in pairs.
 // Histograms merge exactly, so a merged sample's percentiles are true ones, not averages of percentiles.
 class Timeline {

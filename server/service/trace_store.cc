@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "server/base/files.h"
 #include "server/base/log.h"
-#include "server/http/message.h"
+#include "server/base/text.h"
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
 
@@ -19,25 +18,13 @@ constexpr const char* kDescription = ".json";
 
 }  // namespace
 
-void to_json(nlohmann::json& json, const StoredTrace& trace) {
-  json = {{"format", kStoredTraceFormat}, {"id", trace.id},
-          {"name", trace.name},           {"summary", trace.summary},
-          {"digest", trace.digest},       {"classes", trace.classes},
-          {"bytes", trace.bytes},         {"uploaded_at", trace.uploaded_at}};
-}
-
-void from_json(const nlohmann::json& json, StoredTrace& trace) {
-  if (json.at("format") != kStoredTraceFormat) throw std::runtime_error("it is in another version's format");
-  trace = {json.at("id"),      json.at("name"),  json.at("summary"),    json.at("digest"),
-           json.at("classes"), json.at("bytes"), json.at("uploaded_at")};
-}
-
 TraceStore::TraceStore(std::filesystem::path folder, std::uint64_t keep_bytes)
     : folder_(std::move(folder)), keep_bytes_(keep_bytes) {
   for (const auto& item : std::filesystem::directory_iterator{folder_}) {
     if (item.path().extension() != kDescription) continue;
     try {
       auto trace = nlohmann::json::parse(read_whole_file(item)).get<StoredTrace>();
+      if (trace.format != kStoredTraceFormat) throw std::runtime_error("it is in another version's format");
       if (trace.id != item.path().stem()) throw std::runtime_error("it describes another trace");
       entries_.push_back({std::move(trace)});
     } catch (const std::exception& error) {
@@ -57,7 +44,8 @@ StoredTrace TraceStore::add(const Workload& trace) {
                            trace.classes,
                            trace.content->size(),
                            timestamp()};
-  // The description goes first: one without its trace is noticed and, in time, forgotten.
+  // The description is written first. After a crash, a description without its trace is reported and later
+  // removed, whereas a trace without a description would stay for ever.
   replace_file(file(stored.id, kDescription), json_text(stored) + "\n");
   try {
     replace_file(file(stored.id, kContent), *trace.content);

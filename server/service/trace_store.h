@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <memory>
 #include <mutex>
-#include <nlohmann/json_fwd.hpp>
+#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
@@ -23,10 +23,11 @@ struct StoredTrace {
   std::uint64_t classes = 0;
   std::uint64_t bytes = 0;
   std::string uploaded_at;
+  int format = kStoredTraceFormat;
 };
 
-void to_json(nlohmann::json& json, const StoredTrace& trace);
-void from_json(const nlohmann::json& json, StoredTrace& trace);
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredTrace, id, name, summary, digest, classes, bytes, uploaded_at,
+                                   format)
 
 class TraceStore {
  public:

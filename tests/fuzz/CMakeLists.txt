@@ -6,7 +6,7 @@ if(IMPEL_SANITIZER MATCHES address)
   foreach(parser impel_input impel_scenario impel_trace)
     target_compile_options(${parser} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
-  set_property(SOURCE ../../server/http/json_body.cc ../../server/http/run_body.cc TARGET_DIRECTORY impel_server
+  set_property(SOURCE ../../server/http/json_body.cc ../../server/http/orders.cc TARGET_DIRECTORY impel_http
                APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endif()
 
@@ -30,5 +30,5 @@ endfunction()
 file(GLOB encoding_sources ${PROJECT_SOURCE_DIR}/runtime/encoding/*.cc)
 add_fuzzer(duration 20000)
 add_fuzzer(encoding 200000 SOURCES ${encoding_sources})
-add_fuzzer(request 20000 LIBRARIES impel_server)
+add_fuzzer(request 20000 LIBRARIES impel_http)
 add_fuzzer(trace 30000 LIBRARIES impel_trace zstd)

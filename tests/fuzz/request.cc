@@ -1,4 +1,4 @@
-#include "server/http/run_body.h"
+#include "server/http/orders.h"
 #include "server/service/data_directory.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -2,8 +2,8 @@
 
 #include "server/base/text.h"
 #include "server/base/units.h"
-#include "server/http/address.h"
-#include "server/http/event_parser.h"
+#include "server/http/http_client.h"
+#include "server/http/message.h"
 #include "server/service/event_feed.h"
 #include "server/service/timeline.h"
 #include "workloads/input/input_error.h"
@@ -18,14 +18,14 @@ TEST(EventFeed, AReaderThatFallsBehindSkipsEventsButNotTheLast) {
   int wakes = 0;
   EventFeed::Reader reader{feed, [&] { ++wakes; }};
   EXPECT_EQ(reader.next(), nullptr);
-  for (int i = 0; i < 100; ++i) feed->publish("sample", std::string(EventFeed::kHeldBytes / 10, 'x'));
-  feed->publish_last("result", "{}");
+  for (int i = 0; i < 100; ++i) feed->publish({"sample", std::string(EventFeed::kHeldBytes / 10 + 1, 'x')});
+  feed->publish({"result", "{}"}, /*last=*/true);
 
-  std::vector<std::string> events;
+  std::vector<Event> events;
   while (!reader.finished()) events.push_back(*reader.next());
   EXPECT_EQ(wakes, 101);
   EXPECT_EQ(events.size(), 10);
-  EXPECT_EQ(events.back(), "event: result\ndata: {}\n\n");
+  EXPECT_THAT(events.back(), testing::FieldsAre("result", "{}"));
 }
 
 TEST(EventFeed, AReaderThatHasGoneIsNotWoken) {
@@ -33,7 +33,7 @@ TEST(EventFeed, AReaderThatHasGoneIsNotWoken) {
   {
     EventFeed::Reader reader{feed, [] { ADD_FAILURE(); }};
   }
-  feed->publish("sample", "{}");
+  feed->publish({"sample", "{}"});
 }
 
 TEST(EventParser, FindsTheSameEventsWhereverTheStreamIsCut) {
@@ -87,6 +87,25 @@ TEST(Address, KnowsLoopbackBySpelling) {
   }
   for (const char* text : {"0.0.0.0", "[::]", "128.0.0.1", "127.0.0.1.example", "localhost.example"}) {
     EXPECT_FALSE(Address::parse(text, 80)->is_loopback()) << text;
+  }
+}
+
+TEST(HttpClient, TakesOnlyTheAddressOfAServer) {
+  EXPECT_EQ(HttpClient::for_url("localhost:8477")->origin, "http://localhost:8477");
+  EXPECT_EQ(HttpClient::for_url(" HTTPS://[::1]//\n")->origin, "https://[::1]");
+  EXPECT_EQ(HttpClient::for_url("a/#token=%41+\"://")->fragment, "token=%41+\"://");
+  for (const char* text : {"", "http://", "ftp://a", "file:///", "a:65536", "a/v1", "a?b", "user@a", "a b"}) {
+    EXPECT_FALSE(HttpClient::for_url(text)) << text;
+  }
+}
+
+TEST(Request, DecodesItsQuery) {
+  const std::string name{"a+b &=%\xc3\xa9\0z", 11};
+  const Request request{"GET", "/?name=" + percent_encoded(name) + "&raw=é+[]&empty"};
+  using testing::Pair;
+  EXPECT_THAT(request.parameters(), ElementsAre(Pair("empty", ""), Pair("name", name), Pair("raw", "é []")));
+  for (const char* target : {"/?a=%", "/?a=%4", "/?a=%zz", "/?%=a"}) {
+    EXPECT_THROW((void)Request({"GET", target}).parameters(), Refusal) << target;
   }
 }
 

@@ -1,14 +1,17 @@
-#include "server/service/run_metrics.h"
+#include "server/service/metrics.h"
 
 #include <prometheus/text_serializer.h>
 
 #include <algorithm>
 
 namespace impel {
+namespace {
 
 std::string exposition(const std::vector<prometheus::MetricFamily>& families) {
   return prometheus::TextSerializer{}.Serialize(families);
 }
+
+}  // namespace
 
 void RunMetrics::begin_run(const RunRequest& request) {
   std::scoped_lock lock{mutex_};
@@ -37,7 +40,8 @@ void RunMetrics::end_run(const std::optional<Result>& result) {
   format(entries_.back());
 }
 
-std::string RunMetrics::scrape(std::string text) {
+std::string RunMetrics::scrape(const std::vector<prometheus::MetricFamily>& others) {
+  std::string text = exposition(others);
   std::scoped_lock lock{mutex_};
   std::size_t size = text.size();
   for (Entry& entry : entries_) {

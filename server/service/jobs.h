@@ -1,11 +1,14 @@
+// The two kinds of work that the queue runs.
 #pragma once
 
+#include <memory>
 #include <nlohmann/json.hpp>
 #include <stop_token>
 #include <string>
-
 #include "server/service/event_feed.h"
-#include "server/service/run_record.h"
+#include "server/service/metrics.h"
+#include "server/service/run_store.h"
+#include "workloads/compare/compare.h"
 
 namespace impel {
 
@@ -28,5 +31,11 @@ class QueueJob {
   // The samples so far as a document, or nothing. May be called while execute() runs.
   [[nodiscard]] virtual std::string timeline() const { return {}; }
 };
+
+// `request` has been completed.
+[[nodiscard]] std::unique_ptr<QueueJob> make_run_job(RunRequest request, RunMetrics& metrics);
+
+// A whole comparison as one entry of the queue, so that no other run gets between its blocks.
+[[nodiscard]] std::unique_ptr<QueueJob> make_comparison_job(CompareRequest request, RunMetrics& metrics);
 
 }  // namespace impel

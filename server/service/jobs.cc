@@ -1,8 +1,7 @@
-#include "server/service/run_job.h"
-
+#include "server/service/jobs.h"
+#include <fmt/format.h>
 #include <mutex>
-
-#include "server/http/message.h"
+#include "server/base/text.h"
 #include "server/service/timeline.h"
 #include "workloads/run/supervisor.h"
 
@@ -10,18 +9,9 @@ namespace impel {
 namespace {
 
 RunState state_of(RunOutcome::State state) {
-  switch (state) {
-    case RunOutcome::State::passed:
-      return RunState::passed;
-    case RunOutcome::State::failed:
-      return RunState::failed;
-    case RunOutcome::State::cancelled:
-      return RunState::cancelled;
-    case RunOutcome::State::crashed:
-    case RunOutcome::State::hung:
-      break;
-  }
-  return RunState::crashed;
+  if (state == RunOutcome::State::passed) return RunState::passed;
+  if (state == RunOutcome::State::failed) return RunState::failed;
+  return state == RunOutcome::State::cancelled ? RunState::cancelled : RunState::crashed;
 }
 
 nlohmann::json headline_of(const Result& result) {
@@ -65,7 +55,7 @@ class RunJob final : public QueueJob {
   Ending execute(EventFeed& feed, std::stop_token stop) override {
     const auto on_sample = [&](const Sample& sample) {
       metrics_.add(sample);
-      feed.publish("sample", json_text(sample));
+      feed.publish({"sample", json_text(sample)});
       std::scoped_lock lock{mutex_};
       timeline_.add(sample);
     };
@@ -93,10 +83,60 @@ class RunJob final : public QueueJob {
   Timeline timeline_;
 };
 
+std::string first_failure(const Comparison& comparison) {
+  for (const Row& row : comparison.rows) {
+    if (!row.failures.empty()) return fmt::format("{}, {}: {}", row.workload, row.side, row.failures.front());
+  }
+  return {};
+}
+
+class ComparisonJob final : public QueueJob {
+ public:
+  ComparisonJob(CompareRequest request, RunMetrics& metrics)
+      : request_(std::move(request)), metrics_(metrics) {}
+
+  const char* kind() const override { return "comparison"; }
+
+  nlohmann::json describe() const override {
+    nlohmann::json json{{"options", request_.options}};
+    for (const Workload& workload : request_.workloads) json["workloads"].push_back(workload.name);
+    for (const Runtime& runtime : request_.runtimes) json["runtimes"].push_back(runtime.name);
+    return json;
+  }
+
+  Ending execute(EventFeed& feed, std::stop_token stop) override {
+    const CompareObserver observer{
+        [&](const CompareProgress& progress) { feed.publish({"progress", json_text(progress)}); },
+        [this](const RunRequest& run, const Result& result) { count(run, result); }};
+    const std::optional<Comparison> comparison = compare(request_, observer, stop);
+    if (!comparison) return {RunState::cancelled, "the comparison was cancelled"};
+    return {comparison->passed() ? RunState::passed : RunState::failed, first_failure(*comparison),
+            *comparison};
+  }
+
+ private:
+  // A comparison's runs are too short to sample, so each is added to the metrics when it has ended.
+  void count(const RunRequest& run, const Result& result) {
+    metrics_.begin_run(run);
+    metrics_.add({.counts = result.counts,
+                  .cache = result.cache,
+                  .timings = result.timings,
+                  .timer_floor_ns = result.machine.timer_floor_ns});
+    metrics_.end_run(result.counts_only ? std::nullopt : std::optional{result});
+  }
+
+  const CompareRequest request_;
+  RunMetrics& metrics_;
+};
+
 }  // namespace
 
 std::unique_ptr<QueueJob> make_run_job(RunRequest request, RunMetrics& metrics) {
   return std::make_unique<RunJob>(std::move(request), metrics);
+}
+
+std::unique_ptr<QueueJob> make_comparison_job(CompareRequest request, RunMetrics& metrics) {
+  return std::make_unique<ComparisonJob>(std::move(request), metrics);
 }
 
 }  // namespace impel

@@ -1,0 +1,38 @@
+// The flags that several commands share.
+#pragma once
+
+#include "server/cli/commands.h"
+#include "server/cli/output.h"
+#include "server/http/remote.h"
+#include "workloads/run/run_request.h"
+
+namespace impel {
+
+// A number of threads or blocks. One too large for the type is cut down to a size that is refused later.
+[[nodiscard]] unsigned parse_small_whole(std::string_view text);
+
+// The bearer token in `file`, or else in IMPEL_TOKEN, if there is one. Throws InputError.
+[[nodiscard]] std::optional<std::string> find_token(const std::optional<std::string>& file);
+
+// The flags that bound a run.
+struct LimitOptions {
+  Limits limits;
+  bool any_given = false;
+
+  void add_to(std::vector<Option>& options);
+};
+
+// The flags that send a command's work to a server.
+class RemoteOptions {
+ public:
+  void add_to(std::vector<Option>& options, const char* help, bool required = false);
+
+  // Empty if no server was named. Throws InputError, also if the command's other flags conflict with these.
+  [[nodiscard]] std::optional<Remote> remote(const Outputs& outputs = Outputs{std::nullopt},
+                                             const LimitOptions& limits = {}) const;
+
+ private:
+  std::optional<std::string> url_, token_file_, ca_file_;
+};
+
+}  // namespace impel
