@@ -12,6 +12,7 @@ install(FILES README.md DESTINATION share/doc/impel)
 install(DIRECTORY docs DESTINATION share/doc/impel)
 
 set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/PackagePermissions.cmake)
 set(CPACK_PACKAGE_CONTACT "The Impel maintainers")
 set(CPACK_PACKAGE_DESCRIPTION "The runtime is a drop-in for libobjc2. The impel program runs, compares, records and\nserves benchmarks of it and of other Objective-C runtimes.")
 set(CPACK_PACKAGE_FILE_NAME impel-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
@@ -19,6 +20,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-# GCC's runtime is loaded by name, as a peer to compare with.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libobjc4)
+# GCC's runtime is loaded by name, as a peer to compare with. The certificates are for --server https://.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libobjc4, ca-certificates")
 include(CPack)

@@ -17,7 +17,7 @@ def run(*command, **options):
 @pytest.fixture(scope="module")
 def packages(build, tmp_path_factory):
     folder = tmp_path_factory.mktemp("packages")
-    run("cpack", "--config", build / "CPackConfig.cmake", "-B", folder)
+    run("cpack", "--config", build / "CPackConfig.cmake", "-B", folder, umask=0o077)
     return folder
 
 
@@ -43,6 +43,12 @@ def test_the_debian_package_runs_and_names_its_dependencies(packages, tmp_path):
     assert "libprometheus-cpp-core" in run("dpkg-deb", "--field", package, "Depends")
     run("dpkg-deb", "--extract", package, tmp_path)
     run_mixed(tmp_path / "usr/bin/impel", tmp_path)
+
+
+def test_anyone_can_read_packages_that_were_made_under_a_strict_umask(packages):
+    listing = run("dpkg-deb", "--contents", next(packages.glob("*.deb")))
+    listing += run("tar", "-tvf", next(packages.glob("*.tar.gz")))
+    assert [line for line in listing.splitlines() if not re.match("d.{6}r.x|[-l].{6}r", line)] == []
 
 
 def test_no_installed_program_looks_in_the_build_tree(prefix, build):
