@@ -1,4 +1,5 @@
 # The server, a driver that benchmarks the cache policies on it, Prometheus and Grafana. See docs/compose.md.
+# The `z` on each mount from the host has SELinux label it for containers, and does nothing elsewhere.
 services:
   server:
     image: ${IMPEL_IMAGE:-impel:local}
@@ -14,6 +15,12 @@ services:
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
+    # The Dockerfile has this too, but an image in the OCI format, as Podman builds, cannot carry it.
+    healthcheck:
+      test: [CMD, impel, list, --server, "http://127.0.0.1:8477", --token-file, /token/token]
+      interval: 5s
+      timeout: 5s
+      retries: 6
     ports: ["${IMPEL_BIND:-127.0.0.1}:${IMPEL_PORT:-8477}:8477"]
     volumes: ["data:/data", "token:/token"]
 
@@ -42,16 +49,54 @@ services:
       IMPEL_REPORTS: ${IMPEL_REPORTS:-./reports}
     volumes:
       - token:/token:ro
-      - ${IMPEL_REPORTS:-./reports}:/reports
-      - ./compose.yaml:/checkout:ro
+      - ${IMPEL_REPORTS:-./reports}:/reports:z
+      - ./compose.yaml:/checkout:ro,z
     depends_on:
       server: { condition: service_healthy }
       prometheus: { condition: service_healthy }
 
+  # Prometheus and Grafana run as users of their own, who cannot read a checkout that was made under umask 077.
+  # This gives them a copy. It then sleeps, since its end would stop a stack run with --exit-code-from.
+  config:
+    image: ${IMPEL_IMAGE:-impel:local}
+    pull_policy: never
+    command:
+      - sh
+      - -ec
+      - |
+        rm -rf /config/grafana/dashboards
+        cp -RL /checkout/. /config
+        mkdir -p /config/grafana/provisioning/alerting /config/grafana/provisioning/plugins
+        chmod -R a+rX /config
+        touch /run/copied
+        trap 'exit 0' TERM
+        sleep infinity & wait
+    init: true
+    user: root
+    read_only: true
+    network_mode: none
+    cap_drop: [ALL]
+    cap_add: [DAC_OVERRIDE]
+    security_opt: ["no-new-privileges:true"]
+    tmpfs: [/run]
+    healthcheck:
+      test: [CMD, test, -e, /run/copied]
+      interval: 2s
+      retries: 30
+    volumes:
+      - ./prometheus.yaml:/checkout/prometheus.yaml:ro,z
+      - ../dashboards/prometheus/rules.yaml:/checkout/rules.yaml:ro,z
+      - ./grafana/datasources.yaml:/checkout/grafana/provisioning/datasources/impel.yaml:ro,z
+      - ./grafana/dashboards.yaml:/checkout/grafana/provisioning/dashboards/impel.yaml:ro,z
+      - ../dashboards/grafana:/checkout/grafana/dashboards:ro,z
+      - config:/config
+    # Only so that the image has been built.
+    depends_on: [server]
+
   prometheus:
     image: ${IMPEL_PROMETHEUS_IMAGE:-prom/prometheus:v2.53.4}
     command:
-      - --config.file=/etc/prometheus/prometheus.yml
+      - --config.file=/config/prometheus.yaml
       - --log.level=warn
       - --storage.tsdb.path=/prometheus
       - --storage.tsdb.retention.time=15d
@@ -61,10 +106,9 @@ services:
       interval: 5s
       retries: 12
     ports: ["${IMPEL_BIND:-127.0.0.1}:${IMPEL_PROMETHEUS_PORT:-8478}:9090"]
-    volumes:
-      - ./prometheus.yaml:/etc/prometheus/prometheus.yml:ro
-      - ../dashboards/prometheus/rules.yaml:/etc/prometheus/rules.yaml:ro
-      - prometheus:/prometheus
+    volumes: ["config:/config:ro", "prometheus:/prometheus"]
+    depends_on:
+      config: { condition: service_healthy }
 
   grafana:
     image: ${IMPEL_GRAFANA_IMAGE:-grafana/grafana:11.6.1}
@@ -74,7 +118,8 @@ services:
       GF_AUTH_BASIC_ENABLED: "false"
       GF_AUTH_DISABLE_LOGIN_FORM: "true"
       GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
-      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/live-run.json
+      GF_PATHS_PROVISIONING: /config/grafana/provisioning
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /config/grafana/dashboards/live-run.json
       GF_DASHBOARDS_MIN_REFRESH_INTERVAL: 1s
       GF_ANALYTICS_REPORTING_ENABLED: "false"
       GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
@@ -87,14 +132,12 @@ services:
       interval: 10s
       retries: 12
     ports: ["${IMPEL_BIND:-127.0.0.1}:${IMPEL_GRAFANA_PORT:-8479}:3000"]
-    volumes:
-      - ./grafana/datasources.yaml:/etc/grafana/provisioning/datasources/impel.yaml:ro
-      - ./grafana/dashboards.yaml:/etc/grafana/provisioning/dashboards/impel.yaml:ro
-      - ../dashboards/grafana:/etc/grafana/dashboards:ro
+    volumes: ["config:/config:ro"]
     depends_on:
       prometheus: { condition: service_healthy }
 
 volumes:
+  config:
   data:
   token:
   prometheus:

@@ -1,6 +1,6 @@
 #!/bin/bash
 # The driver's container: has the server compare the policies, and leaves the report on the host.
-# This script is root only so that it can give the report to the host's user. `impel` itself never is.
+# This script is root only so that it can read and write the files of the host's user. `impel` itself never is.
 set -euo pipefail
 
 server=http://server:8477
@@ -38,6 +38,15 @@ for flag in policies runtimes duration blocks; do
   if [[ ${!variable} ]]; then options+=("--$flag" "${!variable}"); fi
 done
 scratch=$("${as_impel[@]}" mktemp -d)
+
+# A workload in the reports folder may be readable by its owner alone.
+for index in "${!workloads[@]}"; do
+  file=${workloads[index]}
+  if [[ $file == /reports/* && -f $file ]]; then
+    workloads[index]=$scratch$file
+    install -D -m 644 "$file" "${workloads[index]}"
+  fi
+done
 
 where_to_look
 status=0

@@ -3,4 +3,4 @@ providers:
   - name: impel
     type: file
     options:
-      path: /etc/grafana/dashboards
+      path: /config/grafana/dashboards

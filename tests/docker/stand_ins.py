@@ -11,7 +11,7 @@ PROMETHEUS = "impel-test/prometheus:debian"
 # Laid out as the official image is, as far as compose.yaml relies on it.
 PROMETHEUS_DOCKERFILE = f"""FROM {BASE}
 COPY prometheus /bin/prometheus
-RUN install -d -o nobody /prometheus /etc/prometheus && ln -s /bin/busybox /usr/local/bin/wget
+RUN install -d -o nobody /prometheus && ln -s /bin/busybox /usr/local/bin/wget
 USER nobody
 ENTRYPOINT ["/bin/prometheus"]
 """
@@ -55,7 +55,10 @@ def make_prometheus(scratch):
 
 
 def make_impel(scratch, source, build, image):
-    """The real Dockerfile, but for its build stage, which takes what has been built here already."""
+    """The real Dockerfile, but for its build stage, which takes what has been built here already.
+
+    The image also lacks its health check, as one in the OCI format would.
+    """
     context = scratch / "impel"
     for folder in ["docker", "packages"]:
         shutil.copytree(source / folder, context / folder)
@@ -67,6 +70,7 @@ def make_impel(scratch, source, build, image):
     real = (source / "docker/Dockerfile").read_text()
     stage = "FROM scratch AS build\nCOPY installed /opt/impel\n"
     changed, stages = re.subn(r"^FROM \S+ AS build$.*?(?=^FROM )", stage, real, flags=re.M | re.S)
-    assert stages == 1
+    changed, checks = re.subn(r"^HEALTHCHECK .*\n  CMD .*\n", "", changed, flags=re.M)
+    assert (stages, checks) == (1, 1)
     (context / "Dockerfile").write_text(changed)
     docker("build", "--build-arg", f"BASE_IMAGE={BASE}", "--tag", image, context)

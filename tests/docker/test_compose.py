@@ -8,6 +8,8 @@ import subprocess
 
 import pytest
 import stand_ins
+import yaml
+from checkout import awkward_checkout
 from prometheus_api import query
 from served import Client, eventually, free_port
 from stand_ins import docker
@@ -72,16 +74,17 @@ class Stack:
 
 @pytest.fixture(scope="module")
 def stack(source, build, tmp_path_factory):
-    """A stack that has run its benchmark and stopped."""
+    """A stack that has run its benchmark and stopped. Its files come from an awkward checkout."""
     scratch = tmp_path_factory.mktemp("compose")
     stand_ins.make_base(scratch)
     stand_ins.make_prometheus(scratch)
+    checkout = awkward_checkout(source, scratch)
     if not os.environ.get("IMPEL_FULL_BUILD"):
-        stand_ins.make_impel(scratch, source, build, IMAGE)
-    stack = Stack(source, scratch / "reports")
-    stack.reports.mkdir()
+        stand_ins.make_impel(scratch, checkout, build, IMAGE)
+    stack = Stack(checkout, scratch / "reports")
+    stack.reports.mkdir(mode=0o700)
     if os.geteuid() == 0:
-        os.chown(stack.reports, 4321, 4321)
+        subprocess.run(["chown", "-R", "4321:4321", checkout, stack.reports], check=True)
     try:
         stack.output = stack.benchmark()
         yield stack
@@ -163,6 +166,34 @@ def test_the_manuals_scrape_config_works_from_outside_the_stack(stack, source, t
         eventually(lambda: query(port, 'impel_last_run_sends{scenario="hot"}') == [sends])
     finally:
         docker("rm", "--force", outsider)
+
+
+def test_grafanas_user_can_read_all_that_it_is_pointed_to(stack, source):
+    """Grafana's own image is not here, so `cat` plays its part."""
+    settings = yaml.safe_load((source / "docker/compose.yaml").read_text())["services"]["grafana"]
+    provisioning = settings["environment"]["GF_PATHS_PROVISIONING"]
+    (provider,) = yaml.safe_load((source / "docker/grafana/dashboards.yaml").read_text())["providers"]
+    files = {
+        f"{provisioning}/datasources/impel.yaml": "docker/grafana/datasources.yaml",
+        f"{provisioning}/dashboards/impel.yaml": "docker/grafana/dashboards.yaml",
+        f"{provider['options']['path']}/policies.json": "dashboards/grafana/policies.json",
+        settings["environment"][
+            "GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH"
+        ]: "dashboards/grafana/live-run.json",
+    }
+    command = ["run", "--rm", "--no-deps", "-T", "--user=472", "grafana", "cat", *files]
+    printed = stack.compose(*command, IMPEL_GRAFANA_IMAGE=stand_ins.BASE)
+    assert all((source / original).read_text() in printed for original in files.values())
+
+
+def test_the_driver_reads_a_workload_that_only_its_owner_may(stack):
+    private = stack.reports / "private.log"
+    private.write_text("- Cat Animal speak\n" * 50)
+    private.chmod(0o600)
+    stack.benchmark(IMPEL_WORKLOADS="/reports/private.log", IMPEL_LIVE_DURATION="0")
+    assert {row["workload"] for row in json.loads((stack.reports / "report.json").read_text())["rows"]} == {
+        "private"
+    }
 
 
 def test_the_stack_ends_with_the_drivers_exit_code(stack):
