@@ -9,7 +9,6 @@
 
 #include "base/fatal.h"
 #include "blocks/block_classes.h"
-#include "encoding/signature.h"
 #include "encoding/type.h"
 #include "objects/counts.h"
 
