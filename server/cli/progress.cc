@@ -13,7 +13,7 @@
 namespace impel {
 namespace {
 
-std::string describe(const Sample& sample) {
+std::string status_of(const Sample& sample) {
   if (sample.phase == Phase::setting_up) return "setting up";
   std::string text =
       fmt::format("{:>6} sends/s", format_count(sample.counts.sends / sample.interval_seconds));
@@ -52,7 +52,7 @@ void RunProgress::add(const Sample& sample) {
   recent_ += sample;
   if (recent_.interval_seconds < (line_.in_place() ? 0.15 : 0.95)) return;
   line_.show(fmt::format("{:5.1f} s {:3.0f}%  {}{}", sample.elapsed_seconds, sample.progress * 100,
-                         violations_ ? fmt::format("{} VIOLATIONS  ", violations_) : "", describe(recent_)));
+                         violations_ ? fmt::format("{} VIOLATIONS  ", violations_) : "", status_of(recent_)));
   recent_ = {};
 }
 
