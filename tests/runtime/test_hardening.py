@@ -21,7 +21,9 @@ def is_x86(library):
 
 
 def objects_of(build):
-    listed = output("ninja", "-C", build, "-t", "query", (build / "lib/libimpel.so").resolve().relative_to(build))
+    listed = output(
+        "ninja", "-C", build, "-t", "query", (build / "lib/libimpel.so").resolve().relative_to(build)
+    )
     return [build / word for word in listed.split() if word.endswith(".o")]
 
 
@@ -49,7 +51,9 @@ def test_every_entry_to_the_assembly_is_a_landing_pad(build, is_x86):
     pad = bytes.fromhex("f30f1efa" if is_x86 else "5f2403d5")
     entries = {}
     for file in (file for file in objects_of(build) if file.name.endswith(".S.o")):
-        sections = re.findall(r"\[ *(\d+)\] \.(?:text|rodata) +PROGBITS +\w+ (\w+)", output("readelf", "-SW", file))
+        sections = re.findall(
+            r"\[ *(\d+)\] \.(?:text|rodata) +PROGBITS +\w+ (\w+)", output("readelf", "-SW", file)
+        )
         symbols = re.findall(r"(\w{16}) +\d+ \w+ +GLOBAL \w+ +(\d+) (\w+)", output("readelf", "-sW", file))
         for value, section, name in symbols:
             if start := dict(sections).get(section):

@@ -28,9 +28,13 @@ int main(void) {
 
 def search_path_without_rseq(scratch):
     """Flags that give the compiler its usual headers, but for that one."""
-    said = subprocess.run(["clang++-19", "-xc++", "-E", "-v", "/dev/null"], capture_output=True, text=True).stderr
+    said = subprocess.run(
+        ["clang++-19", "-xc++", "-E", "-v", "/dev/null"], capture_output=True, text=True
+    ).stderr
     flags = ["-nostdinc"]
-    for number, name in enumerate(said.split("<...> search starts here:")[1].split("End of search")[0].split()):
+    for number, name in enumerate(
+        said.split("<...> search starts here:")[1].split("End of search")[0].split()
+    ):
         folder = Path(name)
         if (folder / "sys/rseq.h").exists():
             copy = scratch / f"include{number}"
@@ -54,9 +58,14 @@ def test_the_runtime_uses_epochs_without_the_header(source, build, tmp_path):
         objects.append(Path(each["directory"], words[words.index("-o") + 1]))
         if "/Unity/" in each["file"]:
             objects[-1] = words[words.index("-o") + 1] = tmp_path / objects[-1].name
-            subprocess.run([*words, "-O0", *search_path_without_rseq(tmp_path)], cwd=each["directory"], check=True)
+            subprocess.run(
+                [*words, "-O0", *search_path_without_rseq(tmp_path)], cwd=each["directory"], check=True
+            )
     library, program = tmp_path / "libimpel.so", tmp_path / "program"
-    subprocess.run(["clang++-19", "-fuse-ld=lld-19", "-shared", "-Wl,-Bsymbolic-functions", *objects, "-o", library], check=True)
+    subprocess.run(
+        ["clang++-19", "-fuse-ld=lld-19", "-shared", "-Wl,-Bsymbolic-functions", *objects, "-o", library],
+        check=True,
+    )
     assert b"__rseq_" not in library.read_bytes()
     compile_program = ["clang-19", "-w", f"-I{source}/runtime/include", library, "-xc", "-", "-o", program]
     subprocess.run(compile_program, input=PROGRAM, text=True, check=True)

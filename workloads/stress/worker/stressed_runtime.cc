@@ -24,8 +24,7 @@ bool is_pinned(impel_option option) {
 }  // namespace
 
 StressedRuntime::StressedRuntime(const std::string& path) : Library{path} {
-  if (family() == Family::bare_jump)
-    throw InputError{"a bare jump has no classes, so it cannot be stressed"};
+  if (family() == Family::bare_jump) throw InputError{"a bare jump has no classes, so it cannot be stressed"};
   // Compiled categories look for the runtime in the global scope.
   dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
 }
