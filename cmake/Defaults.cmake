@@ -22,3 +22,10 @@ if(IMPEL_SANITIZER)
 endif()
 
 find_package(Threads REQUIRED)
+
+# add_layer(FOLDER LIBRARY...) makes the library impel_FOLDER of the folder's sources.
+function(add_layer folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_library(impel_${folder} STATIC ${sources})
+  target_link_libraries(impel_${folder} PUBLIC ${ARGN})
+endfunction()

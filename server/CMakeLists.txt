@@ -1,17 +1,10 @@
-# The impel program. Its folders are listed from the lowest layer up, and each includes only those before it.
+# The impel program. .ci/layers.txt says which folder may use which.
 find_package(Boost 1.81 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.82)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
-
-# add_layer(FOLDER LIBRARY...) makes the library impel_FOLDER of the folder's sources.
-function(add_layer folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
-  add_library(impel_${folder} STATIC ${sources})
-  target_link_libraries(impel_${folder} PUBLIC ${ARGN})
-endfunction()
 
 add_layer(base impel_input)
 add_layer(service impel_base impel_compare impel_trace PkgConfig::prometheus)

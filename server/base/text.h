@@ -1,18 +1,16 @@
 // Setting values as text, safely whatever a user put in them.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "workloads/input/json.h"
 
 namespace impel {
 
 // `text` with its control characters escaped, so that it cannot steer a terminal or forge a line.
 [[nodiscard]] std::string printable(std::string_view text);
-
-// Valid even if a string in it is not UTF-8. Without an indent it is one line.
-[[nodiscard]] std::string json_text(const nlohmann::json& value, int indent = -1);
 
 // Rows of text in aligned columns.
 class TextTable {

@@ -2,15 +2,17 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
 #include <system_error>
 
 #include "server/base/files.h"
-#include "server/base/units.h"
 #include "server/cli/interrupt.h"
 #include "server/cli/options.h"
 #include "server/cli/progress.h"
 #include "server/report/report.h"
+#include "workloads/input/json.h"
+#include "workloads/input/units.h"
+#include "workloads/run/runtimes.h"
+#include "workloads/run/workload.h"
 
 namespace impel {
 namespace {
@@ -20,12 +22,7 @@ class CompareCommand final : public Command {
   std::vector<Option> options() override {
     std::vector<Option> all{
         {"WORKLOAD", "", "Built-in names, scenario files or traces", &workloads_, true},
-        {"--policies,--policy", "A,B", "Growth policies; all of them if nothing else varies",
-         &options_.policies},
         {"--runtimes,--runtime", "A,B", "Names from `impel list`, or paths of libraries", &runtimes_},
-        {"--invalidations,--invalidation", "A,B", "Invalidation modes", &options_.invalidations},
-        {"--associations", "A,B", "Association tables", &options_.associations},
-        {"--rcus,--rcu", "A,B", "Reclamation schemes", &options_.rcus},
         {"--threads", "N,M", "Numbers of senders", &threads_},
         {"--counts-only", "", "Run only the exact tier", &options_.counts_only},
         {"--baseline", "FILE", "Fail if a gated count is above this file's", &baseline_},
@@ -52,6 +49,14 @@ class CompareCommand final : public Command {
         {"--junit", "FILE", "Write each check as a test case", &junit_},
         {"--html", "FILE", "Write a page with charts; also measures scaling over threads", &html_},
     };
+    for (std::size_t i = 0; i < kRuntimeOptions.size(); ++i) {
+      const std::string key = kRuntimeOptions[i].key, plural = kRuntimeOptions[i].plural;
+      all.insert(all.begin() + 1 + static_cast<std::ptrdiff_t>(i),
+                 {"--" + plural + (key == plural ? "" : ",--" + key), "A,B",
+                  fmt::format("Each {} to compare{}", kRuntimeOptions[i].noun,
+                              i == 0 ? "; all of them if nothing else varies" : ""),
+                  &options_.choices[i]});
+    }
     remote_.add_to(all, "Measure on this server, as one entry of its queue");
     limits_.add_to(all);
     return all;

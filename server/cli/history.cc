@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "server/base/text.h"
-#include "server/base/units.h"
 #include "server/cli/options.h"
 #include "server/service/run_store.h"
+#include "workloads/input/units.h"
 
 namespace impel {
 namespace {

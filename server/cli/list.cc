@@ -29,13 +29,12 @@ std::string describe(const json& catalog) {
   std::map<std::string, json> workloads;
   for (const json& workload : catalog.at("workloads")) workloads[workload.at("kind")].push_back(workload);
   const json& own = catalog.at("runtimes").at(0);
-  std::string text =
-      section("Scenarios", workloads["scenario"], false) +
-      section("Traces of real programs", workloads["trace"], false) +
-      section("Cache policies (--policy NAME, or NAME:PARAMETER=VALUE)", own.at("policies"), true) +
-      section("Invalidation (--invalidation)", own.at("invalidations"), true) +
-      section("Association tables (--associations)", own.at("associations"), true) +
-      section("Runtimes (--runtime)", catalog.at("runtimes"), true);
+  std::string text = section("Scenarios", workloads["scenario"], false) +
+                     section("Traces of real programs", workloads["trace"], false);
+  for (const RuntimeOption& option : kRuntimeOptions) {
+    if (option.heading) text += section(option.heading, own.at(option.plural), true);
+  }
+  text += section("Runtimes (--runtime)", catalog.at("runtimes"), true);
   text.pop_back();
   return text;
 }

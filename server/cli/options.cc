@@ -7,8 +7,8 @@
 #include <cstdlib>
 
 #include "server/base/files.h"
-#include "server/base/units.h"
 #include "workloads/input/spelling.h"
+#include "workloads/input/units.h"
 
 namespace impel {
 namespace {
@@ -44,6 +44,11 @@ std::optional<std::string> find_token(const std::optional<std::string>& file) {
   }
   const auto token = variable("IMPEL_TOKEN");
   return token ? std::optional{checked_token(*token, "IMPEL_TOKEN")} : std::nullopt;
+}
+
+void add_runtime_flags(std::vector<Option>& flags, RuntimeOptions& values) {
+  for (const RuntimeOption& option : kRuntimeOptions)
+    flags.push_back({fmt::format("--{}", option.key), "NAME", option.help, &(values.*option.value)});
 }
 
 void LimitOptions::add_to(std::vector<Option>& options) {

@@ -4,7 +4,7 @@
 #include "server/cli/commands.h"
 #include "server/cli/output.h"
 #include "server/http/remote.h"
-#include "workloads/run/run_request.h"
+#include "workloads/model/run_request.h"
 
 namespace impel {
 
@@ -13,6 +13,9 @@ namespace impel {
 
 // The bearer token in `file`, or else in IMPEL_TOKEN, if there is one. Throws InputError.
 [[nodiscard]] std::optional<std::string> find_token(const std::optional<std::string>& file);
+
+// --policy and its fellows, for a command that takes one value of each.
+void add_runtime_flags(std::vector<Option>& flags, RuntimeOptions& values);
 
 // The flags that bound a run.
 struct LimitOptions {

@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <sstream>
 
-#include "server/base/units.h"
 #include "workloads/input/spelling.h"
+#include "workloads/input/units.h"
 
 namespace impel {
 namespace {

@@ -7,8 +7,8 @@
 
 #include <cmath>
 #include "server/base/text.h"
-#include "server/base/units.h"
 #include "server/service/timeline.h"
+#include "workloads/input/units.h"
 
 namespace impel {
 namespace {

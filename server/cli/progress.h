@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "workloads/compare/compare.h"
-#include "workloads/run/sample.h"
+#include "workloads/model/sample.h"
 
 namespace impel {
 

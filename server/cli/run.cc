@@ -7,7 +7,9 @@
 #include "server/cli/options.h"
 #include "server/cli/progress.h"
 #include "server/report/run_summary.h"
+#include "workloads/run/runtimes.h"
 #include "workloads/run/supervisor.h"
+#include "workloads/run/workload.h"
 
 namespace impel {
 namespace {
@@ -30,10 +32,6 @@ class RunCommand final : public Command {
   std::vector<Option> options() override {
     std::vector<Option> options{
         {"WORKLOAD", "", "A name from `impel list`, a scenario file or a trace", &workload_, true},
-        {"--policy", "NAME", "Cache growth policy, with any parameters: rehash:initial=8", &policy_},
-        {"--invalidation", "NAME", "What a change to methods removes from the caches", &invalidation_},
-        {"--associations", "NAME", "Where associated objects are kept", &associations_},
-        {"--rcu", "NAME", "How retired tables are reclaimed: rseq or epoch", &rcu_},
         {"--runtime", "NAME|PATH", "The runtime to measure (default impel)", &runtime_},
         {"--threads", "N", "Sending threads; other roles keep their counts",
          read_into(threads_, parse_small_whole)},
@@ -42,6 +40,7 @@ class RunCommand final : public Command {
         {"--seed", "N", "Seed of the workload's random choices", &seed_},
         {"--json", "FILE", "Write the result there; - is standard output", &json_file_},
     };
+    add_runtime_flags(options, choices_);
     remote_.add_to(options, "Run it on this server");
     limits_.add_to(options);
     return options;
@@ -64,10 +63,7 @@ class RunCommand final : public Command {
     const RuntimeRegistry runtimes;
     RunRequest request{.workload = load_workload(workload_),
                        .runtime = runtime_ ? runtimes.resolve(*runtime_) : runtimes.default_runtime(),
-                       .policy = policy_.value_or(""),
-                       .invalidation = invalidation_.value_or(""),
-                       .associations = associations_.value_or(""),
-                       .rcu = rcu_.value_or(""),
+                       .options = choices_,
                        .threads = threads_,
                        .duration = duration_,
                        .passes = passes_,
@@ -84,12 +80,11 @@ class RunCommand final : public Command {
       if (value) order[key] = *value;
     };
     set("runtime", runtime_);
-    set("policy", policy_);
-    set("invalidation", invalidation_);
-    set("associations", associations_);
-    set("rcu", rcu_);
+    for (const RuntimeOption& option : kRuntimeOptions) {
+      if (!(choices_.*option.value).empty()) order[option.key] = choices_.*option.value;
+    }
     set("threads", threads_);
-    if (duration_) order["duration"] = format_duration(*duration_);
+    set("duration", duration_);
     set("passes", passes_);
     set("seed", seed_);
     RunProgress progress;
@@ -100,7 +95,8 @@ class RunCommand final : public Command {
   }
 
   std::string workload_;
-  std::optional<std::string> policy_, invalidation_, associations_, rcu_, runtime_, json_file_;
+  RuntimeOptions choices_;
+  std::optional<std::string> runtime_, json_file_;
   std::optional<unsigned> threads_;
   std::optional<Duration> duration_;
   std::optional<std::uint64_t> passes_, seed_;

@@ -7,11 +7,11 @@
 #include <mutex>
 
 #include "server/base/log.h"
-#include "server/base/units.h"
 #include "server/cli/interrupt.h"
 #include "server/cli/options.h"
 #include "server/http/router.h"
 #include "workloads/input/spelling.h"
+#include "workloads/input/units.h"
 
 namespace impel {
 namespace {

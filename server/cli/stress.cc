@@ -5,13 +5,13 @@
 #include <thread>
 
 #include "server/base/text.h"
-#include "server/base/units.h"
-#include "server/cli/commands.h"
 #include "server/cli/interrupt.h"
-#include "server/cli/output.h"
+#include "server/cli/options.h"
 #include "server/report/stress_report.h"
 #include "workloads/input/spelling.h"
-#include "workloads/run/run_request.h"
+#include "workloads/input/units.h"
+#include "workloads/run/runtimes.h"
+#include "workloads/run/supervisor.h"
 #include "workloads/stress/catalog.h"
 #include "workloads/stress/stress.h"
 
@@ -20,15 +20,6 @@ namespace {
 
 constexpr std::uint64_t kMostSenders = 256;
 constexpr Duration kShortestHangTimeout = std::chrono::seconds{1};
-
-// One of Impel's options, which rounds vary unless it is pinned.
-struct Pin {
-  const char* flag;
-  const char* variable;
-  std::string RunRequest::* field;
-  const char* help;
-  std::optional<std::string> value;
-};
 
 std::vector<std::size_t> scenarios_named(const std::vector<std::string>& wanted) {
   std::vector<std::string> names;
@@ -51,7 +42,7 @@ class StressCommand final : public Command {
         {"--scenario", "NAME,...", "Only these scenarios", &scenarios_},
         {"--seed", "N", "The first turn's seed (default: a fresh one)", &seed_},
         {"--threads", "N", "Sending threads (default: twice the cores, and at least 4)", &threads_}};
-    for (Pin& pin : pins_) options.push_back({pin.flag, "NAME", pin.help, &pin.value});
+    add_runtime_flags(options, pinned_);
     options.insert(options.end(),
                    {{"--hang-timeout", "TIME", "No progress for this long is a hang (default 5s)",
                      read_into(hang_timeout_, parse_duration)},
@@ -115,35 +106,29 @@ class StressCommand final : public Command {
 
   // Has the runtime check the options, as it would for a run. Returns the reclamation scheme in force.
   std::string pin_options(const Runtime& runtime, StressSetting& setting) const {
-    RunRequest trial{.workload = builtin_workload("hot"), .runtime = runtime};
-    for (const Pin& pin : pins_) trial.*pin.field = pin.value.value_or("");
-    trial = completed(std::move(trial));
-    for (const Pin& pin : pins_) {
-      const char* inherited = std::getenv(pin.variable);
-      if (trial.*pin.field == kNoChoice || (!pin.value && (inherited == nullptr || *inherited == '\0')))
-        continue;
-      setting.variables[pin.variable] = trial.*pin.field;
+    const RuntimeOptions in_force = describe_runtime(runtime, pinned_).in_force;
+    for (const RuntimeOption& option : kRuntimeOptions) {
+      const char* inherited = std::getenv(option.variable);
+      const bool is_pinned = !(pinned_.*option.value).empty() || (inherited != nullptr && *inherited != '\0');
+      if (is_pinned && in_force.*option.value != kNoChoice)
+        setting.variables[option.variable] = in_force.*option.value;
     }
-    return trial.rcu;
+    return in_force.rcu;
   }
 
   [[nodiscard]] std::vector<std::string> flags_to_repeat(const StressSetting& setting) const {
     std::vector<std::string> words{"--threads", std::to_string(setting.senders)};
     if (runtime_) words.insert(words.end(), {"--runtime", *runtime_});
-    for (const Pin& pin : pins_) {
-      const auto pinned = setting.variables.find(pin.variable);
-      if (pinned != setting.variables.end()) words.insert(words.end(), {pin.flag, pinned->second});
+    for (const RuntimeOption& option : kRuntimeOptions) {
+      const auto pinned = setting.variables.find(option.variable);
+      if (pinned != setting.variables.end())
+        words.insert(words.end(), {fmt::format("--{}", option.key), pinned->second});
     }
     if (hang_timeout_) words.insert(words.end(), {"--hang-timeout", format_duration(setting.hang_timeout)});
     return words;
   }
 
-  std::array<Pin, 4> pins_{{
-      {"--policy", "IMPEL_CACHE_POLICY", &RunRequest::policy, "Only this growth policy (default: all)"},
-      {"--invalidation", "IMPEL_INVALIDATION", &RunRequest::invalidation, "Only this mode (default: all)"},
-      {"--associations", "IMPEL_ASSOCIATIONS", &RunRequest::associations, "Only this table (default: all)"},
-      {"--rcu", "IMPEL_RCU", &RunRequest::rcu, "How retired tables are reclaimed: rseq or epoch"},
-  }};
+  RuntimeOptions pinned_;  // rounds vary the others
   Duration duration_ = std::chrono::seconds{30};
   std::optional<Duration> hang_timeout_;
   std::optional<std::string> runtime_, json_file_;

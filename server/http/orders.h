@@ -3,16 +3,16 @@
 #pragma once
 
 #include <memory>
-#include "server/http/json_body.h"
+
 #include "server/service/service.h"
+#include "workloads/input/document.h"
 
 namespace impel {
 
-[[nodiscard]] std::unique_ptr<QueueJob> read_run_order(const nlohmann::json& body, Service& service);
-[[nodiscard]] std::unique_ptr<QueueJob> read_comparison_order(const nlohmann::json& body, Service& service);
+[[nodiscard]] std::unique_ptr<QueueJob> read_run_order(const Document& body, Service& service);
+[[nodiscard]] std::unique_ptr<QueueJob> read_comparison_order(const Document& body, Service& service);
 
 // The first step of read_run_order(), which starts no worker.
-[[nodiscard]] RunRequest read_run_body(const nlohmann::json& body, const Catalog& catalog,
-                                       TraceStore& traces);
+[[nodiscard]] RunRequest read_run_body(const Document& body, const Catalog& catalog, TraceStore& traces);
 
 }  // namespace impel

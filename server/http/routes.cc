@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include "server/base/text.h"
-#include "server/base/units.h"
 #include "server/http/orders.h"
 #include "server/service/timeline.h"
-#include "workloads/embedded_file.h"
+#include "workloads/input/embedded_file.h"
 #include "workloads/input/spelling.h"
+#include "workloads/input/units.h"
 #include "workloads/trace/trace.h"
 
 namespace impel {
@@ -26,7 +26,7 @@ Refusal no_such_run(const Call& call) {
 
 template <auto read_order>
 Response submit(Call& call) {
-  const json body = parse_json_body(call.request.body, call.limits.nesting);
+  const Document body = parse_json(call.request.body, "", call.limits.nesting);
   call.service.queue.check_room();  // before checking the order, which starts a worker
   const RunQueue::Ticket ticket = call.service.queue.submit(read_order(body, call.service));
   json answer = ticket.record;

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "server/report/outline.h"
-#include "workloads/embedded_file.h"
+#include "workloads/input/embedded_file.h"
+#include "workloads/input/json.h"
 #include "workloads/trace/builder.h"
 
 namespace impel {
@@ -14,8 +14,6 @@ namespace impel {
 std::span<const EmbeddedFile> embedded_report_files();
 
 namespace {
-
-using Json = nlohmann::json;
 
 std::string_view embedded(std::string_view name) {
   return std::ranges::find(embedded_report_files(), name, &EmbeddedFile::name)->bytes;
@@ -60,8 +58,10 @@ Json tail_of(const Histogram& histogram) {
 Json scaling_of(const Row& row) {
   Json points = Json::array();
   for (const auto& [threads, rate] : row.scaling) {
-    points.push_back(
-        {{"x", threads}, {"y", rate.median / 1e6}, {"low", rate.low / 1e6}, {"high", rate.high / 1e6}});
+    points.push_back({{"x", threads},
+                      {"y", rate.median / 1e6},
+                      {"low", rate.lower_quartile / 1e6},
+                      {"high", rate.upper_quartile / 1e6}});
   }
   return points;
 }

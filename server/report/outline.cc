@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "server/base/units.h"
 #include "workloads/compare/metrics.h"
+#include "workloads/input/units.h"
 #include "workloads/trace/builder.h"
 
 namespace impel {
@@ -43,14 +43,15 @@ Outline::Table counts_table(std::span<const Row> sides) {
 
 std::vector<Cell> timing_cells(const Measurement& measurement) {
   const Quartiles& ns = measurement.ns;
-  std::vector<Cell> cells{{format_ns(ns.median), Style::number},
-                          {fmt::format("{} to {}", format_ns(ns.low), format_ns(ns.high)), Style::number}};
+  std::vector<Cell> cells{
+      {format_ns(ns.median), Style::number},
+      {fmt::format("{} to {}", format_ns(ns.lower_quartile), format_ns(ns.upper_quartile)), Style::number}};
   if (const auto& judgement = measurement.judgement) {
     constexpr std::array kVerdictStyles{Style::unsure, Style::words, Style::good, Style::bad};
     cells.push_back({fmt::format("{:.3f}", judgement->ratio), Style::number});
     cells.push_back({format_interval(*judgement), Style::number});
     cells.push_back(
-        {verdict_name(judgement->verdict), kVerdictStyles[static_cast<std::size_t>(judgement->verdict)]});
+        {name_of(judgement->verdict), kVerdictStyles[static_cast<std::size_t>(judgement->verdict)]});
   }
   return cells;
 }
@@ -175,12 +176,7 @@ std::vector<Outline::Table> class_tables(const Row& row) {
 }
 
 std::string metric_title(std::string_view name) {
-  const auto* metric = std::ranges::find(kMetrics, name, &Metric::name);
-  return std::string{metric == kMetrics.end() ? name : metric->title};
-}
-
-std::string verdict_name(Verdict verdict) {
-  return std::string{kVerdictNames[static_cast<std::size_t>(verdict)]};
+  return std::string{find_metric(name) ? find_metric(name)->title : name};
 }
 
 std::string format_interval(const Judgement& judgement) {

@@ -46,7 +46,6 @@ struct Outline {
 [[nodiscard]] std::vector<Outline::Table> class_tables(const Row& row);
 
 [[nodiscard]] std::string metric_title(std::string_view name);
-[[nodiscard]] std::string verdict_name(Verdict verdict);
 [[nodiscard]] std::string format_interval(const Judgement& judgement);
 
 // Safe between the tags and in the quoted attributes of HTML and XML.

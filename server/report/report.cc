@@ -14,8 +14,7 @@ using Outcome = Check::Outcome;
 using Kind = BaselineFinding::Kind;
 
 Check check_answers(const Row& row) {
-  const bool passed = row.failures.empty() && row.violations == 0;
-  return {row.workload, row.side, "correctness", passed ? Outcome::passed : Outcome::failed,
+  return {row.workload, row.side, "correctness", row.passed() ? Outcome::passed : Outcome::failed,
           fmt::format("{}", fmt::join(row.failures, "; "))};
 }
 
@@ -46,7 +45,7 @@ Check check_timing(const Row& row, const Metric& metric, bool fail_if_slower) {
     return check;
   }
   const Judgement& judgement = *measurement->judgement;
-  check.detail = fmt::format("{}, at {:.3f} times the first side ({})", verdict_name(judgement.verdict),
+  check.detail = fmt::format("{}, at {:.3f} times the first side ({})", name_of(judgement.verdict),
                              judgement.ratio, format_interval(judgement));
   if (judgement.verdict == Verdict::inconclusive) {
     check.outcome = Outcome::unanswered;

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "server/base/text.h"
-#include "server/base/units.h"
+#include "workloads/input/units.h"
 
 namespace impel {
 namespace {
@@ -32,8 +32,7 @@ std::string heading(const Result& result) {
       counted(result.threads, "sender", "senders"),
       result.passes ? counted(*result.passes, "pass", "passes") : format_time(result.duration_seconds),
       result.seed);
-  text += fmt::format("{}, policy {}, invalidation {}, associations {}, rcu {}\n", result.dispatch,
-                      result.policy, result.invalidation, result.associations, result.rcu);
+  text += fmt::format("{}, {}\n", result.dispatch, describe_options(result.options));
   return text;
 }
 

@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "server/base/text.h"
-#include "server/base/units.h"
+#include "workloads/input/units.h"
 #include "workloads/measure/machine.h"
-#include "workloads/run/run_request.h"
+#include "workloads/model/run_request.h"
 #include "workloads/stress/catalog.h"
 
 namespace impel {

@@ -2,23 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "workloads/input/input_error.h"
+#include "workloads/input/json.h"
 #include "workloads/input/spelling.h"
+#include "workloads/run/supervisor.h"
 
 namespace impel {
 namespace {
 
 using nlohmann::json;
-
-json describe_choices(const std::vector<Choice>& choices) {
-  json list = json::array();
-  for (const Choice& choice : choices) {
-    list.push_back({{"name", choice.name}, {"summary", choice.summary}, {"parameters", choice.parameters}});
-  }
-  return list;
-}
 
 json describe_entry(const Runtime& runtime) {
   json entry{{"name", runtime.name}, {"summary", runtime.summary}};
@@ -28,9 +20,9 @@ json describe_entry(const Runtime& runtime) {
   } catch (const InputError& error) {
     entry["error"] = error.what();
   }
-  entry["policies"] = describe_choices(description.policies);
-  entry["invalidations"] = describe_choices(description.invalidations);
-  entry["associations"] = describe_choices(description.association_tables);
+  for (const RuntimeOption& option : kRuntimeOptions) {
+    if (option.heading) entry[option.plural] = description.choices[option.plural];
+  }
   return entry;
 }
 

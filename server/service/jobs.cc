@@ -39,16 +39,12 @@ class RunJob final : public QueueJob {
   const char* kind() const override { return "run"; }
 
   nlohmann::json describe() const override {
-    nlohmann::json json{{"scenario", request_.workload.name},
-                        {"runtime", request_.runtime.name},
-                        {"policy", request_.policy},
-                        {"invalidation", request_.invalidation},
-                        {"associations", request_.associations},
-                        {"rcu", request_.rcu}};
-    if (request_.threads) json["threads"] = *request_.threads;
-    if (request_.duration) json["duration"] = format_duration(*request_.duration);
-    if (request_.passes) json["passes"] = *request_.passes;
-    if (request_.seed) json["seed"] = *request_.seed;
+    Json json{{"scenario", request_.workload.name}, {"runtime", request_.runtime.name}};
+    write_members(json, request_.options);
+    if (request_.threads) json["threads"] = request_.threads;
+    if (request_.duration) json["duration"] = request_.duration;
+    if (request_.passes) json["passes"] = request_.passes;
+    if (request_.seed) json["seed"] = request_.seed;
     return json;
   }
 

@@ -8,8 +8,8 @@
 #include <optional>
 #include <string>
 #include <vector>
-#include "workloads/run/result.h"
-#include "workloads/run/run_request.h"
+#include "workloads/model/result.h"
+#include "workloads/model/run_request.h"
 
 namespace impel {
 

@@ -140,14 +140,13 @@ const LastRunGauge kLastRunGauges[] = {
 }  // namespace
 
 Labels labels_of(const RunRequest& request) {
-  return {{"scenario", request.workload.name},
-          {"digest", request.workload.digest},
-          {"runtime", request.runtime.name},
-          {"policy", request.policy},
-          {"invalidation", request.invalidation},
-          {"associations", request.associations},
-          {"rcu", request.rcu},
-          {"threads", std::to_string(request.threads.value_or(1))}};
+  Labels labels{{"scenario", request.workload.name},
+                {"digest", request.workload.digest},
+                {"runtime", request.runtime.name}};
+  for (const RuntimeOption& option : kRuntimeOptions)
+    labels.push_back({option.key, request.options.*option.value});
+  labels.push_back({"threads", std::to_string(request.threads.value_or(1))});
+  return labels;
 }
 
 prometheus::ClientMetric plain_metric(double value, Labels labels) {
@@ -155,7 +154,7 @@ prometheus::ClientMetric plain_metric(double value, Labels labels) {
 }
 
 Series::Series(const RunRequest& request) : labels_(labels_of(request)) {
-  if (request.policy != kNoChoice) cache_.emplace();
+  if (request.options.policy != kNoChoice) cache_.emplace();
 }
 
 void Series::add(const Sample& sample) {

@@ -9,7 +9,7 @@
 #include "server/service/run_queue.h"
 #include "server/service/run_store.h"
 #include "server/service/trace_store.h"
-#include "workloads/run/run_request.h"
+#include "workloads/model/run_request.h"
 
 namespace impel {
 

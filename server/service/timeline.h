@@ -3,7 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <vector>
 
-#include "workloads/run/sample.h"
+#include "workloads/model/sample.h"
 
 namespace impel {
 

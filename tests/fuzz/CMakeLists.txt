@@ -6,7 +6,7 @@ if(IMPEL_SANITIZER MATCHES address)
   foreach(parser impel_input impel_scenario impel_trace)
     target_compile_options(${parser} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
-  set_property(SOURCE ../../server/http/json_body.cc ../../server/http/orders.cc TARGET_DIRECTORY impel_http
+  set_property(SOURCE ../../server/http/orders.cc TARGET_DIRECTORY impel_http
                APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endif()
 

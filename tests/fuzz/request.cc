@@ -7,7 +7,7 @@ void impel::fuzz(std::string_view input) {
   static const DataDirectory directory{std::nullopt};
   static TraceStore traces{directory.traces(), 0};
 
-  const Workload workload = read_run_body(parse_json_body(input, 16), catalog, traces).workload;
+  const Workload workload = read_run_body(parse_json(input, "", 16), catalog, traces).workload;
   if (workload.kind != Workload::Kind::scenario) return;
   // This is how the worker gets it, so a refusal here would be a run that was accepted and cannot start.
   try {

@@ -1,12 +1,12 @@
 #include <gmock/gmock.h>
 
 #include "server/base/text.h"
-#include "server/base/units.h"
 #include "server/http/http_client.h"
 #include "server/http/message.h"
 #include "server/service/event_feed.h"
 #include "server/service/timeline.h"
 #include "workloads/input/input_error.h"
+#include "workloads/input/units.h"
 
 namespace impel {
 namespace {

@@ -42,7 +42,10 @@ def test_bad_input_names_the_place_and_the_cure(server, build):
     assert "/v1/runs" in server.get("/v1/run", status=404).error
     for key in ["policies", "invalidations", "associations", "rcus"]:
         order = {"workloads": [{"scenario": "hot"}], "options": {key: [""]}}
-        assert "a name is needed" in server.call("POST", "/v1/comparisons", order, status=400).error
+        assert (
+            f'"options.{key}[0]" must be a name'
+            in server.call("POST", "/v1/comparisons", order, status=400).error
+        )
     assert server.get("/v1/runs").json == {"runs": []}
 
 

@@ -5,8 +5,9 @@
 #include <random>
 
 #include "workloads/compare/baseline.h"
-#include "workloads/compare/collector.h"
+#include "workloads/compare/compare.h"
 #include "workloads/compare/statistics.h"
+#include "workloads/input/fields.h"
 #include "workloads/input/input_error.h"
 
 namespace impel {
@@ -84,10 +85,10 @@ TEST(Judge, HoldsItsLevelAndItsPowerUnderHeavyTails) {
 
 TEST(Blocks, SlowRunsGetFewerUnlessANumberWasGiven) {
   using std::chrono::milliseconds;
-  EXPECT_EQ(settle_blocks({}, 2, milliseconds{40}), 50U);
-  EXPECT_EQ(settle_blocks({}, 2, milliseconds{350}), 20U);
-  EXPECT_EQ(settle_blocks({}, 2, milliseconds{5000}), 12U);
-  EXPECT_EQ(settle_blocks({}, 1000, milliseconds{5000}), 16U);
+  EXPECT_EQ(settle_blocks({.fits_blocks_to_speed = true}, 2, milliseconds{40}), 50U);
+  EXPECT_EQ(settle_blocks({.fits_blocks_to_speed = true}, 2, milliseconds{350}), 20U);
+  EXPECT_EQ(settle_blocks({.fits_blocks_to_speed = true}, 2, milliseconds{5000}), 12U);
+  EXPECT_EQ(settle_blocks({.fits_blocks_to_speed = true}, 1000, milliseconds{5000}), 16U);
   EXPECT_EQ(settle_blocks({.blocks = 200}, 2, milliseconds{5000}), 200U);
   EXPECT_THROW(std::ignore = settle_blocks({.blocks = 6}, 2, milliseconds{40}), InputError);
 }
@@ -100,18 +101,48 @@ Result timed(double cost_ns, double latency_ns) {
   return result;
 }
 
-// Two sides over ten blocks. `second` makes the second side's result for a block.
-Comparison collect(auto second) {
-  const ComparisonPlan plan{.sides = 2, .rows = {{"a"}, {"b"}}, .blocks = 10};
-  RowCollector collector{plan};
-  for (int block = 0; block < 10; ++block) {
-    collector.add_timing(0, timed(2 + block, 30));
-    collector.add_timing(1, second(block));
+// Two sides over ten blocks, whose results come from a function of the block.
+class ScriptedRunner final : public Runner {
+ public:
+  using Script = std::function<Result(int)>;
+  ScriptedRunner(Script first, Script second) : scripts_{std::move(first), std::move(second)} {}
+
+  std::vector<TimedRun> time_block(const std::vector<std::size_t>& rows) override {
+    std::vector<TimedRun> runs;
+    for (const std::size_t row : rows)
+      runs.push_back({scripts_[row](block_), values_of(scripts_[row](block_))});
+    ++block_;
+    return runs;
   }
-  return std::move(collector).finish({});
+
+ private:
+  Script scripts_[2];
+  int block_ = 0;
+};
+
+const ComparisonPlan kTwoSides{.sides = 2, .rows = {{{.side = "a"}}, {{.side = "b"}}}, .blocks = 10};
+
+Comparison collect(
+    ScriptedRunner::Script second,
+    ScriptedRunner::Script first = [](int block) { return timed(2 + block, 30); }) {
+  ScriptedRunner runner{std::move(first), std::move(second)};
+  return judge(kTwoSides, observe(kTwoSides, runner));
 }
 
-TEST(RowCollector, PairsByBlockAndIgnoresOneTimerStep) {
+TEST(Observations, AreJudgedTheSameAfterTheyAndThePlanWereSaved) {
+  ScriptedRunner runner{[](int block) { return timed(2 + block, 30); },
+                        [](int block) { return timed(3 + block, 60); }};
+  Observations seen = observe(kTwoSides, runner);
+  seen.add_counts(1, {.counts = {.sends = 7}, .cache = CacheCounts{.misses = 3}, .failures = {"trouble"}});
+  seen.add_scaling(1, {.threads = 2, .sends_per_second = 5});
+  const auto saved = [](const Json& json) { return Json::parse(json.dump()); };
+  const Json judged = judge(saved(kTwoSides).get<ComparisonPlan>(), saved(seen).get<Observations>());
+  EXPECT_EQ(judged, Json(judge(kTwoSides, seen)));
+  EXPECT_EQ(judged["rows"][1]["misses"], 3);
+  EXPECT_EQ(judged["rows"][1]["measurements"][0]["judgement"]["verdict"], "slower");
+}
+
+TEST(Observations, PairsByBlockAndIgnoresOneTimerStep) {
   const auto comparison = collect([](int block) { return timed(1.1 * (2 + block), 40); });
   EXPECT_FALSE(comparison.rows[0].measurements[0].judgement.has_value());
   const auto& measurements = comparison.rows[1].measurements;
@@ -126,12 +157,12 @@ TEST(Metric, CostLeavesOutPreemptedBatchesUnlessTheRunIsFromCold) {
   Result result;
   for (int batch = 0; batch < 100; ++batch)
     result.timings[Instrument::cost].record(batch < 97 ? 4000 : 904'000);
-  EXPECT_NEAR(kMetrics[0].nanoseconds(result).value(), 4, 0.04);
+  EXPECT_NEAR(values_of(result).at("cost"), 4, 0.04);
   result.passes = 1;
-  EXPECT_NEAR(kMetrics[0].nanoseconds(result).value(), 31, 1e-6);
+  EXPECT_NEAR(values_of(result).at("cost"), 31, 1e-6);
 }
 
-TEST(RowCollector, OneWrongAnswerFailsAndOneStarvedRunDoesNot) {
+TEST(Observations, OneWrongAnswerFailsAndOneStarvedRunDoesNot) {
   const auto failing = [](int runs, std::uint64_t violations) {
     return collect([=](int block) {
       Result result = timed(2, 30);
@@ -146,7 +177,7 @@ TEST(RowCollector, OneWrongAnswerFailsAndOneStarvedRunDoesNot) {
   EXPECT_THAT(failing(1, 0).rows[1].notes, testing::ElementsAre("trouble (1 of 10 runs failed)"));
 }
 
-TEST(RowCollector, OnlyRunsThatMeasuredAThresholdVoteOnIt) {
+TEST(Observations, OnlyRunsThatMeasuredAThresholdVoteOnIt) {
   const auto comparison = collect([](int block) {
     Result result = timed(2, 30);
     result.limitations = {{"threshold max_weak_p50"}};
@@ -158,15 +189,12 @@ TEST(RowCollector, OnlyRunsThatMeasuredAThresholdVoteOnIt) {
   EXPECT_THAT(comparison.rows[1].skipped_thresholds, testing::ElementsAre("max_weak_p50"));
 }
 
-TEST(RowCollector, AReadingOfZeroIsAValue) {
+TEST(Observations, AReadingOfZeroIsAValue) {
   const auto latency = [](double first_ns, double second_ns) {
-    const ComparisonPlan plan{.sides = 2, .rows = {{"a"}, {"b"}}, .blocks = 10};
-    RowCollector collector{plan};
-    for (int block = 0; block < 10; ++block) {
-      collector.add_timing(0, timed(2, first_ns));
-      collector.add_timing(1, timed(2, second_ns));
-    }
-    return std::move(collector).finish({}).rows[1].measurements.at(1).judgement.value();
+    return collect([=](int) { return timed(2, second_ns); }, [=](int) { return timed(2, first_ns); })
+        .rows[1]
+        .measurements.at(1)
+        .judgement.value();
   };
   EXPECT_EQ(latency(0, 0).verdict, Verdict::same);
   EXPECT_EQ(latency(0, 10).verdict, Verdict::same);
@@ -176,7 +204,7 @@ TEST(RowCollector, AReadingOfZeroIsAValue) {
 }
 
 TEST(Documents, CountsWithoutSendsAreStillCounts) {
-  const nlohmann::json json = Comparison{.rows = {{.counts = ExactCounts{.bytes = 64}}}};
+  const nlohmann::json json = Comparison{.rows = {{{}, ExactCounts{.bytes = 64}}}};
   EXPECT_EQ(json.get<Comparison>().rows[0].counts, ExactCounts{.bytes = 64});
 }
 
@@ -190,7 +218,11 @@ TEST(Documents, AComparisonSurvivesJsonAndWhatIsUnmeasuredIsNull) {
 }
 
 TEST(Documents, OptionsRefuseUnknownKeysAndWrongTypes) {
-  const auto read = [](const char* text) { return nlohmann::json::parse(text).get<CompareOptions>(); };
+  const auto read = [](const std::string& text) {
+    const Document body = parse_json(R"({"options": )" + text + "}", "");
+    Fields request{body, {"options"}};
+    return read_compare_options(request);
+  };
   EXPECT_EQ(read(R"({"duration": "2s"})").duration, std::chrono::seconds{2});
   EXPECT_THAT([&] { read(R"({"block": 9})"); }, testing::ThrowsMessage<InputError>(HasSubstr("\"blocks\"?")));
   EXPECT_THAT([&] { read(R"({"threads": [1, -2]})"); },
@@ -198,9 +230,8 @@ TEST(Documents, OptionsRefuseUnknownKeysAndWrongTypes) {
 }
 
 TEST(Baseline, JudgesMissesAndBytesAgainstTheTolerance) {
-  const Comparison before{
-      .rows = {
-          {.workload = "w", .workload_digest = "d", .policy = "p", .counts = {{1000, 100, 0, 0, 0, 640}}}}};
+  const Comparison before{.rows = {{{.workload = "w", .workload_digest = "d", .options = {"p", "i"}},
+                                    {{1000, 100, 0, 0, 0, 640}}}}};
   const Baseline baseline = parse_baseline(format_baseline(baseline_of(before)), "b");
   const auto kinds = [&](double tolerance, auto change) {
     Comparison after = before;
@@ -219,7 +250,7 @@ TEST(Baseline, JudgesMissesAndBytesAgainstTheTolerance) {
   EXPECT_EQ(kinds(0.07, [](Row& row) { row.counts->misses = 108; }), std::vector{Kind::regression});
   EXPECT_EQ(kinds(9, [](Row& row) { row.workload_digest = "e"; }), std::vector{Kind::mismatch});
   EXPECT_EQ(kinds(9, [](Row& row) { row.seed = 2; }), std::vector{Kind::mismatch});
-  EXPECT_EQ(kinds(9, [](Row& row) { row.policy = "q"; }), std::vector{Kind::mismatch});
+  EXPECT_EQ(kinds(9, [](Row& row) { row.options.policy = "q"; }), std::vector{Kind::mismatch});
 }
 
 }  // namespace

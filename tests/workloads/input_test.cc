@@ -7,7 +7,7 @@
 #include "tests/workloads/support.h"
 #include "workloads/input/duration.h"
 #include "workloads/input/spelling.h"
-#include "workloads/measure/recorder.h"
+#include "workloads/measure/tally.h"
 #include "workloads/plan/plan.h"
 #include "workloads/plan/random.h"
 
@@ -131,13 +131,13 @@ TEST(Scenario, BadInputNamesThePlaceAndTheCure) {
       {"duration = 5", "with its unit, in quotes"},
       {"duration = 5s", "my.toml:1:13: not valid TOML in \"duration = 5s\""},
       {"duration = '0s'", "must be longer than 0"},
-      {"seed = -1", "expected a whole number"},
+      {"seed = -1", "seed must be a whole number"},
       {"seed = 1979-05-27", "a date"},
       {"seed = 1\nSeed = 2", "given twice"},
       {"{\"seed\": 1, \"seed\": 2}", "given twice"},
       {"format = 2\nnovelty = 1", "2 is newer than this program"},
       {"name = \"a\\nb\"", "without control characters"},
-      {"classes.overrides = nan", "expected a number from 0 to 1"},
+      {"classes.overrides = nan", "must be a number from 0 to 1"},
       {"classes = {depth = 2, fan_out = [2, 2]}", "a list of 1, not of 2"},
       {"classes = {depth = 100, fan_out = 1000}", "more than 1000000 classes"},
       {"classes.methods = 0", "has a method"},

@@ -47,12 +47,15 @@ def test_runtimes_side_by_side(micro, monkeypatch, tmp_path):
     gcc, impel = both["sides"]
     pairs = zip(impel["value"]["values"], gcc["value"]["values"], strict=True)
     assert impel["ratio"]["median"] == pytest.approx(sorted(ours / theirs for ours, theirs in pairs)[1])
+    assert impel["judgement"]["ratio"] == pytest.approx(impel["ratio"]["median"])
+    assert impel["judgement"]["verdict"] == "inconclusive"  # three rounds can show nothing
     assert [side["value"] is None for side in only_impel["sides"]] == [True, False]
     assert "unsupported" in micro(*arguments)
 
 
 @pytest.mark.parametrize(
-    "flag", ["--benchmark_filter=absent", "--runtime=absent", "--benchmark_format=x", "--x"]
+    "flag",
+    ["--benchmark_filter=absent", "--runtime=absent", "--benchmark_format=x", "--x", "--runtimes=,impel"],
 )
 def test_measuring_nothing_is_an_error(micro, flag):
     micro(flag, code=2)

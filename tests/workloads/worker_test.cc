@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/workloads/support.h"
+#include "workloads/run/runtimes.h"
 #include "workloads/run/supervisor.h"
 
 namespace impel {
@@ -145,7 +146,7 @@ TEST(Exact, CountsRepeatUnderEitherSchemeAndFollowTheSeed) {
   const auto counts = [](std::uint64_t seed, const char* rcu) {
     RunRequest request = request_for(everything(), std::nullopt);
     request.seed = seed;
-    request.rcu = rcu;
+    request.options.rcu = rcu;
     const Result result = passing(request);
     EXPECT_GE(result.cache->probes, 50'000);
     EXPECT_EQ(result.counts.attaches, 500);
@@ -161,7 +162,7 @@ TEST(Exact, ATraceMissesAsWorkedOutByHand) {
   const Workload log = workload_from_bytes("- A Base a\n- A A b\n- A A c\n- A A d\n+ A Base a\n", "log");
   for (const auto& [policy, misses] : {std::pair{"rehash", 5}, {"always-grow", 8}}) {
     RunRequest request = request_for(log, std::nullopt);
-    request.policy = policy;
+    request.options.policy = policy;
     request.passes = 3;
     for (const bool counts_only : {true, false}) {
       request.counts_only = counts_only;
@@ -192,27 +193,29 @@ TEST(Peers, WhatTheyLackIsNullAndExplained) {
 }
 
 TEST(Request, IsCompletedAsTheResultWillSpellIt) {
-  RunRequest request{.workload = builtin_workload("cache-churn"), .policy = " Rehash:fill=0.5:initial=8"};
+  RunRequest request{.workload = builtin_workload("cache-churn"),
+                     .options = {.policy = " Rehash:fill=0.5:initial=8"}};
   request = completed(completed(request));
   EXPECT_EQ(request.threads, 2);
   EXPECT_EQ(request.duration, 3s);
-  EXPECT_EQ(request.invalidation, "selective");
-  EXPECT_THAT(request.policy, testing::StartsWith("rehash:"));
+  EXPECT_EQ(request.options.invalidation, "selective");
+  EXPECT_THAT(request.options.policy, testing::StartsWith("rehash:"));
   request.duration = 100ms;
-  EXPECT_EQ(passing(request).policy, request.policy);
-  EXPECT_GE(describe_runtime(request.runtime).policies.size(), 6);
+  EXPECT_EQ(passing(request).options.policy, request.options.policy);
+  EXPECT_GE(describe_runtime(request.runtime).choices.at("policies").size(), 6);
 }
 
 TEST(Request, IsRefusedWithTheCause) {
   const Workload hot = builtin_workload("hot"), trace = workload_from_bytes("- A A a\n", "log");
   const RuntimeRegistry runtimes;
   const std::pair<RunRequest, const char*> cases[] = {
-      {{.workload = hot, .policy = "rehsh"}, "did you mean \"rehash\""},
-      {{.workload = hot, .policy = "rehash:inital=8"}, "did you mean \"initial\""},
-      {{.workload = hot, .policy = "rehash:fill=7"}, "fill"},
-      {{.workload = hot, .invalidation = "flsh"}, "did you mean \"flush\""},
-      {{.workload = hot, .rcu = "epok"}, "did you mean \"epoch\""},
-      {{.workload = hot, .runtime = runtimes.find("gcc"), .policy = "rehash"}, "has no choice of policy"},
+      {{.workload = hot, .options = {.policy = "rehsh"}}, "did you mean \"rehash\""},
+      {{.workload = hot, .options = {.policy = "rehash:inital=8"}}, "did you mean \"initial\""},
+      {{.workload = hot, .options = {.policy = "rehash:fill=7"}}, "fill"},
+      {{.workload = hot, .options = {.invalidation = "flsh"}}, "did you mean \"flush\""},
+      {{.workload = hot, .options = {.rcu = "epok"}}, "did you mean \"epoch\""},
+      {{.workload = hot, .runtime = runtimes.find("gcc"), .options = {.policy = "rehash"}},
+       "has no choice of policy"},
       {{.workload = hot, .runtime = runtimes.resolve(IMPEL_FIXTURES "/scenario-v1.toml")},
        "cannot load the runtime"},
       {{.workload = hot, .runtime = {"m", "libm.so.6"}}, "is not an Objective-C runtime"},

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <set>
-#include <tuple>
 
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
@@ -21,13 +20,11 @@ constexpr std::pair<std::string_view, std::uint64_t ExactCounts::*> kComparedCou
     {"flushes", &ExactCounts::flushes},
     {"bytes", &ExactCounts::bytes}};
 
-auto key(const BaselineRow& row) { return std::tie(row.workload, row.policy, row.invalidation); }
-
 // By name, or else by content, since a workload's file may have been renamed.
 const BaselineRow* find_saved(const Baseline& baseline, const Row& row) {
   const BaselineRow* same_content = nullptr;
   for (const auto& saved : baseline) {
-    if (saved.policy != row.policy || saved.invalidation != row.invalidation) continue;
+    if (baseline_key(saved).second != baseline_key(row).second) continue;
     if (saved.workload == row.workload) return &saved;
     if (saved.workload_digest == row.workload_digest) same_content = &saved;
   }
@@ -35,10 +32,7 @@ const BaselineRow* find_saved(const Baseline& baseline, const Row& row) {
 }
 
 std::optional<std::string> mismatch(const BaselineRow* saved, const Row& row) {
-  if (saved == nullptr) {
-    return fmt::format("the baseline has no row for policy {} with {} invalidation", row.policy,
-                       row.invalidation);
-  }
+  if (saved == nullptr) return "the baseline has no row for " + baseline_key(row).second;
   if (saved->workload_digest != row.workload_digest)
     return "the workload has changed since the baseline was saved";
   if (saved->seed != row.seed)
@@ -67,19 +61,28 @@ void check_count(BaselineCheck& check, std::size_t row, std::string_view name, s
 
 }  // namespace
 
+std::pair<std::string, std::string> baseline_key(const RowIdentity& row) {
+  std::string options;
+  for (const RuntimeOption& option : kRuntimeOptions) {
+    if (option.effect != RuntimeOption::Effect::on_counts) continue;
+    options += fmt::format("{}{} {}", options.empty() ? "" : " with ", option.key,
+                           folded(row.options.*option.value));
+  }
+  return {row.workload, options};
+}
+
 Baseline baseline_of(const Comparison& comparison) {
   Baseline baseline;
   for (const auto& row : comparison.rows) {
     if (!row.counts) continue;
-    const BaselineRow saved{row.workload, row.policy, row.invalidation, row.workload_digest,
-                            row.seed,     row.passes, *row.counts};
-    const auto place = std::ranges::lower_bound(baseline, key(saved), {}, key);
-    if (place == baseline.end() || key(*place) != key(saved)) {
+    const BaselineRow saved{row, *row.counts};
+    const auto place = std::ranges::lower_bound(baseline, baseline_key(saved), {}, baseline_key);
+    if (place == baseline.end() || baseline_key(*place) != baseline_key(saved)) {
       baseline.insert(place, saved);
     } else if (place->counts != saved.counts) {
       throw InputError{
           fmt::format("the runtimes differ in their counts for {} on {}; save a baseline from one",
-                      row.policy, in_quotes(row.workload))};
+                      row.options.policy, in_quotes(row.workload))};
     }
   }
   return baseline;

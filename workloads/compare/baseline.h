@@ -13,17 +13,13 @@ namespace impel {
 
 inline constexpr int kBaselineFormat = 1;
 
-// Known by its workload, policy and invalidation. The runtime's name is left out, so that one build can be
-// held to another's counts; nothing else about a side changes them.
-struct BaselineRow {
-  std::string workload;
-  std::string policy;
-  std::string invalidation;
-  std::string workload_digest;
-  std::uint64_t seed = 0;
-  std::optional<std::uint64_t> passes;
+struct BaselineRow : RowIdentity {
   ExactCounts counts;
 };
+
+// A row is known by its workload and by the options that act on counts. The runtime's name is left out, so
+// that one build can be held to another's counts.
+[[nodiscard]] std::pair<std::string, std::string> baseline_key(const RowIdentity& row);
 
 using Baseline = std::vector<BaselineRow>;
 
@@ -32,7 +28,7 @@ using Baseline = std::vector<BaselineRow>;
 
 [[nodiscard]] std::string format_baseline(const Baseline& baseline);
 // Throws InputError, naming `source` and the place.
-[[nodiscard]] Baseline parse_baseline(std::string_view text, std::string_view source);
+[[nodiscard]] Baseline parse_baseline(std::string_view text, const std::string& source);
 
 struct BaselineFinding {
   enum class Kind { regression, tolerated, ungated, improvement, mismatch };

@@ -1,7 +1,7 @@
 // What `impel compare` finds: a row for each workload and side.
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "workloads/run/result.h"
+#include "workloads/model/result.h"
 
 namespace impel {
 
@@ -17,6 +17,8 @@ inline constexpr int kComparisonFormat = 1;
 
 // From the deterministic pass: the same on every run and machine.
 struct ExactCounts {
+  static constexpr bool kInlineKeys = true;
+
   std::uint64_t sends = 0;
   std::uint64_t misses = 0;
   std::uint64_t probes = 0;
@@ -26,9 +28,10 @@ struct ExactCounts {
 
   bool operator==(const ExactCounts&) const = default;
 };
+BOOST_DESCRIBE_STRUCT(ExactCounts, (), (sends, misses, probes, growths, flushes, bytes))
 
-enum class Verdict { inconclusive, same, faster, slower };
-inline constexpr std::array<std::string_view, 4> kVerdictNames{"inconclusive", "same", "faster", "slower"};
+BOOST_DEFINE_ENUM_CLASS(Verdict, inconclusive, same, faster, slower)
+inline const char* name_of(Verdict verdict) { return boost::describe::enum_to_string(verdict, ""); }
 
 // One side's time over the first side's.
 struct Judgement {
@@ -40,12 +43,14 @@ struct Judgement {
   Verdict verdict = Verdict::inconclusive;
   std::string advice;  // what would settle an inconclusive verdict
 };
+BOOST_DESCRIBE_STRUCT(Judgement, (), (ratio, low, high, confidence, p_value, verdict, advice))
 
 struct Quartiles {
   double median = 0;
-  double low = 0;  // the quartiles
-  double high = 0;
+  double lower_quartile = 0;
+  double upper_quartile = 0;
 };
+BOOST_DESCRIBE_STRUCT(Quartiles, (), (median, lower_quartile, upper_quartile))
 
 struct Measurement {
   std::string metric;                            // a name from metrics.h
@@ -53,25 +58,29 @@ struct Measurement {
   Quartiles ns;
   std::optional<Judgement> judgement;  // none on the first side, or where that side lacks the metric
 };
+BOOST_DESCRIBE_STRUCT(Measurement, (), (metric, values_ns, ns, judgement))
 
 struct ScalingPoint {
   unsigned threads = 0;
   Quartiles sends_per_second;
 };
+BOOST_DESCRIBE_STRUCT(ScalingPoint, (), (threads, sends_per_second))
 
-struct Row {
+// One side on one workload.
+struct RowIdentity {
   std::string workload;
   std::string workload_digest;
   std::uint64_t seed = 0;
   std::optional<std::uint64_t> passes;
   std::string side;  // a label: what sets this side apart from the others
   std::string runtime;
-  std::string policy;
-  std::string invalidation;
-  std::string associations;
-  std::string rcu;
+  RuntimeOptions options;
   unsigned threads = 0;
+};
+BOOST_DESCRIBE_STRUCT(RowIdentity, (),
+                      (workload, workload_digest, seed, passes, side, runtime, options, threads))
 
+struct Row : RowIdentity {
   std::optional<ExactCounts> counts;  // none from a runtime without cache statistics
   std::vector<ClassUsage> most_misses;
   std::vector<ClassUsage> most_bytes;
@@ -87,8 +96,16 @@ struct Row {
   std::vector<std::string> notes;
 
   // Null if no run measured it.
-  [[nodiscard]] const Measurement* find(std::string_view metric) const;
+  [[nodiscard]] const Measurement* find(std::string_view metric) const {
+    const auto found = std::ranges::find(measurements, metric, &Measurement::metric);
+    return found == measurements.end() ? nullptr : &*found;
+  }
+  // No run gave a wrong answer or missed a threshold.
+  [[nodiscard]] bool passed() const { return failures.empty() && violations == 0; }
 };
+BOOST_DESCRIBE_STRUCT(Row, (RowIdentity),
+                      (counts, most_misses, most_bytes, measurements, cost, latency, scaling, violations,
+                       failures, skipped_thresholds, notes))
 
 struct Comparison {
   unsigned blocks = 0;  // 0 with --counts-only
@@ -99,9 +116,10 @@ struct Comparison {
   Machine machine;
   std::vector<Row> rows;  // a workload after another, each starting with the first side
 
-  // No run gave a wrong answer or missed a threshold. The gates are in report/report.h.
-  [[nodiscard]] bool passed() const;
+  // The gates come on top of this, in server/report/report.h.
+  [[nodiscard]] bool passed() const { return std::ranges::all_of(rows, &Row::passed); }
 };
+BOOST_DESCRIBE_STRUCT(Comparison, (), (blocks, run_seconds, margin, alpha, elapsed_seconds, machine, rows))
 
 // What was not measured is null. Reading throws InputError for a format newer than kComparisonFormat.
 void to_json(nlohmann::json& json, const Comparison& comparison);

@@ -1,29 +1,25 @@
 // The timings that a comparison judges. Each is one number from one run.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string_view>
 
-#include "workloads/run/result.h"
+#include "workloads/model/sample.h"
 
 namespace impel {
 
 struct Metric {
-  std::string_view name;
-  std::string_view title;
-  Instrument instrument;
-  std::optional<double> quantile;  // otherwise a mean of batches
-
-  // Nothing if the run did none of this work. A coarse timer may read zero for work that was done.
-  [[nodiscard]] std::optional<double> nanoseconds(const Result& result) const;
-
-  // Such a value is one reading of the timer, so it is no finer than the timer's step.
-  [[nodiscard]] bool timed_singly() const { return quantile.has_value(); }
+  const char* name;
+  const char* title;
+  std::optional<Instrument> instrument;
+  // Such a value is one reading of the timer, so it is no finer than the timer's step. The others are means.
+  std::optional<double> quantile;
 };
 
 inline constexpr std::array kMetrics{
-    Metric{"cost", "cost a send", Instrument::cost, std::nullopt},
+    Metric{"cost", "cost a send", Instrument::cost},
     Metric{"latency_p99", "p99 latency", Instrument::latency, 0.99},
     Metric{"paced_latency_p99", "p99 paced latency", Instrument::paced_latency, 0.99},
     Metric{"attach", "attach", Instrument::attach, 0.5},
@@ -33,6 +29,14 @@ inline constexpr std::array kMetrics{
     Metric{"class_lifecycle", "class life cycle", Instrument::class_lifecycle, 0.5},
     Metric{"weak", "weak reference", Instrument::weak, 0.5},
     Metric{"synchronized", "@synchronized", Instrument::synchronized, 0.5},
+    Metric{"per_op", "time an operation"},  // these two are a microbenchmark's
+    Metric{"bytes", "memory"},
 };
+
+// Null for a name that a later version may have written.
+inline const Metric* find_metric(std::string_view name) {
+  const auto* found = std::ranges::find(kMetrics, name, &Metric::name);
+  return found == kMetrics.end() ? nullptr : found;
+}
 
 }  // namespace impel

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "workloads/compare/statistics.h"
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
+#include "workloads/run/supervisor.h"
 
 namespace impel {
 namespace {
@@ -37,14 +39,6 @@ void check_options(const CompareRequest& request) {
   if (options.counts_only && (options.duration || !options.threads.empty())) {
     throw InputError{"--counts-only makes one pass on one thread, so it takes no --duration or --threads"};
   }
-  for (const auto* list : {&options.policies, &options.invalidations, &options.associations, &options.rcus}) {
-    for (const std::string& item : *list) {
-      // Further down, an empty choice stands for the default.
-      if (folded(item).empty() || item.find('\0') != item.npos) {
-        throw InputError{fmt::format("a list has the item {}, where a name is needed", in_quotes(item))};
-      }
-    }
-  }
   std::set<std::string> names;
   for (const auto& workload : request.workloads) {
     if (!names.insert(workload.name).second) {
@@ -53,51 +47,41 @@ void check_options(const CompareRequest& request) {
   }
 }
 
-// Repeats each side once for each value.
-template <typename Value, typename Field>
-void vary(std::vector<RunRequest>& sides, const std::vector<Value>& values, Field RunRequest::* field) {
+// Repeats each side once for each value. `field` gives the member that takes it.
+template <typename Value>
+void vary(std::vector<RunRequest>& sides, const std::vector<Value>& values, auto field) {
   if (values.empty()) return;
   check_row_count(sides.size() * values.size());
   for (const auto& side : std::exchange(sides, {})) {
-    for (const auto& value : values) sides.emplace_back(side).*field = value;
+    for (const auto& value : values) field(sides.emplace_back(side)) = value;
   }
-}
-
-std::vector<std::string> policies_to_compare(const CompareRequest& request,
-                                             const RuntimeDescription& runtime) {
-  const auto& options = request.options;
-  const bool other_sides =
-      std::max({request.runtimes.size(), options.invalidations.size(), options.associations.size(),
-                options.rcus.size(), options.threads.size()}) > 1;
-  if (!options.policies.empty() || other_sides) return options.policies;
-  std::vector<std::string> every_policy;
-  every_policy.reserve(runtime.policies.size());
-  for (const auto& policy : runtime.policies) every_policy.push_back(policy.name);
-  return every_policy;
 }
 
 // Without a workload yet. A peer offers no choices, so it is one side whatever the lists say.
 std::vector<RunRequest> make_sides(const CompareRequest& request) {
   const auto& options = request.options;
+  const std::size_t most_choices = std::ranges::max(options.choices, {}, std::ranges::size).size();
+  const bool every_policy = options.choices.front().empty() &&
+                            std::max({request.runtimes.size(), options.threads.size(), most_choices}) < 2;
   std::vector<RunRequest> all;
   bool choices_apply = false;
   for (const auto& runtime : request.runtimes) {
     std::vector<RunRequest> sides{{.runtime = runtime, .seed = options.seed, .limits = request.limits}};
-    if (const auto description = describe_runtime(runtime); !description.policies.empty()) {
+    const RuntimeDescription description = describe_runtime(runtime);
+    for (std::size_t i = 0; i < kRuntimeOptions.size() && !description.choices.empty(); ++i) {
       choices_apply = true;
-      vary(sides, policies_to_compare(request, description), &RunRequest::policy);
-      vary(sides, options.invalidations, &RunRequest::invalidation);
-      vary(sides, options.associations, &RunRequest::associations);
-      vary(sides, options.rcus, &RunRequest::rcu);
+      std::vector<std::string> values = options.choices[i];
+      if (i == 0 && every_policy) {
+        for (const Choice& policy : description.choices.at("policies")) values.push_back(policy.name);
+      }
+      vary(sides, values, [&](RunRequest& run) -> auto& { return run.options.*kRuntimeOptions[i].value; });
     }
-    vary(sides, options.threads, &RunRequest::threads);
+    vary(sides, options.threads, std::mem_fn(&RunRequest::threads));
     all.insert(all.end(), sides.begin(), sides.end());
     check_row_count(all.size() * request.workloads.size());
   }
-  if (!choices_apply && (options.counts_only || !options.policies.empty() || !options.invalidations.empty() ||
-                         !options.associations.empty() || !options.rcus.empty())) {
+  if (!choices_apply && (options.counts_only || most_choices > 0))
     throw InputError{"only Impel has cache counts, policies and other choices: add it to --runtimes"};
-  }
   return all;
 }
 
@@ -106,27 +90,24 @@ void label_sides(std::span<PlannedRow> sides) {
   std::vector<std::vector<std::string>> labels(sides.size());
   const auto add_if_it_varies = [&](auto word_of) {
     std::set<std::string> words;
-    for (const auto& side : sides) words.insert(word_of(side.timed));
+    for (const auto& side : sides) words.insert(word_of(side));
     words.erase(kNoChoice);
     for (std::size_t index = 0; words.size() > 1 && index < sides.size(); ++index) {
-      if (auto word = word_of(sides[index].timed); word != kNoChoice)
-        labels[index].push_back(std::move(word));
+      if (auto word = word_of(sides[index]); word != kNoChoice) labels[index].push_back(std::move(word));
     }
   };
-  add_if_it_varies([](const RunRequest& run) { return run.runtime.name; });
-  for (const auto field :
-       {&RunRequest::policy, &RunRequest::invalidation, &RunRequest::associations, &RunRequest::rcu}) {
-    add_if_it_varies([&](const RunRequest& run) { return run.*field; });
-  }
-  add_if_it_varies([](const RunRequest& run) {
-    return run.threads == 1 ? "1 thread" : fmt::format("{} threads", run.threads.value_or(0));
+  add_if_it_varies([](const PlannedRow& row) { return row.runtime; });
+  for (const RuntimeOption& option : kRuntimeOptions)
+    add_if_it_varies([&](const PlannedRow& row) { return row.options.*option.value; });
+  add_if_it_varies([](const PlannedRow& row) {
+    return row.threads == 1 ? "1 thread" : fmt::format("{} threads", row.threads);
   });
 
   std::map<std::string, int> uses;
   for (std::size_t index = 0; index < sides.size(); ++index) {
     auto& side = sides[index];
     side.side = fmt::format("{}", fmt::join(labels[index], ", "));
-    if (side.side.empty()) side.side = side.has_counts ? side.timed.policy : side.timed.runtime.name;
+    if (side.side.empty()) side.side = side.has_counts ? side.options.policy : side.runtime;
     if (const int use = ++uses[side.side]; use > 1) side.side += fmt::format(" ({})", use);
   }
 }
@@ -146,19 +127,19 @@ std::uint64_t ComparisonPlan::scaling_runs() const {
   return runs;
 }
 
-unsigned settle_blocks(const CompareOptions& options, std::size_t verdicts, Duration a_run) {
-  const unsigned needed = verdicts == 0 ? 1 : blocks_needed(verdicts, options.alpha);
-  if (!options.blocks) {
+unsigned settle_blocks(const ComparisonPlan& plan, std::size_t verdicts, Duration a_run) {
+  const unsigned needed = verdicts == 0 || !plan.needs_verdicts ? 1 : blocks_needed(verdicts, plan.alpha);
+  if (plan.fits_blocks_to_speed) {
     const auto affordable =
         std::clamp<std::int64_t>(kUsualTimeForARow / a_run, kFewestUsualBlocks, kUsualBlocks);
     return std::max(static_cast<unsigned>(affordable), needed);
   }
-  if (*options.blocks < needed) {
+  if (plan.blocks < needed) {
     throw InputError{
         fmt::format("{} blocks are too few for a table of {} verdicts to reach any; use --blocks {} or more",
-                    *options.blocks, verdicts, needed)};
+                    plan.blocks, verdicts, needed)};
   }
-  return *options.blocks;
+  return plan.blocks;
 }
 
 ComparisonPlan make_plan(const CompareRequest& request) {
@@ -166,7 +147,11 @@ ComparisonPlan make_plan(const CompareRequest& request) {
   const auto& options = request.options;
   const auto sides = make_sides(request);
   ComparisonPlan plan{.sides = sides.size(),
-                      .blocks = options.counts_only ? 0 : options.blocks.value_or(kUsualBlocks)};
+                      .blocks = options.counts_only ? 0 : options.blocks.value_or(kUsualBlocks),
+                      .fits_blocks_to_speed = !options.blocks,
+                      .seed = options.seed.value_or(1),
+                      .margin = options.margin,
+                      .alpha = options.alpha};
   if (!options.counts_only && !options.passes)
     plan.run_duration = options.duration.value_or(kDefaultRunDuration);
   const auto scaling =
@@ -179,16 +164,18 @@ ComparisonPlan make_plan(const CompareRequest& request) {
       run.workload = workload;
       run.passes = options.passes;
       run.duration = plan.run_duration > Duration{} ? plan.run_duration : options.duration;
-      auto& row = plan.rows.emplace_back(PlannedRow{.timed = completed(std::move(run))});
-      row.has_counts = row.timed.policy != kNoChoice;
-      if (draws_curve && row.timed.threads > 0U) row.scaling_threads = scaling;
+      run = completed(std::move(run));
+      auto& row = plan.rows.emplace_back(PlannedRow{{workload.name, workload.digest, *run.seed, run.passes,
+                                                     "", run.runtime.name, run.options, *run.threads},
+                                                    run.options.policy != kNoChoice});
+      if (draws_curve && row.threads > 0) row.scaling_threads = scaling;
     }
     label_sides(std::span{plan.rows}.last(plan.sides));
   }
 
   // Cost and latency at least. The first block shows what else there is to judge.
-  std::ignore =
-      settle_blocks(options, 2 * (plan.rows.size() - request.workloads.size()), kDefaultRunDuration);
+  if (!options.counts_only)
+    std::ignore = settle_blocks(plan, 2 * (plan.rows.size() - request.workloads.size()), kDefaultRunDuration);
   const auto runs = static_cast<double>(plan.rows.size() * plan.blocks + plan.scaling_runs());
   if (runs * to_seconds(plan.run_duration) > to_seconds(request.limits.duration)) {
     throw InputError{fmt::format("{} runs of {} are over the limit of {}; --duration is for each run", runs,

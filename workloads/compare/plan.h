@@ -1,38 +1,45 @@
-// From what was asked for to the runs that answer it.
+// From what was asked for to the runs that answer it. A plan is plain data, and has a JSON form.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "workloads/compare/compare.h"
+#include "workloads/compare/comparison.h"
+#include "workloads/compare/request.h"
 
 namespace impel {
 
-// One side on one workload.
-struct PlannedRow {
-  std::string side;
-  RunRequest timed;  // completed
+struct PlannedRow : RowIdentity {
   bool has_counts = false;
   std::vector<unsigned> scaling_threads;
 };
+BOOST_DESCRIBE_STRUCT(PlannedRow, (RowIdentity), (has_counts, scaling_threads))
 
 inline constexpr unsigned kScalingRepeats = 5;
 
 struct ComparisonPlan {
   std::size_t sides = 0;
-  std::vector<PlannedRow> rows;  // a workload after another, each with every side
-  unsigned blocks = 0;           // the most; see settle_blocks()
-  Duration run_duration{};       // zero for runs of a fixed length
+  std::vector<PlannedRow> rows;       // a workload after another, each with every side
+  unsigned blocks = 0;                // the most
+  bool fits_blocks_to_speed = false;  // see settle_blocks()
+  bool needs_verdicts = true;         // so too few blocks are bad input
+  Duration run_duration{};            // zero for runs of a fixed length
+  std::uint64_t seed = 1;             // of the order of the sides
+  double margin = 0.05;
+  double alpha = 0.05;
 
   [[nodiscard]] std::size_t first_side_of(std::size_t row) const { return row - row % sides; }
   [[nodiscard]] std::uint64_t scaling_runs() const;
 };
+BOOST_DESCRIBE_STRUCT(ComparisonPlan, (),
+                      (sides, rows, blocks, fits_blocks_to_speed, needs_verdicts, run_duration, seed, margin,
+                       alpha))
 
-// Throws InputError.
+// Throws InputError, without running a workload.
 [[nodiscard]] ComparisonPlan make_plan(const CompareRequest& request);
 
 // How many blocks to run in all, once the first has shown the table's cells and how long a run takes. It must
 // not depend on any ratio. Throws InputError if the number that was asked for could reach no verdict.
-[[nodiscard]] unsigned settle_blocks(const CompareOptions& options, std::size_t verdicts, Duration a_run);
+[[nodiscard]] unsigned settle_blocks(const ComparisonPlan& plan, std::size_t verdicts, Duration a_run);
 
 }  // namespace impel

@@ -56,8 +56,8 @@ std::string advice(const Judgement& judgement, Leaning leaning, std::size_t bloc
   const double share = static_cast<double>(leaning.agreeing) / static_cast<double>(blocks);
   for (std::size_t more = blocks / 10 * 10 + 10; more <= 1000; more += 10) {
     if (sign_test(static_cast<std::size_t>(share * static_cast<double>(more)), more) > level) continue;
-    const auto by_blocks = fmt::format("at this rate --blocks {} would make it \"{}\"", more,
-                                       kVerdictNames[static_cast<std::size_t>(leaning.verdict)]);
+    const auto by_blocks =
+        fmt::format("at this rate --blocks {} would make it \"{}\"", more, name_of(leaning.verdict));
     return judgement.confidence < 1 - level ? by_blocks : fmt::format("{}, and {}", by_blocks, by_margin);
   }
   return fmt::format("it is so near the margin's edge that more blocks may not help; {}", by_margin);

@@ -7,7 +7,6 @@
 #include <fstream>
 #include <sstream>
 
-#include "workloads/measure/optional_json.h"
 #include "workloads/measure/system_files.h"
 
 namespace impel {
@@ -70,32 +69,6 @@ Machine describe_machine() {
                   .cores = static_cast<unsigned>(CPU_COUNT(&allowed))};
   read_control_group(machine);
   return machine;
-}
-
-void to_json(nlohmann::json& json, const Machine& machine) {
-  json = {{"cpu", machine.cpu},
-          {"architecture", machine.architecture},
-          {"kernel", machine.kernel},
-          {"cores", machine.cores},
-          {"cpu_limit", or_null(machine.cpu_limit)},
-          {"throttled_seconds", or_null(machine.throttled_seconds)},
-          {"timer", machine.timer},
-          {"timer_floor_ns", machine.timer_floor_ns},
-          {"timer_step_ns", machine.timer_step_ns},
-          {"threads_outnumber_cores", machine.threads_outnumber_cores}};
-}
-
-void from_json(const nlohmann::json& json, Machine& machine) {
-  json.at("cpu").get_to(machine.cpu);
-  json.at("architecture").get_to(machine.architecture);
-  json.at("kernel").get_to(machine.kernel);
-  json.at("cores").get_to(machine.cores);
-  get_optional(json.at("cpu_limit"), machine.cpu_limit);
-  get_optional(json.at("throttled_seconds"), machine.throttled_seconds);
-  json.at("timer").get_to(machine.timer);
-  json.at("timer_floor_ns").get_to(machine.timer_floor_ns);
-  json.at("timer_step_ns").get_to(machine.timer_step_ns);
-  json.at("threads_outnumber_cores").get_to(machine.threads_outnumber_cores);
 }
 
 }  // namespace impel

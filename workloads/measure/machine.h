@@ -1,6 +1,6 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
+#include <boost/describe/class.hpp>
 #include <optional>
 #include <string>
 
@@ -19,11 +19,11 @@ struct Machine {
   double timer_step_ns = 0;   // the smallest difference that the timer shows
   bool threads_outnumber_cores = false;
 };
+BOOST_DESCRIBE_STRUCT(Machine, (),
+                      (cpu, architecture, kernel, cores, cpu_limit, throttled_seconds, timer, timer_floor_ns,
+                       timer_step_ns, threads_outnumber_cores))
 
 // Everything but the timer and the threads, with the throttling counted since the control group began.
 [[nodiscard]] Machine describe_machine();
-
-void to_json(nlohmann::json& json, const Machine& machine);
-void from_json(const nlohmann::json& json, Machine& machine);
 
 }  // namespace impel

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "workloads/worker/library.h"
+#include "workloads/subject/library.h"
 
 namespace impel::micro {
 

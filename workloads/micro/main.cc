@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
+#include <sstream>
 
 #include "workloads/input/input_error.h"
 #include "workloads/micro/side_by_side.h"
@@ -52,10 +53,10 @@ int run(int argc, char** argv) {
   std::string runtime = "impel";
   SideBySide request;
   auto* one = app.add_option("--runtime", runtime, "A name from `impel list`, or a library's path");
-  auto* several = app.add_option("--runtimes", request.runtimes,
-                                 "Runtimes to interleave, with a fresh process for every value")
-                      ->delimiter(',')
-                      ->excludes(one);
+  std::vector<std::string> lists;
+  auto* several =
+      app.add_option("--runtimes", lists, "Runtimes to interleave, with a fresh process for every value")
+          ->excludes(one);
   app.add_option("--rounds", request.rounds, "How many values of each (default 7)")
       ->check(CLI::Range(1, 1000))
       ->needs(several);
@@ -65,6 +66,12 @@ int run(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadInput;
+  }
+  for (const std::string& list : lists) {
+    std::istringstream names{list + ','};
+    for (std::string name; std::getline(names, name, ','); request.runtimes.push_back(name)) {
+      if (name.empty()) throw InputError{"--runtimes has an empty item"};
+    }
   }
   if (request.runtimes.empty()) return run_benchmarks(runtime, app.remaining());
   request.benchmark_flags = app.remaining();

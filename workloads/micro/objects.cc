@@ -12,7 +12,8 @@ constexpr std::size_t kGetsAPool = 256;
 // An object that its benchmark's thread made and has to itself.
 class Owned {
  public:
-  explicit Owned(const Suite& suite) : library_{suite.library}, object_{suite.tokens().create(&died_)} {}
+  explicit Owned(const Suite& suite)
+      : library_{suite.library}, object_{suite.test_objects().create(&died_)} {}
   Owned(const Owned&) = delete;
   Owned& operator=(const Owned&) = delete;
   ~Owned() { std::ignore = dies(); }
@@ -107,7 +108,7 @@ void synchronize(Suite& suite, State& state, id object) {
 
 void retain_and_release(Suite& suite, State& state, id object) {
   for (auto _ : state) suite.library.objc_release(suite.library.objc_retain(object));
-  suite.report(state, Tokens::payload(object).alive);
+  suite.report(state, TestObjects::payload(object).alive);
 }
 
 }  // namespace

@@ -40,8 +40,8 @@ void send_to_super(Suite& suite, State& state, const ClassGraph& graph) {
 }
 
 void forward(Suite& suite, State& state, const ClassGraph& graph) {
-  Send send = graph.root_send(suite.tokens().create(), 0);
-  Tokens::payload(send.receiver).target = graph.instances().front();
+  Send send = graph.root_send(suite.test_objects().create(), 0);
+  TestObjects::payload(send.receiver).target = graph.instances().front();
   send_one(suite, state, suite.library, send);
   suite.library.object_dispose(send.receiver);
 }

@@ -1,136 +1,107 @@
 #include "workloads/micro/side_by_side.h"
 
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
-#include <memory>
-#include <nlohmann/json.hpp>
-#include <numeric>
-#include <random>
 #include <regex>
 #include <sstream>
 
+#include "workloads/compare/compare.h"
 #include "workloads/compare/statistics.h"
 #include "workloads/input/input_error.h"
-#include "workloads/measure/machine.h"
+#include "workloads/input/json.h"
+#include "workloads/process/child.h"
 
 namespace impel::micro {
 namespace {
 
-using Json = nlohmann::json;
 using Words = std::vector<std::string>;
 
 // What this program prints when it is run for one runtime. Of two flags with one name, the later counts.
 std::string run_self(const std::string& runtime, const Words& users_flags, const Words& last_flags) {
-  Words words{"impel-micro", "--runtime", runtime, "--benchmark_min_time=0.05",
+  Words words{"/proc/self/exe", "--runtime", runtime, "--benchmark_min_time=0.05",
               "--benchmark_filter=-^(policy|table|reference|scale)/"};
-  words.insert(words.end(), users_flags.begin(), users_flags.end());
-  words.insert(words.end(), last_flags.begin(), last_flags.end());
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> output{std::tmpfile(), std::fclose};
-  if (!output) throw std::system_error{errno, std::generic_category(), "a temporary file"};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, fileno(output.get()), STDOUT_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawn(&child, "/proc/self/exe", &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::system_error{error, std::generic_category(), "starting a benchmark"};
-  int status = 0;
-  waitpid(child, &status, 0);
+  for (const Words* flags : {&users_flags, &last_flags})
+    words.insert(words.end(), flags->begin(), flags->end());
+  const auto [status, output] = output_of({words});
   if (WIFSIGNALED(status)) {
     throw std::runtime_error{
-        fmt::format("{} ended with signal {} under {}", runtime, WTERMSIG(status), last_flags.front())};
+        fmt::format("{} ended with {} under {}", runtime, describe_wait_status(status), last_flags.front())};
   }
   if (WEXITSTATUS(status) > 1)
     throw InputError{fmt::format("{} has none of these benchmarks, or cannot run them", runtime)};
-
-  std::string text(static_cast<std::size_t>(lseek(fileno(output.get()), 0, SEEK_END)), '\0');
-  std::rewind(output.get());
-  text.resize(std::fread(text.data(), 1, text.size(), output.get()));
-  return text;
+  return output;
 }
 
-struct Side {
-  std::string runtime;
-  Words benchmarks;
-  std::vector<double> values;  // of the current benchmark, one a round
-  std::string error;
-};
-
-class Rounds {
+// Runs a plan whose workloads are benchmarks, each time in a fresh process.
+class BenchmarkRunner final : public Runner {
  public:
-  explicit Rounds(const SideBySide& request) : request_{request} {
-    for (const auto& runtime : request.runtimes) {
-      Side& side = sides_.emplace_back(Side{runtime});
-      std::istringstream names{run_self(runtime, request.benchmark_flags, {"--benchmark_list_tests"})};
-      for (std::string name; std::getline(names, name);) {
-        side.benchmarks.push_back(name);
-        if (std::ranges::count(benchmarks_, name) == 0) benchmarks_.push_back(name);
+  BenchmarkRunner(const ComparisonPlan& plan, const Words& flags) : plan_{plan}, flags_{flags} {}
+
+  std::vector<TimedRun> time_block(const std::vector<std::size_t>& rows) override {
+    std::vector<TimedRun> runs;
+    for (const std::size_t row : rows) {
+      const Words one{fmt::format("--benchmark_filter=^{}$", plan_.rows[row].workload),
+                      "--benchmark_format=json"};
+      const Json said = Json::parse(run_self(plan_.rows[row].runtime, flags_, one)).at("benchmarks").at(0);
+      TimedRun& run = runs.emplace_back();
+      if (said.contains("error_message")) {
+        run.result = {.counts = {.violations = 1}, .failures = {said["error_message"]}};
+      } else if (said.contains(kBytesCounter)) {
+        run.values[kBytesCounter] = said[kBytesCounter];
+      } else {
+        run.values[kSecondsCounter] = 1e9 * said.value(kSecondsCounter, 0.0);
       }
     }
-  }
-
-  [[nodiscard]] const Words& benchmarks() const { return benchmarks_; }
-
-  Json measure(const std::string& benchmark) {
-    std::vector<Side*> order;
-    for (Side& side : sides_) {
-      side.values.clear();
-      side.error.clear();
-      if (std::ranges::count(side.benchmarks, benchmark) > 0) order.push_back(&side);
-    }
-    const Side& reference = *order.front();
-    for (unsigned round = 0; round < request_.rounds; ++round) {
-      std::ranges::shuffle(order, random_);
-      for (Side* side : order) measure_once(benchmark, *side);
-    }
-    Json row{{"benchmark",
-              std::regex_replace(benchmark, std::regex{"/(iterations:[0-9]+|real_time|manual_time)"}, "")},
-             {"unit", unit_}};
-    for (const Side& side : sides_) row["sides"].push_back(describe(side, reference));
-    return row;
+    return runs;
   }
 
  private:
-  void measure_once(const std::string& benchmark, Side& side) {
-    const Words flags{fmt::format("--benchmark_filter=^{}$", benchmark), "--benchmark_format=json"};
-    const Json run =
-        Json::parse(run_self(side.runtime, request_.benchmark_flags, flags)).at("benchmarks").at(0);
-    if (run.contains("error_message")) side.error = run["error_message"];
-    unit_ = run.contains(kBytesCounter) ? "bytes" : "ns";
-    side.values.push_back(run.value(kBytesCounter, run.value(kSecondsCounter, 0.0) * 1e9));
-  }
-
-  static Json summary(std::vector<double> values) {
-    const auto [least, most] = std::ranges::minmax(values);
-    return {{"median", quartiles_of(values).median}, {"least", least}, {"most", most}, {"values", values}};
-  }
-
-  static Json describe(const Side& side, const Side& reference) {
-    Json json{{"runtime", side.runtime}, {"value", nullptr}, {"ratio", nullptr}};
-    if (!side.error.empty()) json["error"] = side.error;
-    if (side.values.empty() || !side.error.empty()) return json;
-    json["value"] = summary(side.values);
-    if (&side == &reference || !reference.error.empty()) return json;
-    std::vector<double> ratios(side.values.size());
-    std::ranges::transform(side.values, reference.values, ratios.begin(), std::divides{});
-    json["ratio"] = summary(std::move(ratios));
-    return json;
-  }
-
-  const SideBySide& request_;
-  std::vector<Side> sides_;
-  Words benchmarks_;
-  std::string unit_;
-  std::mt19937 random_{1};
+  const ComparisonPlan& plan_;
+  const Words& flags_;
 };
+
+Json summary(const std::vector<double>& values) {
+  const auto [least, most] = std::ranges::minmax(values);
+  return {{"median", quartiles_of(values).median}, {"least", least}, {"most", most}, {"values", values}};
+}
+
+Json describe(const Row& side, const Row& first) {
+  Json json{{"runtime", side.runtime}, {"value", nullptr}, {"ratio", nullptr}, {"judgement", nullptr}};
+  if (!side.passed()) json["error"] = side.failures.front();
+  if (!side.passed() || side.measurements.empty()) return json;
+  const Measurement& measurement = side.measurements.front();
+  json["value"] = summary(Json(measurement.values_ns));
+  if (!measurement.judgement || !first.passed()) return json;
+  json["ratio"] = summary(paired_ratios(measurement, first.measurements.front(), 0));
+  json["judgement"] = measurement.judgement;
+  return json;
+}
+
+// `offered` lists the benchmarks of each runtime.
+Json measure(const SideBySide& request, const std::string& benchmark, const std::vector<Words>& offered) {
+  const auto offers = [&](std::size_t side) { return std::ranges::count(offered[side], benchmark) > 0; };
+  ComparisonPlan plan{.blocks = request.rounds, .needs_verdicts = false};
+  for (std::size_t side = 0; side < offered.size(); ++side) {
+    if (offers(side)) plan.rows.push_back({{.workload = benchmark, .runtime = request.runtimes[side]}});
+  }
+  plan.sides = plan.rows.size();
+  BenchmarkRunner runner{plan, request.benchmark_flags};
+  const std::vector<Row> rows = judge(plan, observe(plan, runner)).rows;
+
+  Json row{
+      {"benchmark",
+       std::regex_replace(benchmark, std::regex{"/(iterations:[0-9]+|real_time|manual_time)"}, "")},
+      {"unit",
+       std::ranges::any_of(rows, [](const Row& each) { return each.find(kBytesCounter); }) ? "bytes" : "ns"}};
+  for (std::size_t side = 0, next = 0; side < offered.size(); ++side) {
+    row["sides"].push_back(
+        describe(offers(side) ? rows[next++] : Row{{.runtime = request.runtimes[side]}}, rows.front()));
+  }
+  return row;
+}
 
 std::string with_range(const Json& summary, std::string_view unit) {
   const double median = summary["median"];
@@ -149,7 +120,8 @@ void print_row(const Json& row) {
     const auto value = side["value"].is_null() ? "   " + side.value("error", "unsupported")
                                                : with_range(side["value"], row["unit"].get<std::string>());
     const auto ratio = side["ratio"].is_null() ? "" : with_range(side["ratio"], "");
-    fmt::print("  {:<32} {:<26} {}\n", value, ratio, side["runtime"].get<std::string>());
+    const std::string verdict = side["judgement"].is_null() ? "" : side["judgement"]["verdict"];
+    fmt::print("  {:<32} {:<26} {:<13} {}\n", value, ratio, verdict, side["runtime"].get<std::string>());
   }
   std::fflush(stdout);
 }
@@ -157,16 +129,27 @@ void print_row(const Json& row) {
 }  // namespace
 
 bool run_side_by_side(const SideBySide& request) {
-  Rounds rounds{request};
+  Words benchmarks;
+  std::vector<Words> offered;
+  for (const auto& runtime : request.runtimes) {
+    std::istringstream names{run_self(runtime, request.benchmark_flags, {"--benchmark_list_tests"})};
+    offered.emplace_back();
+    for (std::string name; std::getline(names, name);) {
+      offered.back().push_back(name);
+      if (std::ranges::count(benchmarks, name) == 0) benchmarks.push_back(name);
+    }
+  }
   const Machine machine = describe_machine();
   if (!request.json) {
-    fmt::print("Median and range over {} rounds, then of the ratio to the first runtime. {}, {} cores.\n",
-               request.rounds, machine.cpu, machine.cores);
+    fmt::print(
+        "Median and range over {} rounds, then of the ratio to the first runtime, and its verdict. {}, {} "
+        "cores.\n",
+        request.rounds, machine.cpu, machine.cores);
   }
   Json rows;
   bool sound = true;
-  for (const auto& benchmark : rounds.benchmarks()) {
-    const Json& row = rows.emplace_back(rounds.measure(benchmark));
+  for (const auto& benchmark : benchmarks) {
+    const Json& row = rows.emplace_back(measure(request, benchmark, offered));
     for (const Json& side : row["sides"]) sound = sound && !side.contains("error");
     if (!request.json) print_row(row);
   }

@@ -10,7 +10,7 @@ Suite::Suite(const std::string& library_path) : library{library_path} {
   library.enter_thread();
   if (library.family() == Library::Family::bare_jump) return;
   const auto limitation = library.limitation(SendKind::forwarded);
-  tokens_.emplace(library, !limitation || limitation->emulated);
+  test_objects_.emplace(library, !limitation || limitation->emulated);
   if (library.family() != Library::Family::impel) return;
   for (const auto option : {IMPEL_OPTION_POLICY, IMPEL_OPTION_ASSOCIATIONS}) {
     defaults_.push_back({option, library.impel_get_option(option)});

@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
-#include "workloads/worker/library.h"
-#include "workloads/worker/tokens.h"
+#include "workloads/subject/library.h"
+#include "workloads/subject/test_objects.h"
 
 namespace impel::micro {
 
@@ -39,14 +39,14 @@ class Suite {
   void report(State& state, bool answers_were_right, std::size_t operations_an_iteration = 1);
   [[nodiscard]] bool all_were_right() const { return all_were_right_; }
 
-  [[nodiscard]] const Tokens& tokens() const { return *tokens_; }
+  [[nodiscard]] const TestObjects& test_objects() const { return *test_objects_; }
 
   const Library library;
 
  private:
   void apply(const std::optional<Setting>& setting);
 
-  std::optional<Tokens> tokens_;
+  std::optional<TestObjects> test_objects_;
   std::vector<Setting> defaults_;
   std::mutex settings_mutex_;
   std::atomic<bool> all_were_right_ = true;

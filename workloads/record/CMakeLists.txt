@@ -1,8 +1,4 @@
-find_package(Boost 1.81 REQUIRED)
-
-add_library(impel_record STATIC orphans.cc recorder.cc spool_folder.cc spool_reader.cc)
-target_link_libraries(impel_record PUBLIC impel_trace)
-
+# The library that is preloaded into a program to record it.
 add_library(impel-record MODULE preload/ledger.cc preload/program_hooks.cc preload/runtime_hooks.cc preload/send_log.cc
                                 preload/spool_writer.cc)
 target_include_directories(impel-record PRIVATE ${PROJECT_SOURCE_DIR})

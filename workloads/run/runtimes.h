@@ -6,13 +6,9 @@
 #include <string_view>
 #include <vector>
 
-namespace impel {
+#include "workloads/model/run_request.h"
 
-struct Runtime {
-  std::string name;  // in results and labels; for a library given by path, the path as typed
-  std::filesystem::path library;
-  std::string summary;
-};
+namespace impel {
 
 // Functions that take a name or a path throw InputError. Safe to read from many threads.
 class RuntimeRegistry {
@@ -31,25 +27,6 @@ class RuntimeRegistry {
  private:
   std::vector<Runtime> runtimes_;
 };
-
-struct Choice {
-  std::string name;
-  std::string summary;
-  std::vector<std::string> parameters;
-};
-
-struct RuntimeDescription {
-  std::string family;  // "impel", "libobjc2", "gcc" or "bare-jump"
-  std::string version;
-  std::string rcu;
-  // The default first. Empty for a runtime that offers no choice, and has no cache statistics either.
-  std::vector<Choice> policies;
-  std::vector<Choice> invalidations;
-  std::vector<Choice> association_tables;
-};
-
-// Starts a worker, which takes a few milliseconds. Throws InputError if the library is not a runtime.
-[[nodiscard]] RuntimeDescription describe_runtime(const Runtime& runtime);
 
 // Where this program is installed or built: the folder that holds bin/, lib/ and libexec/.
 [[nodiscard]] std::filesystem::path installation_prefix();

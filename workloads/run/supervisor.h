@@ -6,9 +6,8 @@
 #include <stop_token>
 #include <string>
 
-#include "workloads/run/result.h"
-#include "workloads/run/run_request.h"
-#include "workloads/run/sample.h"
+#include "workloads/model/result.h"
+#include "workloads/model/run_request.h"
 
 namespace impel {
 
@@ -24,6 +23,17 @@ struct RunOutcome {
 };
 
 using SampleHandler = std::function<void(const Sample&)>;
+
+// Starts a worker, which takes a few milliseconds. Throws InputError if the library is not a runtime, or does
+// not take these options.
+[[nodiscard]] RuntimeDescription describe_runtime(const Runtime& runtime, const RuntimeOptions& options = {});
+
+// Checks `request` against its limits, its workload and its runtime, which a worker is asked about. Returns
+// it with every default filled in and every choice spelled as the result will spell it; `duration` stays
+// empty for a run of a fixed length. Completing twice changes nothing. Throws InputError.
+[[nodiscard]] RunRequest completed(RunRequest request);
+// The part of completed() that needs no worker: everything but the runtime's options.
+[[nodiscard]] RunRequest with_workload_defaults(RunRequest request);
 
 // Blocks until the worker has ended. `on_sample`, which may be empty, is called on this thread ten times a
 // second, and once more with the last part of the run. Any number of threads may call this at once. The

@@ -1,116 +1,85 @@
 #include "workloads/run/worker_process.h"
 
-#include <fcntl.h>
+#include <fmt/format.h>
 #include <poll.h>
-#include <spawn.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <system_error>
 
-#include "workloads/run/job.h"
+#include "workloads/input/input_error.h"
+#include "workloads/measure/system_files.h"
+#include "workloads/model/worker_protocol.h"
+#include "workloads/run/runtimes.h"
 
 namespace impel {
 namespace {
 
-[[noreturn]] void fail(const std::string& what, int error = errno) {
-  throw std::system_error{error, std::generic_category(), what};
-}
+using namespace std::chrono_literals;
+using State = RunOutcome::State;
 
-void write_all(int file, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = TEMP_FAILURE_RETRY(write(file, bytes.data(), bytes.size()));
-    if (written < 0) fail("cannot write a worker's job");
-    bytes.remove_prefix(written);
-  }
-}
-
-pid_t spawn(int stop, int job, int answers) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, stop, kStopDescriptor);
-  // Whatever a runtime prints must not get into a result on standard output.
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, job, kJobDescriptor);
-  posix_spawn_file_actions_adddup2(&actions, answers, kAnswerDescriptor);
-  posix_spawn_file_actions_addclosefrom_np(&actions, kAnswerDescriptor + 1);
-
-  // In a session of its own, the worker hears of Ctrl-C from us, and can still hand in its result. Where the
-  // kernel shares the processors out by session, its threads cannot starve ours either.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t none, all;
-  sigemptyset(&none);
-  sigfillset(&all);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  std::string program = installation_prefix() / "libexec/impel/impel-worker";
-  std::string parent = std::to_string(getpid());
-  char* arguments[] = {program.data(), parent.data(), nullptr};
-  pid_t id = 0;
-  const int error = posix_spawn(&id, program.c_str(), &actions, &attributes, arguments, environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) fail("cannot start " + program, error);
-  return id;
-}
+constexpr auto kPatience = 50ms;
+// A worker speaks ten times a second, so a shorter silence means nothing, whatever the hang timeout is.
+constexpr Duration kShortestSilence = 2s;
+constexpr auto kTimeToStop = 2s;
 
 }  // namespace
 
-WorkerProcess::Descriptor::Descriptor(int opened, const char* call) {
-  if (opened < 0) fail(call);
-  number_ = fcntl(opened, F_DUPFD_CLOEXEC, kAnswerDescriptor + 1);
-  const int error = errno;
-  close(opened);
-  if (number_ < 0) fail(call, error);
+WorkerProcess::WorkerProcess(const RunRequest& request, std::stop_token stop)
+    : limits_{request.limits}, fixed_length_{request.passes || request.counts_only}, stop_{std::move(stop)} {
+  const Descriptor file = Descriptor::memory_file();
+  file.write(json_text(request) + '\n');
+  if (request.workload.content) file.write(*request.workload.content);
+  Descriptor their_input, their_answers;
+  std::tie(their_input, input_) = Descriptor::pipe();
+  std::tie(answers_, their_answers) = Descriptor::pipe();
+  child_.emplace(
+      Launch{.command = {installation_prefix() / "libexec/impel/impel-worker", std::to_string(getpid())},
+             // Whatever a runtime prints must not get into a result on standard output.
+             .descriptors = {{kStopDescriptor, their_input.get()},
+                             {STDOUT_FILENO, STDERR_FILENO},
+                             {kRequestDescriptor, file.get()},
+                             {kAnswerDescriptor, their_answers.get()}},
+             // In a session of its own, the worker hears of Ctrl-C from us, and can still hand in its result.
+             // Where the kernel shares the processors out by session, its threads cannot starve ours either.
+             .own_session = true});
 }
 
-WorkerProcess::Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
+std::optional<Json> WorkerProcess::await(std::string_view kind) {
+  // Counted in waits and not read from the clock, so that a suspended machine is not a hang.
+  Duration silence{};
+  std::optional<Json> answer;
+  while (!outcome_ && !answer) {
+    if (const auto line = read_line()) {
+      silence = {};
+      answer = hear(*line, kind);
+    } else if (!outcome_ && (silence += kPatience) > std::max(limits_.hang_timeout, kShortestSilence)) {
+      outcome_ = {State::hung, fmt::format("the worker hung: it said nothing for {}",
+                                           format_duration(silence - kPatience))};
+    }
+    if (!outcome_ && !result_) enforce_limits();
+  }
+  return answer;
 }
 
-void WorkerProcess::open_pipe(Descriptor& read_end, Descriptor& write_end) {
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) fail("pipe");
-  read_end = {ends[0], "pipe"};
-  write_end = {ends[1], "pipe"};
+RunOutcome WorkerProcess::finish(const SampleHandler& on_sample) {
+  while (const auto sample = await("sample")) {
+    if (on_sample) on_sample(*sample);
+  }
+  return *outcome_;
 }
 
-WorkerProcess::WorkerProcess(std::string_view job_line, std::string_view content) {
-  const Descriptor job{memfd_create("impel-job", MFD_CLOEXEC), "memfd_create"};
-  write_all(job.get(), job_line);
-  write_all(job.get(), content);
-  Descriptor their_stop, their_answers;
-  open_pipe(their_stop, stop_);
-  open_pipe(answers_, their_answers);
-  id_ = spawn(their_stop.get(), job.get(), their_answers.get());
-}
-
-WorkerProcess::~WorkerProcess() {
-  if (wait_status_) return;
-  kill(id_, SIGKILL);
-  TEMP_FAILURE_RETRY(waitpid(id_, nullptr, 0));
-}
-
-std::optional<std::string> WorkerProcess::read_line(std::chrono::milliseconds patience) {
+std::optional<std::string> WorkerProcess::read_line() {
   std::size_t end = unread_.find('\n');
   while (end == std::string::npos) {
     pollfd ready{answers_.get(), POLLIN};
-    if (wait_status_ || TEMP_FAILURE_RETRY(poll(&ready, 1, static_cast<int>(patience.count()))) <= 0)
-      return std::nullopt;
+    if (TEMP_FAILURE_RETRY(poll(&ready, 1, kPatience.count())) <= 0) return std::nullopt;
     char bytes[16 << 10];
     const ssize_t count = TEMP_FAILURE_RETRY(read(answers_.get(), bytes, sizeof bytes));
     if (count <= 0) {
       // The pipe closes as the worker exits, by when its status is settled. The signal ends one that closed
       // it and went on.
-      kill(id_, SIGKILL);
-      int status = 0;
-      TEMP_FAILURE_RETRY(waitpid(id_, &status, 0));
-      wait_status_ = status;
+      outcome_ = conclude(child_->kill());
       return std::nullopt;
     }
     unread_.append(bytes, count);
@@ -119,6 +88,64 @@ std::optional<std::string> WorkerProcess::read_line(std::chrono::milliseconds pa
   std::string line = unread_.substr(0, end);
   unread_.erase(0, end + 1);
   return line;
+}
+
+std::optional<Json> WorkerProcess::hear(const std::string& line, std::string_view kind) try {
+  Json answer = Json::parse(line);
+  if (answer.contains(kind)) return std::optional<Json>{std::in_place, std::move(answer[kind])};
+  if (answer.contains("refused")) throw InputError{answer["refused"].get<std::string>()};
+  if (answer.contains("crashed"))
+    outcome_ = {State::crashed, "the worker could not go on: " + answer["crashed"].get<std::string>()};
+  if (answer.contains("hung"))
+    outcome_ = {State::hung, "the worker hung: " + answer["hung"].get<std::string>()};
+  if (answer.contains("result")) result_ = answer["result"].get<Result>();
+  return std::nullopt;
+} catch (const Json::exception& error) {
+  outcome_ = {State::crashed, fmt::format("the worker's answer was damaged: {}", error.what())};
+  return std::nullopt;
+}
+
+void WorkerProcess::enforce_limits() {
+  const auto now = Clock::now();
+  if (stop_.stop_requested() && !asked_to_stop_) {
+    input_ = {};
+    asked_to_stop_ = now;
+  }
+  if (asked_to_stop_ && now - *asked_to_stop_ > kTimeToStop) {
+    outcome_ = conclude(0);
+  } else if (resident_bytes(child_->id()) > limits_.worker_memory_bytes) {
+    outcome_ = {State::crashed,
+                fmt::format("the worker was ended for using more than its memory limit of {} MiB",
+                            limits_.worker_memory_bytes >> 20)};
+  } else if (fixed_length_ && now - started_ > limits_.duration) {
+    // A run of a fixed length has no duration that could have been checked beforehand.
+    outcome_ = {State::crashed, fmt::format("the worker was ended at the duration limit of {}",
+                                            format_duration(limits_.duration))};
+  }
+}
+
+RunOutcome WorkerProcess::conclude(int status) {
+  if (status != 0) {
+    return {State::crashed, "the worker crashed with " + describe_wait_status(status),
+            WIFSIGNALED(status) ? WTERMSIG(status) : 0};
+  }
+  if (asked_to_stop_) return {State::cancelled, "the run was cancelled", 0, result_};
+  if (!result_) return {State::crashed, "the worker ended without a result"};
+  if (result_->passed()) return {State::passed, "", 0, result_};
+  return {State::failed, result_->failures.front(), 0, result_};
+}
+
+RuntimeDescription describe_runtime(const Runtime& runtime, const RuntimeOptions& options) {
+  WorkerProcess worker{{.runtime = runtime, .options = options}, {}};
+  if (const auto description = worker.await("description")) return *description;
+  throw InputError{fmt::format("cannot load {}: {}", runtime.library.native(), worker.finish().reason)};
+}
+
+RunOutcome run_in_worker(const RunRequest& request, const SampleHandler& on_sample,
+                         std::stop_token stop) try {
+  return WorkerProcess{with_workload_defaults(request), std::move(stop)}.finish(on_sample);
+} catch (const std::system_error& error) {
+  return {State::crashed, error.what()};
 }
 
 }  // namespace impel

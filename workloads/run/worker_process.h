@@ -1,57 +1,47 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <chrono>
 #include <optional>
 #include <string>
-#include <string_view>
-#include <utility>
+
+#include "workloads/input/json.h"
+#include "workloads/process/child.h"
+#include "workloads/run/supervisor.h"
 
 namespace impel {
 
-// A running impel-worker, connected as job.h describes. Failures of the system throw std::system_error.
+// A running impel-worker, connected as worker_protocol.h describes and held to the request's limits. It is
+// killed when this is destroyed.
 class WorkerProcess {
  public:
-  WorkerProcess(std::string_view job_line, std::string_view content);
-  WorkerProcess(const WorkerProcess&) = delete;
-  WorkerProcess& operator=(const WorkerProcess&) = delete;
-  // Kills the worker if it is still there.
-  ~WorkerProcess();
+  // Throws std::system_error if the process cannot be started.
+  WorkerProcess(const RunRequest& request, std::stop_token stop);
 
-  // Nothing if `patience` ran out, or if the worker has closed its end.
-  [[nodiscard]] std::optional<std::string> read_line(std::chrono::milliseconds patience);
-  // What waitpid() said, once the worker has ended and all its lines have been read.
-  [[nodiscard]] std::optional<int> wait_status() const { return wait_status_; }
-
-  void ask_to_stop() { stop_ = {}; }
-  [[nodiscard]] pid_t id() const { return id_; }
+  // Waits for the next answer of this kind. Gives nothing if the worker ends first, and finish() then says
+  // how. Throws InputError if the worker refuses the request.
+  [[nodiscard]] std::optional<Json> await(std::string_view kind);
+  // Waits for the worker's end.
+  [[nodiscard]] RunOutcome finish(const SampleHandler& on_sample = {});
 
  private:
-  class Descriptor {
-   public:
-    Descriptor() = default;
-    // Takes the result of `call`, and moves it clear of the numbers that the worker's descriptors get.
-    Descriptor(int opened, const char* call);
-    Descriptor& operator=(Descriptor&& other) noexcept {
-      std::swap(number_, other.number_);
-      return *this;
-    }
-    ~Descriptor();
+  using Clock = std::chrono::steady_clock;
 
-    [[nodiscard]] int get() const { return number_; }
+  // Nothing if the worker has been silent for a moment, or has ended.
+  std::optional<std::string> read_line();
+  std::optional<Json> hear(const std::string& line, std::string_view kind);
+  void enforce_limits();
+  [[nodiscard]] RunOutcome conclude(int status);
 
-   private:
-    int number_ = -1;
-  };
-
-  static void open_pipe(Descriptor& read_end, Descriptor& write_end);
-
-  pid_t id_ = 0;
-  Descriptor stop_;
-  Descriptor answers_;
+  const Limits limits_;
+  const bool fixed_length_;
+  const std::stop_token stop_;
+  const Clock::time_point started_ = Clock::now();
+  Descriptor input_, answers_;
+  std::optional<Child> child_;
   std::string unread_;
-  std::optional<int> wait_status_;
+  std::optional<Clock::time_point> asked_to_stop_;
+  std::optional<Result> result_;
+  std::optional<RunOutcome> outcome_;
 };
 
 }  // namespace impel

@@ -6,10 +6,10 @@
 #include <fstream>
 #include <span>
 
-#include "workloads/embedded_file.h"
+#include "workloads/input/document.h"
+#include "workloads/input/embedded_file.h"
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
-#include "workloads/scenario/document.h"
 #include "workloads/scenario/scenario.h"
 #include "workloads/trace/trace.h"
 
@@ -20,6 +20,8 @@ std::span<const EmbeddedFile> embedded_scenarios();
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::size_t kLargestScenarioFile = 64 << 10;
 
 // FNV-1a, of all that decides which operations a run makes.
 std::string digest_of(nlohmann::json canonical) {
@@ -115,12 +117,20 @@ Workload workload_from_bytes(std::string bytes, const fs::path& origin) {
   if (looks_like_trace(std::string_view{bytes}.substr(0, kLargestScenarioFile + 1))) {
     return from_trace(std::move(bytes), origin.native(), origin.stem());
   }
-  nlohmann::json storage;
-  return from_document(parse_document(bytes, origin, storage), origin.stem());
+  const auto refuse = [&](std::string_view why) {
+    return InputError{fmt::format("{}: {}", origin.native(), why)};
+  };
+  if (bytes.find('\0') != bytes.npos)
+    throw refuse("neither a trace nor a scenario in UTF-8; if it is UTF-16 text, save it as UTF-8");
+  if (bytes.size() > kLargestScenarioFile)
+    throw refuse(fmt::format("not a trace, and a scenario is at most {} kB", kLargestScenarioFile >> 10));
+  const Document document = parse_toml_or_json(bytes, origin);
+  if (document.root->empty()) throw refuse("there is nothing in it; expected a scenario or a trace");
+  return from_document(document, origin.stem());
 }
 
 Workload workload_from_json(const nlohmann::json& scenario) {
-  return from_document({"scenario", &scenario}, "custom");
+  return from_document({"scenario", std::make_shared<Json>(scenario)}, "custom");
 }
 
 }  // namespace impel

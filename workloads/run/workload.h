@@ -1,29 +1,15 @@
-// What can be run: a scenario or a trace, read and checked. Every function that makes one throws InputError.
+// Finding and reading workloads. Every function that makes one throws InputError.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
-#include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "workloads/model/run_request.h"
+
 namespace impel {
-
-// Cheap to copy.
-struct Workload {
-  enum class Kind { scenario, trace };
-
-  Kind kind = Kind::scenario;
-  std::string name;     // may be the user's text
-  std::string summary;  // one line; may be empty
-  // Changes when the work does, and not with the name, comments, layout or line ends.
-  std::string digest;
-  std::uint64_t classes = 0;  // of one generation
-  // A trace's bytes, or a scenario as JSON with every default filled in.
-  std::shared_ptr<const std::string> content;
-};
 
 // The built-in scenarios, then the built-in traces.
 [[nodiscard]] const std::vector<Workload>& builtin_workloads();

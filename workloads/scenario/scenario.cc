@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "workloads/scenario/fields.h"
+#include "workloads/input/fields.h"
 
 namespace impel {
 namespace {
@@ -98,7 +98,7 @@ void read_associations(Fields& fields, ThreadGroup& group) {
   group.policy = static_cast<AssociationPolicy>(
       fields.choice("policy", {"retain", "copy", "assign", "retain-nonatomic", "copy-nonatomic"}));
   const bool atomic = group.policy == AssociationPolicy::retain || group.policy == AssociationPolicy::copy;
-  group.shared = fields.flag("shared", atomic);
+  group.shared = fields.get("shared", atomic);
   if (group.shared && !atomic) {
     fields.refuse("shared",
                   "only \"retain\" and \"copy\" keep a value alive while another thread replaces it");
@@ -119,7 +119,7 @@ ThreadGroup read_group(Fields& fields, const Scenario& scenario) {
   if (group.changes_methods()) read_method_changes(fields, scenario, group);
   if (group.role == Role::associate) read_associations(fields, group);
   if (group.role == Role::synchronize) {
-    group.shared = fields.flag("shared", true);
+    group.shared = fields.get("shared", true);
     group.owners = fields.integer("owners", 16, 1, kMostTargets);
   }
   fields.finish(fmt::format("on threads whose role is \"{}\"", name_of(group.role)));
@@ -183,22 +183,11 @@ void read_thresholds(Fields& top, Scenario& scenario) {
       threshold.bound =
           fields.number(threshold.key, 0, 0, threshold.figure == Threshold::Figure::miss_ratio ? 1 : 1e15);
     } else if (can_be_timed(threshold.instrument, scenario)) {
-      threshold.bound = to_seconds(fields.duration(threshold.key, {}));
+      threshold.bound = to_seconds(fields.get<Duration>(threshold.key));
     }
     scenario.thresholds.push_back(threshold);
   }
   fields.finish("here: no thread of this scenario measures it");
-}
-
-// A later format may have keys that this one lacks, so its number is looked at before they are.
-void check_format(const Document& document) {
-  const nlohmann::json& root = *document.root;
-  if (!root.contains("format") || !root["format"].is_number() || root["format"] <= kScenarioFormat) return;
-  const nlohmann::json empty = nlohmann::json::object();
-  nlohmann::json unused;
-  Fields{document, empty, "", {}, unused}.refuse(
-      "format",
-      fmt::format("{} is newer than this program, which reads {}", root["format"].dump(), kScenarioFormat));
 }
 
 }  // namespace
@@ -228,21 +217,20 @@ bool Scenario::set_senders(unsigned count) {
 }
 
 Scenario read_scenario(const Document& document, nlohmann::json& canonical) {
-  check_format(document);
+  // A later format may have keys that this one lacks, so its number is looked at before they are.
+  check_format(*document.root, document.origin + ":", kScenarioFormat);
   Fields top{document,
-             *document.root,
-             "",
              {"format", "name", "description", "seed", "duration", "warm_up", "classes", "sends", "threads",
               "exact", "thresholds"},
-             canonical};
+             &canonical};
   Scenario scenario;
   top.integer("format", kScenarioFormat, 1, kScenarioFormat);
   scenario.name = top.line_of_text("name", 100);
   scenario.description = top.line_of_text("description", 500);
   scenario.seed = top.integer("seed", scenario.seed, 0, std::numeric_limits<std::uint64_t>::max());
-  scenario.duration = top.duration("duration", scenario.duration);
+  scenario.duration = top.get("duration", scenario.duration);
   if (scenario.duration == Duration{}) top.refuse("duration", "must be longer than 0");
-  scenario.warm_up = top.duration("warm_up", scenario.warm_up);
+  scenario.warm_up = top.get("warm_up", scenario.warm_up);
   scenario.graph = read_graph(
       top.table("classes", {"depth", "fan_out", "methods", "overrides", "class_methods", "bodies"}));
 
@@ -265,9 +253,8 @@ Scenario read_scenario(const Document& document, nlohmann::json& canonical) {
 }
 
 Scenario read_canonical_scenario(std::string_view json_text) {
-  const auto root = nlohmann::json::parse(json_text);
   nlohmann::json unused;
-  return read_scenario({"scenario", &root}, unused);
+  return read_scenario(parse_json(json_text, "scenario"), unused);
 }
 
 }  // namespace impel

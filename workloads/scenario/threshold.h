@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "workloads/run/result.h"
+#include "workloads/model/result.h"
 
 namespace impel {
 

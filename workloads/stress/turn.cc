@@ -1,7 +1,6 @@
 #include "workloads/stress/turn.h"
 
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,8 +14,8 @@
 
 #include "workloads/input/input_error.h"
 #include "workloads/measure/system_files.h"
+#include "workloads/process/child.h"
 #include "workloads/stress/scoreboard.h"
-#include "workloads/stress/wait_status.h"
 
 namespace impel {
 namespace {
@@ -29,68 +28,35 @@ constexpr Duration kTick = 10ms;
 // A longer gap between ticks means that this process was stopped, or the machine was; that is not a hang.
 constexpr Duration kLongestTick = 100ms;
 
-[[noreturn]] void fail(const std::string& what, int error = errno) {
-  throw std::system_error{error, std::generic_category(), what};
-}
-
 class SharedScoreboard {
  public:
-  SharedScoreboard() : file_{memfd_create("impel-scoreboard", MFD_CLOEXEC)} {
-    if (file_ < 0 || ftruncate(file_, sizeof(Scoreboard)) != 0) fail("cannot make a scoreboard");
-    void* memory = mmap(nullptr, sizeof(Scoreboard), PROT_READ | PROT_WRITE, MAP_SHARED, file_, 0);
-    if (memory == MAP_FAILED) fail("cannot map a scoreboard");
+  SharedScoreboard() {
+    void* memory = ftruncate(file.get(), sizeof(Scoreboard)) == 0
+                       ? mmap(nullptr, sizeof(Scoreboard), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0)
+                       : MAP_FAILED;
+    if (memory == MAP_FAILED)
+      throw std::system_error{errno, std::generic_category(), "cannot make a scoreboard"};
     board_ = new (memory) Scoreboard{};
   }
-  SharedScoreboard(const SharedScoreboard&) = delete;
-  SharedScoreboard& operator=(const SharedScoreboard&) = delete;
-  ~SharedScoreboard() {
-    munmap(board_, sizeof(Scoreboard));
-    close(file_);
-  }
+  ~SharedScoreboard() { munmap(board_, sizeof(Scoreboard)); }
 
-  [[nodiscard]] int file() const { return file_; }
   Scoreboard& operator*() const { return *board_; }
 
+  const Descriptor file = Descriptor::memory_file();
+
  private:
-  int file_;
   Scoreboard* board_;
 };
 
 // The worker stays in our process group, so that job control stops and continues both together.
-pid_t spawn(const StressSetting& setting, int scoreboard) {
-  std::vector<std::string> added;
-  for (const auto& [name, value] : setting.variables) added.push_back(name + "=" + value);
-  std::vector<char*> environment;
-  for (std::string& variable : added) environment.push_back(variable.data());
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (!setting.variables.contains({*variable, strchrnul(*variable, '=')})) environment.push_back(*variable);
-  }
-  environment.push_back(nullptr);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, scoreboard, kScoreboardDescriptor);
+Launch launch_of(const StressSetting& setting, int scoreboard) {
   // Whatever a runtime prints must not get into a report on standard output.
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&actions, kScoreboardDescriptor + 1);
+  Launch launch{{setting.worker},
+                setting.variables,
+                {{STDOUT_FILENO, STDERR_FILENO}, {kScoreboardDescriptor, scoreboard}}};
   // It hears of Ctrl-C from us, and can still end its round.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t blocked;
-  sigemptyset(&blocked);
-  sigaddset(&blocked, SIGINT);
-  sigaddset(&blocked, SIGTERM);
-  posix_spawnattr_setsigmask(&attributes, &blocked);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-
-  std::string program = setting.worker;
-  char* arguments[] = {program.data(), nullptr};
-  pid_t id = 0;
-  const int error = posix_spawn(&id, program.c_str(), &actions, &attributes, arguments, environment.data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) fail("cannot start " + program, error);
-  return id;
+  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&launch.blocked_signals, signal);
+  return launch;
 }
 
 std::uint64_t progress_of(const Scoreboard& board) {
@@ -110,14 +76,14 @@ std::string running_roles(const Scoreboard& board) {
 
 enum class Stopped { by_itself, for_hanging, for_its_memory };
 
-// Waits for the worker's end, and brings it about if need be. Every round ends soon after its time, so one
+// Waits until the worker has ended, or must be ended. Every round ends soon after its time, so one
 // stuck thread stops all progress.
-Stopped follow(pid_t worker, Scoreboard& board, Turn& turn, int& status, const StressSetting& setting,
+Stopped follow(Child& worker, Scoreboard& board, Turn& turn, const StressSetting& setting,
                const std::stop_token& stop) {
   auto last_tick = std::chrono::steady_clock::now();
   std::uint64_t progress = 0;
   Duration progressed_at{};
-  while (waitpid(worker, &status, WNOHANG) == 0) {
+  while (!worker.poll()) {
     if (turn.ran >= turn.allowed || stop.stop_requested()) board.stop = true;
     std::this_thread::sleep_for(kTick);
     const auto previous_tick = std::exchange(last_tick, std::chrono::steady_clock::now());
@@ -126,11 +92,8 @@ Stopped follow(pid_t worker, Scoreboard& board, Turn& turn, int& status, const S
       progressed_at = turn.ran;
     }
     const bool hangs = turn.ran - progressed_at > setting.hang_timeout;
-    if (hangs || resident_bytes(worker) > setting.memory_limit) {
-      kill(worker, SIGKILL);
-      TEMP_FAILURE_RETRY(waitpid(worker, &status, 0));
-      return hangs ? Stopped::for_hanging : Stopped::for_its_memory;
-    }
+    if (hangs) return Stopped::for_hanging;
+    if (resident_bytes(worker.id()) > setting.memory_limit) return Stopped::for_its_memory;
   }
   return Stopped::by_itself;
 }
@@ -189,8 +152,9 @@ Turn take_turn(Turn turn, const StressSetting& setting, const std::stop_token& s
   board.seed = turn.seed;
   board.supervisor = getpid();
 
-  int status = 0;
-  const Stopped stopped = follow(spawn(setting, shared.file()), board, turn, status, setting, stop);
+  Child worker{launch_of(setting, shared.file.get())};
+  const Stopped stopped = follow(worker, board, turn, setting, stop);
+  const int status = worker.kill();
   copy_counts(board, turn);
   judge(board, stopped, status, setting, turn);
   return turn;

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <span>
 
-#include "workloads/embedded_file.h"
+#include "workloads/input/embedded_file.h"
 #include "workloads/trace/compact_format.h"
 #include "workloads/trace/message_log.h"
 

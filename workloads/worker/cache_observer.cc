@@ -18,22 +18,22 @@ std::vector<ClassUsage> largest(std::vector<ClassUsage> all, std::uint64_t Class
 
 }  // namespace
 
-CacheObserver::CacheObserver(const Stage& stage) : stage_{stage} {
-  stage.library.impel_reclaim();
-  stage.library.impel_get_statistics(&last_, sizeof last_);
-  stage.library.impel_set_grace_period_observer(
+CacheObserver::CacheObserver(const RunContext& context) : context_{context} {
+  context.library.impel_reclaim();
+  context.library.impel_get_statistics(&last_, sizeof last_);
+  context.library.impel_set_grace_period_observer(
       [](std::uint64_t nanoseconds, void* context) {
         auto& self = *static_cast<CacheObserver*>(context);
-        if (self.stage_.timing) self.grace_periods_.record(nanoseconds * 1000);
+        if (self.context_.timing) self.grace_periods_.record(nanoseconds * 1000);
       },
       this);
 }
 
 void CacheObserver::drain_into(Sample& sample) {
   impel_statistics now;
-  stage_.library.impel_get_statistics(&now, sizeof now);
+  context_.library.impel_get_statistics(&now, sizeof now);
   // Afterwards, or no sample would ever show a retired table waiting.
-  stage_.library.impel_reclaim();
+  context_.library.impel_reclaim();
   sample.cache = {.misses = now.misses - last_.misses,
                   .growths = now.growths - last_.growths,
                   .flushes = now.flushes - last_.flushes,
@@ -52,15 +52,15 @@ void CacheObserver::drain_into(Sample& sample) {
 }
 
 void CacheObserver::list_classes(Result& result) const {
-  const auto generation = stage_.generations.current();
+  const auto generation = context_.generations.current();
   std::vector<ClassUsage> all;
   for (std::size_t i = 0; i < generation->classes.size(); ++i) {
     for (const bool meta : {false, true}) {
       impel_class_statistics cache;
-      stage_.library.impel_get_class_statistics(
+      context_.library.impel_get_class_statistics(
           meta ? isa_of(generation->classes[i]) : generation->classes[i], &cache, sizeof cache);
       if (cache.misses == 0 && cache.bytes == 0) continue;
-      all.push_back({(meta ? "+" : "") + stage_.plan.classes[i].name, cache.misses, cache.bytes,
+      all.push_back({(meta ? "+" : "") + context_.plan.classes[i].name, cache.misses, cache.bytes,
                      cache.entries, cache.slots});
     }
   }

@@ -2,14 +2,14 @@
 
 #include <vector>
 
-#include "workloads/worker/stage.h"
+#include "workloads/worker/run_context.h"
 
 namespace impel {
 
 // Impel's statistics, counted from when this was made.
 class CacheObserver {
  public:
-  explicit CacheObserver(const Stage& stage);
+  explicit CacheObserver(const RunContext& context);
   CacheObserver(const CacheObserver&) = delete;
 
   // Also lets the runtime free its last, partial batch of retired tables.
@@ -18,7 +18,7 @@ class CacheObserver {
   void list_classes(Result& result) const;
 
  private:
-  const Stage& stage_;
+  const RunContext& context_;
   impel_statistics last_{};
   Recorder grace_periods_;
 };

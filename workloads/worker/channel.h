@@ -1,20 +1,17 @@
-// The worker's end of what workloads/run/job.h describes.
+// The worker's end of what workloads/model/worker_protocol.h describes.
 #pragma once
 
-#include <string>
-#include <utility>
-
-#include "workloads/run/job.h"
+#include "workloads/input/json.h"
+#include "workloads/model/run_request.h"
 
 namespace impel {
 
-// The job, and the workload's content.
-[[nodiscard]] std::pair<Job, std::string> receive_job();
+[[nodiscard]] RunRequest receive_request();
 
-void answer(const char* kind, const nlohmann::json& message);
+void answer(const char* kind, const Json& message);
 
 // Ends the process without unwinding: threads may be stuck, and a runtime cannot be unloaded.
-[[noreturn]] void answer_and_exit(const char* kind, const nlohmann::json& message);
+[[noreturn]] void answer_and_exit(const char* kind, const Json& message);
 
 [[nodiscard]] bool is_asked_to_stop();
 

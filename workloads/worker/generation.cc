@@ -6,11 +6,11 @@
 
 namespace impel {
 
-Generation::Generation(const Materials& materials, std::uint64_t generation, Meter& meter)
-    : number{generation}, watches(materials.plan.watches), materials_{materials} {
-  const Plan& plan = materials.plan;
+Generation::Generation(const GenerationInputs& inputs, std::uint64_t generation, Meter& meter)
+    : number{generation}, watches(inputs.plan.watches), inputs_{inputs} {
+  const Plan& plan = inputs.plan;
   sends.reserve(plan.messages.size());
-  if (materials.library.family() == Library::Family::bare_jump) {
+  if (inputs.library.family() == Library::Family::bare_jump) {
     for (const auto& [receiver, method, watch] : plan.messages) {
       sends.push_back({this, reinterpret_cast<SEL>(const_cast<Body*>(&kBodies[method.body])),
                        answer_of(method.body), watch});
@@ -21,53 +21,53 @@ Generation::Generation(const Materials& materials, std::uint64_t generation, Met
   for (const Plan::Lane& lane : plan.lanes) {
     for (std::uint32_t i = 0; i < lane.classes; ++i) {
       watches[lane.first_watch + i].appears_at_once =
-          lane.is_category && materials.library.impel_attach_categories;
+          lane.is_category && inputs.library.impel_attach_categories;
     }
   }
   std::vector<std::array<void*, 2>> receivers(classes.size());
   for (const Plan::Message& message : plan.messages) {
     void*& receiver = receivers[message.receiver][message.method.class_side];
     if (!receiver) receiver = make_receiver(message);
-    sends.push_back({receiver, materials.selectors[message.method.selector], answer_of(message.method.body),
-                     message.watch});
+    sends.push_back(
+        {receiver, inputs.selectors[message.method.selector], answer_of(message.method.body), message.watch});
     meter.heartbeats.add();
   }
 }
 
 void Generation::build_classes(Meter& meter) {
-  classes.reserve(materials_.plan.classes.size());
+  classes.reserve(inputs_.plan.classes.size());
   std::vector<MethodDefinition> methods;
-  for (const Plan::Class& cls : materials_.plan.classes) {
+  for (const Plan::Class& cls : inputs_.plan.classes) {
     methods.clear();
     for (const Plan::Method& method : cls.methods) {
       methods.push_back(
-          {materials_.selectors[method.selector], implementation_of(method.body), method.class_side});
+          {inputs_.selectors[method.selector], implementation_of(method.body), method.class_side});
     }
     // The prefix also keeps a trace's classes apart from those that the runtime brings, such as Object.
-    classes.push_back(materials_.library.create_class(
+    classes.push_back(inputs_.library.create_class(
         fmt::format("Generation{}_{}", number, cls.name),
-        cls.superclass == Plan::kNoClass ? materials_.above_roots : classes[cls.superclass], methods));
+        cls.superclass == Plan::kNoClass ? inputs_.above_roots : classes[cls.superclass], methods));
     meter.classes_created.add();
     meter.heartbeats.add();
   }
 }
 
 void* Generation::make_receiver(const Plan::Message& message) {
-  const Library& library = materials_.library;
+  const Library& library = inputs_.library;
   Class cls = classes[message.receiver];
   const bool class_side = message.method.class_side;
   id object =
       class_side ? reinterpret_cast<id>(cls) : objects_.emplace_back(library.class_createInstance(cls, 0));
-  switch (materials_.plan.kind) {
+  switch (inputs_.plan.kind) {
     case SendKind::plain:
       break;
     case SendKind::super: {
-      Class above = classes[materials_.plan.searched_class(message)];
+      Class above = classes[inputs_.plan.searched_class(message)];
       return &supers_.emplace_back(objc_super{object, class_side ? isa_of(above) : above});
     }
     case SendKind::forwarded: {
-      id proxy = objects_.emplace_back(materials_.tokens->create());
-      Tokens::payload(proxy).target = object;
+      id proxy = objects_.emplace_back(inputs_.test_objects->create());
+      TestObjects::payload(proxy).target = object;
       return proxy;
     }
   }
@@ -75,10 +75,10 @@ void* Generation::make_receiver(const Plan::Message& message) {
 }
 
 void Generation::dispose(Meter& meter) {
-  for (id object : objects_) materials_.library.object_dispose(object);
+  for (id object : objects_) inputs_.library.object_dispose(object);
   // Subclasses first.
   for (; !classes.empty(); classes.pop_back()) {
-    materials_.library.objc_disposeClassPair(classes.back());
+    inputs_.library.objc_disposeClassPair(classes.back());
     meter.classes_disposed.add();
     meter.heartbeats.add();
   }
@@ -87,6 +87,35 @@ void Generation::dispose(Meter& meter) {
 std::uint64_t Generation::own_bytes() const {
   return sends.size() * sizeof(Send) + watches.size() * sizeof(Watch) + supers_.size() * sizeof(objc_super) +
          (classes.size() + objects_.size()) * sizeof(void*);
+}
+
+std::shared_ptr<Generation> Generations::current() const {
+  const std::scoped_lock lock{mutex_};
+  return current_;
+}
+
+bool Generations::renew(std::uint64_t number, Meter& meter) {
+  const std::unique_lock building{building_, std::try_to_lock};
+  if (!building || number != number_.load(std::memory_order_relaxed)) return false;
+  // Outlives the lock below: if it is the last pointer to the old generation, its deleter takes that lock.
+  std::shared_ptr<Generation> other{new Generation{inputs_, number + 1, meter},
+                                    [this](Generation* abandoned) {
+                                      const std::scoped_lock lock{mutex_};
+                                      abandoned_.emplace_back(abandoned);
+                                    }};
+  const std::scoped_lock lock{mutex_};
+  current_.swap(other);
+  number_.store(number + 1, std::memory_order_relaxed);
+  return true;
+}
+
+void Generations::dispose_of_abandoned(Meter& meter) {
+  std::vector<std::unique_ptr<Generation>> abandoned;
+  {
+    const std::scoped_lock lock{mutex_};
+    abandoned.swap(abandoned_);
+  }
+  for (const auto& generation : abandoned) generation->dispose(meter);
 }
 
 }  // namespace impel

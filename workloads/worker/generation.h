@@ -1,15 +1,22 @@
+// A category cannot be detached, so a long storm stays in level memory only by moving on to fresh classes.
+//
+// 1. A thread uses a generation only while it holds a pointer from current().
+// 2. A generation is disposed of after the last such pointer has gone, by a thread that calls
+//    dispose_of_abandoned(): never by a sender, whose time is being measured.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <memory>
+#include <mutex>
 #include <vector>
 
 #include "workloads/plan/plan.h"
-#include "workloads/worker/library.h"
+#include "workloads/subject/library.h"
+#include "workloads/subject/test_objects.h"
+#include "workloads/subject/watch.h"
 #include "workloads/worker/meter.h"
-#include "workloads/worker/tokens.h"
-#include "workloads/worker/watch.h"
 
 namespace impel {
 
@@ -22,18 +29,18 @@ struct Send {
 };
 
 // What every generation is built from.
-struct Materials {
+struct GenerationInputs {
   const Library& library;
   const Plan& plan;
   std::vector<SEL> selectors;
-  const Tokens* tokens = nullptr;  // if the sends are forwarded
+  const TestObjects* test_objects = nullptr;  // if the sends are forwarded
   Class above_roots = Nil;
 };
 
 // A plan's classes and objects, built in the runtime. Building and disposing count on the caller's meter.
 class Generation {
  public:
-  Generation(const Materials& materials, std::uint64_t number, Meter& meter);
+  Generation(const GenerationInputs& inputs, std::uint64_t number, Meter& meter);
   // No thread may use it any more.
   void dispose(Meter& meter);
 
@@ -50,9 +57,35 @@ class Generation {
   void build_classes(Meter& meter);
   void* make_receiver(const Plan::Message& message);
 
-  const Materials& materials_;
+  const GenerationInputs& inputs_;
   std::vector<id> objects_;
   std::deque<objc_super> supers_;
+};
+
+class Generations {
+ public:
+  explicit Generations(const GenerationInputs& inputs) : inputs_{inputs} {}
+
+  [[nodiscard]] std::shared_ptr<Generation> current() const;
+  // Points `held` at the current generation, and says whether that moved it. One load if it did not.
+  bool refresh(std::shared_ptr<Generation>& held) const {
+    if (held && held->number == number_.load(std::memory_order_relaxed)) return false;
+    held = current();
+    return true;
+  }
+
+  // Builds the generation after `number` and makes it current. False, at once, if another thread is doing so
+  // or has done so.
+  bool renew(std::uint64_t number, Meter& meter);
+  void dispose_of_abandoned(Meter& meter);
+
+ private:
+  const GenerationInputs& inputs_;
+  alignas(64) std::atomic<std::uint64_t> number_ = 0;
+  alignas(64) std::mutex building_;
+  mutable std::mutex mutex_;  // guards the two below
+  std::vector<std::unique_ptr<Generation>> abandoned_;
+  std::shared_ptr<Generation> current_;
 };
 
 }  // namespace impel

@@ -1,4 +1,4 @@
-// impel-worker: loads one runtime and does one job in it. See workloads/run/job.h.
+// impel-worker: loads one runtime and does one run in it. See workloads/model/worker_protocol.h.
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -22,10 +22,10 @@ int main(int argc, char** argv) {
   std::optional<ConfiguredLibrary> runtime;
   std::optional<Session> session;
   try {
-    auto [job, content] = receive_job();
-    runtime = load_runtime(job);
-    if (job.task == Job::Task::describe) answer_and_exit("description", runtime->description);
-    answer_and_exit("result", session.emplace(std::move(job), std::move(content), *runtime).run());
+    RunRequest request = receive_request();
+    runtime = load_runtime(request.runtime, request.options);
+    if (request.workload.content->empty()) answer_and_exit("description", runtime->description);
+    answer_and_exit("result", session.emplace(std::move(request), *runtime).run());
   } catch (const InputError& error) {
     answer_and_exit("refused", error.what());
   } catch (const std::exception& error) {

@@ -4,8 +4,8 @@
 #include <initializer_list>
 #include <memory>
 
-#include "workloads/measure/recorder.h"
-#include "workloads/run/sample.h"
+#include "workloads/measure/tally.h"
+#include "workloads/model/sample.h"
 
 namespace impel {
 

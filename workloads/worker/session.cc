@@ -9,7 +9,7 @@
 #include "workloads/input/spelling.h"
 #include "workloads/measure/system_files.h"
 #include "workloads/worker/channel.h"
-#include "workloads/worker/messenger.h"
+#include "workloads/worker/plan_sender.h"
 
 namespace impel {
 namespace {
@@ -20,22 +20,18 @@ constexpr Duration kSampleInterval = 100ms;
 
 }  // namespace
 
-Session::Session(Job job, std::string content, const ConfiguredLibrary& runtime)
-    : job_{std::move(job)}, content_{std::move(content)}, library_{runtime.library} {
-  const auto& [description, options] = runtime.description;
-  result_ = {.workload = job_.workload,
-             .workload_digest = job_.digest,
-             .runtime = job_.runtime,
-             .runtime_family = description.family,
-             .runtime_version = description.version,
-             .policy = options.policy,
-             .invalidation = options.invalidation,
-             .associations = options.associations,
-             .rcu = options.rcu,
-             .threads = job_.senders,
-             .seed = job_.seed,
-             .passes = job_.passes > 0 ? std::optional{job_.passes} : std::nullopt,
-             .counts_only = job_.counts_only,
+Session::Session(RunRequest request, const ConfiguredLibrary& runtime)
+    : request_{std::move(request)}, library_{runtime.library} {
+  result_ = {.workload = request_.workload.name,
+             .workload_digest = request_.workload.digest,
+             .runtime = request_.runtime.name,
+             .runtime_family = runtime.description.family,
+             .runtime_version = runtime.description.version,
+             .options = runtime.description.in_force,
+             .threads = *request_.threads,
+             .seed = *request_.seed,
+             .passes = request_.passes,
+             .counts_only = request_.counts_only,
              .machine = describe_machine()};
   next_sample_ += kSampleInterval;
 }
@@ -44,11 +40,11 @@ Result Session::run() {
   library_.enter_thread();
   delegate("planning", [this] { plan(); });
   delegate("building the classes", [this] { set_up(); });
-  if (library_.family() == Library::Family::impel) caches_.emplace(*stage_);
-  if (job_.counts_only) {
+  if (library_.family() == Library::Family::impel) caches_.emplace(*context_);
+  if (request_.counts_only) {
     count_exactly();
   } else {
-    launch_actors();
+    launch_tasks();
     warm_up();
     measure();
   }
@@ -57,22 +53,24 @@ Result Session::run() {
 }
 
 void Session::plan() {
-  if (job_.task == Job::Task::trace) {
-    plan_ = plan_trace(parse_trace(std::exchange(content_, {}), job_.workload));
-    if (job_.passes > 0) send_limit_ = job_.passes * plan_.pass_length;
+  const auto content = std::exchange(request_.workload.content, {});
+  if (request_.workload.kind == Workload::Kind::trace) {
+    plan_ = plan_trace(parse_trace(*content, result_.workload));
+    if (request_.passes) send_limit_ = *request_.passes * plan_.pass_length;
   } else {
-    scenario_ = read_canonical_scenario(content_);
-    plan_ = plan_scenario(scenario_, job_.seed);
-    if (job_.counts_only) send_limit_ = scenario_.exact_sends;
+    scenario_ = read_canonical_scenario(*content);
+    plan_ = plan_scenario(scenario_, result_.seed);
+    if (request_.counts_only) send_limit_ = scenario_.exact_sends;
   }
-  scenario_.set_senders(job_.senders);
-  troupe_.emplace(stage_.emplace(library_, plan_, Timer::calibrated()), scenario_, job_.seed, send_limit_);
+  scenario_.set_senders(result_.threads);
+  tasks_.emplace(context_.emplace(library_, plan_, Timer::calibrated()), scenario_, result_.seed,
+                 send_limit_);
 
-  result_.limitations = troupe_->limitations();
-  const auto sends = [](const Troupe::Group& group) { return group.spec.role == Role::send; };
-  if (troupe_->groups().empty() || (job_.senders > 0 && std::ranges::none_of(troupe_->groups(), sends))) {
-    throw InputError{fmt::format("{} is unsupported on runtime {}: {}", in_quotes(job_.workload),
-                                 in_quotes(job_.runtime), result_.limitations.front().detail)};
+  result_.limitations = tasks_->limitations();
+  const auto sends = [](const TaskSet::Group& group) { return group.spec.role == Role::send; };
+  if (tasks_->groups().empty() || (result_.threads > 0 && std::ranges::none_of(tasks_->groups(), sends))) {
+    throw InputError{fmt::format("{} is unsupported on runtime {}: {}", in_quotes(result_.workload),
+                                 in_quotes(result_.runtime), result_.limitations.front().detail)};
   }
 }
 
@@ -81,64 +79,64 @@ void Session::set_up() {
   malloc_trim(0);
   resident_before_ = resident_bytes(getpid());
   const auto start = Clock::now();
-  troupe_->prepare();
+  tasks_->prepare();
   result_.setup_seconds = to_seconds(Clock::now() - start);
 }
 
-void Session::launch_actors() {
+void Session::launch_tasks() {
   // Among hundreds of busy threads, this one and those that sleep to a rate would get too little time.
-  const bool crowded = troupe_->size() > 16 * result_.machine.cores;
-  for (const Troupe::Group& group : troupe_->groups()) {
+  const bool crowded = tasks_->size() > 16 * result_.machine.cores;
+  for (const TaskSet::Group& group : tasks_->groups()) {
     const bool gives_way = crowded && (group.spec.rate == 0 || group.spec.role == Role::send);
-    std::vector<std::function<void()>> tasks;
-    for (const auto& actor : group.actors) {
-      tasks.emplace_back([this, &group, &actor, gives_way] {
+    std::vector<std::function<void()>> bodies;
+    for (const auto& task : group.tasks) {
+      bodies.emplace_back([this, &group, &task, gives_way] {
         if (gives_way) setpriority(PRIO_PROCESS, gettid(), 19);
         library_.enter_thread();
-        troupe_->perform(group, *actor);
+        tasks_->run_task(group, *task);
       });
     }
-    crew_.launch(fmt::format("the role \"{}\"", name_of(group.spec.role)), std::move(tasks),
-                 [&group] { return group.heartbeats(); });
+    threads_.launch(fmt::format("the role \"{}\"", name_of(group.spec.role)), std::move(bodies),
+                    [&group] { return group.heartbeats(); });
   }
 }
 
 void Session::warm_up() {
-  const Duration duration{job_.duration_ns};
+  const Duration duration = request_.duration.value_or(0s);
   const Duration length = scenario_.warm_up_before(duration);
   phase_ = Phase::warming_up;
   began_ = Clock::now();
   ends_ = began_ + length + duration;
   if (length == 0s) return;
-  troupe_->start();
+  tasks_->start();
   attend(began_ + length);
   // However short the run, it is not measured until the caches have been through one pass.
   const auto sends_freely = [](const ThreadGroup& group) {
     return group.role == Role::send && group.rate == 0;
   };
   if (std::ranges::none_of(scenario_.groups, sends_freely)) return;
-  while (!stopped_early_ && troupe_->sends() < plan_.pass_length) attend(Clock::now() + 1ms);
+  while (!stopped_early_ && tasks_->sends() < plan_.pass_length) attend(Clock::now() + 1ms);
 }
 
 void Session::measure() {
   phase_ = Phase::measuring;
-  stage_->timing = true;
-  const std::uint64_t sends_before = troupe_->sends();
+  context_->timing = true;
+  const std::uint64_t sends_before = tasks_->sends();
   const auto start = Clock::now();
-  troupe_->start();
-  ends_ = start + Duration{job_.duration_ns};
+  tasks_->start();
+  ends_ = start + request_.duration.value_or(0s);
   attend(send_limit_ ? std::nullopt : std::optional{ends_});
-  const std::uint64_t sends = troupe_->sends() - sends_before;
+  const std::uint64_t sends = tasks_->sends() - sends_before;
   result_.duration_seconds = to_seconds(Clock::now() - start);
   result_.sends_per_second = static_cast<double>(sends) / result_.duration_seconds;
-  troupe_->stop();
+  tasks_->stop();
   attend();
 }
 
 void Session::count_exactly() {
   phase_ = Phase::measuring;
   const auto start = Clock::now();
-  delegate("the counts-only pass", [this] { probes_ = troupe_->perform_in_turn(*send_limit_); });
+  delegate("the counts-only pass", [this] { probes_ = tasks_->run_on_one_thread(*send_limit_); });
   result_.duration_seconds = to_seconds(Clock::now() - start);
 }
 
@@ -146,14 +144,14 @@ void Session::conclude() {
   complete_ = true;
   if (caches_) library_.impel_reclaim();
   send_sample();
-  result_.dispatch = Messenger::function_name(library_, plan_.kind);
-  result_.total_threads = job_.counts_only ? 1 : troupe_->size();
+  result_.dispatch = PlanSender::function_name(library_, plan_.kind);
+  result_.total_threads = request_.counts_only ? 1 : tasks_->size();
 
   Memory& memory = result_.memory;
   memory.resident_bytes = resident_bytes(getpid());
   memory.peak_resident_bytes = std::max(peak_resident_bytes(getpid()), memory.resident_bytes);
   const std::uint64_t ours =
-      resident_before_ + stage_->generations.current()->own_bytes() + plan_.selectors.size() * sizeof(SEL);
+      resident_before_ + context_->generations.current()->own_bytes() + plan_.selectors.size() * sizeof(SEL);
   memory.runtime_bytes = memory.resident_bytes - std::min(ours, memory.resident_bytes);
   if (caches_) {
     caches_->list_classes(result_);
@@ -165,16 +163,16 @@ void Session::conclude() {
   if (machine.throttled_seconds)
     machine.throttled_seconds = describe_machine().throttled_seconds.value_or(0) - *machine.throttled_seconds;
   machine.timer = kTimerName;
-  machine.timer_floor_ns = stage_->timer.floor_ns;
-  machine.timer_step_ns = stage_->timer.step_ns;
+  machine.timer_floor_ns = context_->timer.floor_ns;
+  machine.timer_step_ns = context_->timer.step_ns;
   machine.threads_outnumber_cores =
       result_.total_threads >
       std::min<double>(machine.cores, std::ceil(machine.cpu_limit.value_or(machine.cores)));
 
-  for (const std::string& violation : stage_->violations())
+  for (const std::string& violation : context_->violations())
     result_.failures.push_back("violation: " + violation);
   if (stopped_early_) return;
-  for (const Troupe::Group& group : troupe_->groups()) {
+  for (const TaskSet::Group& group : tasks_->groups()) {
     if (*group.has_worked) continue;
     result_.failures.push_back(
         fmt::format("the role \"{}\" did no work: at {} a second, nothing was due before the run ended",
@@ -184,31 +182,31 @@ void Session::conclude() {
 }
 
 void Session::delegate(std::string activity, std::function<void()> task) {
-  // While planning, the troupe is still being made.
-  const bool watched = troupe_.has_value();
-  crew_.launch(std::move(activity), {[this, task = std::move(task)] {
-                 library_.enter_thread();
-                 task();
-               }},
-               [this, watched] { return watched ? troupe_->heartbeats() : 0; });
+  // While planning, the tasks are still being made.
+  const bool watched = tasks_.has_value();
+  threads_.launch(std::move(activity), {[this, task = std::move(task)] {
+                    library_.enter_thread();
+                    task();
+                  }},
+                  [this, watched] { return watched ? tasks_->heartbeats() : 0; });
   attend();
 }
 
 void Session::attend(std::optional<Clock::time_point> deadline) {
   while (!(deadline && stopped_early_) &&
-         !crew_.wait_until(std::min(next_sample_, deadline.value_or(next_sample_)))) {
+         !threads_.wait_until(std::min(next_sample_, deadline.value_or(next_sample_)))) {
     if (const auto now = Clock::now(); now >= next_sample_) {
       next_sample_ = std::max(next_sample_ + kSampleInterval, now + kSampleInterval / 2);
       send_sample();
-      const Duration timeout{job_.hang_timeout_ns};
-      if (const auto activity = crew_.find_hang(kSampleInterval, timeout)) {
+      const Duration timeout = request_.limits.hang_timeout;
+      if (const auto activity = threads_.find_hang(kSampleInterval, timeout)) {
         answer_and_exit("hung",
                         fmt::format("{} made no progress for {}", *activity, format_duration(timeout)));
       }
       if (!stopped_early_ && is_asked_to_stop()) {
         if (phase_ == Phase::setting_up) _exit(EXIT_SUCCESS);
         stopped_early_ = true;
-        troupe_->stop();
+        tasks_->stop();
       }
     }
     if (deadline && Clock::now() >= *deadline) return;
@@ -224,9 +222,9 @@ void Session::send_sample() {
     // The caches first: a miss is counted as it happens and its send only after the batch.
     if (caches_) caches_->drain_into(sample);
     if (caches_ && complete_) sample.cache->probes = probes_;
-    troupe_->drain_into(sample);
+    tasks_->drain_into(sample);
     sample.progress = progress();
-    sample.timer_floor_ns = stage_->timer.floor_ns;
+    sample.timer_floor_ns = context_->timer.floor_ns;
   }
   sample.resident_bytes = resident_bytes(getpid());
   result_.counts += sample.counts;
@@ -237,8 +235,8 @@ void Session::send_sample() {
 
 double Session::progress() const {
   if (complete_ && !stopped_early_) return 1;
-  const double done = send_limit_ ? static_cast<double>(troupe_->sends()) /
-                                        static_cast<double>(*send_limit_) / std::max(job_.senders, 1U)
+  const double done = send_limit_ ? static_cast<double>(tasks_->sends()) / static_cast<double>(*send_limit_) /
+                                        std::max(result_.threads, 1U)
                                   : to_seconds(last_sample_ - began_) / to_seconds(ends_ - began_);
   return std::min(done, 1.0);
 }

@@ -4,9 +4,9 @@
 #include <string>
 
 #include "workloads/worker/cache_observer.h"
-#include "workloads/worker/crew.h"
-#include "workloads/worker/options.h"
-#include "workloads/worker/troupe.h"
+#include "workloads/worker/load_runtime.h"
+#include "workloads/worker/task_set.h"
+#include "workloads/worker/watched_threads.h"
 
 namespace impel {
 
@@ -15,17 +15,17 @@ namespace impel {
 // It must not be destroyed, since its threads may never end.
 class Session {
  public:
-  Session(Job job, std::string content, const ConfiguredLibrary& runtime);
+  Session(RunRequest request, const ConfiguredLibrary& runtime);
 
   // Throws InputError if the runtime can do none of the work.
   [[nodiscard]] Result run();
 
  private:
-  using Clock = Crew::Clock;
+  using Clock = WatchedThreads::Clock;
 
   void plan();
   void set_up();
-  void launch_actors();
+  void launch_tasks();
   void warm_up();
   void measure();
   void count_exactly();
@@ -38,16 +38,15 @@ class Session {
   void send_sample();
   [[nodiscard]] double progress() const;
 
-  const Job job_;
-  std::string content_;
+  RunRequest request_;
   const Library& library_;
   Scenario scenario_;
   Plan plan_;
   std::optional<std::uint64_t> send_limit_;  // of each sender, in a run of a fixed length
-  std::optional<Stage> stage_;
-  std::optional<Troupe> troupe_;
+  std::optional<RunContext> context_;
+  std::optional<TaskSet> tasks_;
   std::optional<CacheObserver> caches_;
-  Crew crew_;
+  WatchedThreads threads_;
 
   Phase phase_ = Phase::setting_up;
   const Clock::time_point started_ = Clock::now();

@@ -31,46 +31,36 @@ void CheckingSender::send_by(auto dispatch, std::span<const Message> messages) {
 
 void CheckingSender::send(std::span<const Message> messages) {
   const StressedRuntime& runtime = stressed_runtime();
-  const auto looked_up = [&runtime](id receiver, SEL selector) {
-    return function_cast<Body>(runtime.objc_msg_lookup(receiver, selector))(receiver, selector);
-  };
   const auto as_to_super = [&runtime](id receiver, SEL selector) {
     objc_super super{receiver, isa_of(receiver)};
-    return function_cast<Body>(runtime.objc_msg_lookup_super(&super, selector))(receiver, selector);
+    return SuperSend{runtime.objc_msg_lookup_super}(&super, selector);
   };
   const std::uint64_t way = random_.below(16);
   if (way == 0 && runtime.objc_msg_lookup_super) return send_by(as_to_super, messages);
-  if (!runtime.msg_send || (way == 1 && runtime.objc_msg_lookup)) return send_by(looked_up, messages);
+  if (!runtime.msg_send || (way == 1 && runtime.objc_msg_lookup))
+    return send_by(LookedUpSend{runtime.objc_msg_lookup}, messages);
   send_by(runtime.msg_send, messages);
 }
 
 void CheckingSender::examine(const Message& message, Watch::State before, std::uint32_t answer) {
-  const Watch& watch = *message.watch;
+  Watch::Version& newest = newest_seen_[message.watch];
+  const auto [kind, met] = message.watch->check(before, answer - message.first_body, newest);
   const Watch::Version oldest = before.finished();
-  const Watch::Version newer_allowed = watch.started() - oldest;
-  // A thread that lost the processor for a whole cycle of the bodies cannot tell which version it met.
-  if (newer_allowed >= kMethodBodies) return;
-
-  const Watch::Version ahead = (answer - message.first_body - oldest) % kMethodBodies;
-  if (ahead > newer_allowed) {
-    const Watch::Version behind = kMethodBodies - ahead;
+  if (kind == Watch::Finding::Kind::old_or_wrong) {
     violation(
         describe(message),
         oldest == 0
             ? "the method that the class was given"
             : fmt::format("version {} of the method or a later one, as that change had returned", oldest),
-        behind <= std::min(oldest, kFarthestBehind) ? fmt::format("version {}", oldest - behind)
-                                                    : "another method");
+        oldest - met <= std::min(oldest, kFarthestBehind) ? fmt::format("version {}", met)
+                                                          : "another method");
   }
-  if (!watch.appears_at_once) return;
-  Watch::Version& newest = newest_seen_[&watch];
-  if (oldest + ahead < newest) {
+  if (kind == Watch::Finding::Kind::went_back) {
     violation(
         describe(message),
         fmt::format("category {} or a later one, as this thread had met another of its methods", newest),
-        fmt::format("category {}", oldest + ahead));
+        fmt::format("category {}", met));
   }
-  newest = oldest + ahead;
 }
 
 }  // namespace impel

@@ -5,7 +5,7 @@
 
 #include "workloads/stress/worker/racing_thread.h"
 #include "workloads/stress/worker/stressed_runtime.h"
-#include "workloads/worker/watch.h"
+#include "workloads/subject/watch.h"
 
 namespace impel {
 

@@ -11,13 +11,10 @@
 namespace impel {
 namespace {
 
-// By impel_option.
-constexpr std::array kVariables{"IMPEL_CACHE_POLICY", "IMPEL_INVALIDATION", "IMPEL_ASSOCIATIONS"};
-
 std::optional<StressedRuntime> loaded;
 
 bool is_pinned(impel_option option) {
-  const char* value = std::getenv(kVariables[option]);
+  const char* value = std::getenv(kRuntimeOptions[option].variable);
   return value != nullptr && *value != '\0';
 }
 
@@ -35,15 +32,16 @@ void StressedRuntime::prefer(impel_option option, const std::string& value) cons
   if (!is_pinned(option) && !impel_set_option(option, value.c_str(), error, sizeof error)) {
     violation(fmt::format("choosing {} between rounds", value), "success", error);
   }
-  scoreboard().options.set(
-      fmt::format("policy {}, invalidation {}, associations {}, rcu {}",
-                  impel_get_option(IMPEL_OPTION_POLICY), impel_get_option(IMPEL_OPTION_INVALIDATION),
-                  impel_get_option(IMPEL_OPTION_ASSOCIATIONS), impel_get_option(IMPEL_OPTION_RCU)));
+  RuntimeOptions in_force;
+  for (const RuntimeOption& each : kRuntimeOptions) in_force.*each.value = impel_get_option(number_of(each));
+  scoreboard().options.set(describe_options(in_force));
 }
 
 void StressedRuntime::vary_options(Random& random) const {
   if (!impel_get_choice) return;
-  for (const auto option : {IMPEL_OPTION_POLICY, IMPEL_OPTION_INVALIDATION, IMPEL_OPTION_ASSOCIATIONS}) {
+  for (const RuntimeOption& each : kRuntimeOptions) {
+    if (each.effect == RuntimeOption::Effect::fixed_at_load) continue;
+    const impel_option option = number_of(each);
     std::vector<std::string> values;
     impel_choice choice{};
     for (std::size_t i = 0; impel_get_choice(option, i, &choice); ++i) {

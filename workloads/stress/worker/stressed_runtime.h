@@ -2,7 +2,7 @@
 #pragma once
 
 #include "workloads/plan/random.h"
-#include "workloads/worker/library.h"
+#include "workloads/subject/library.h"
 
 namespace impel {
 

@@ -3,7 +3,7 @@
 // Writers of one owner and key race freely, so the check orders their writes by a clock that belongs to that
 // slot. A write takes a tick before it starts, and stamps its value with another after it returns. A read
 // must not give a value that was stamped before the start of a write that has since returned.
-#include "workloads/worker/roles/actor.h"
+#include "workloads/worker/roles/task.h"
 
 namespace impel {
 namespace {
@@ -27,13 +27,13 @@ objc_AssociationPolicy to_runtime(AssociationPolicy policy) {
   return kPolicies[static_cast<int>(policy)];
 }
 
-class Associator final : public Actor {
+class Associator final : public Task {
  public:
-  Associator(const Casting& casting, std::shared_ptr<Slots> slots, Random random)
-      : Actor{casting.stage, {Instrument::association_read, Instrument::association_write}},
-        library_{casting.stage.library},
-        group_{casting.group},
-        policy_{to_runtime(casting.group.policy)},
+  Associator(const GroupSetup& setup, std::shared_ptr<Slots> slots, Random random)
+      : Task{setup.context, {Instrument::association_read, Instrument::association_write}},
+        library_{setup.context.library},
+        group_{setup.group},
+        policy_{to_runtime(setup.group.policy)},
         shared_{std::move(slots)},
         random_{random} {}
 
@@ -41,7 +41,7 @@ class Associator final : public Actor {
     std::vector<Slot>& slots = shared_->slots;
     if (slots.front().owner) return;
     for (std::size_t i = 0; i < slots.size(); ++i) {
-      slots[i].owner = i % group_.keys == 0 ? tokens().create() : slots[i - 1].owner;
+      slots[i].owner = i % group_.keys == 0 ? test_objects().create() : slots[i - 1].owner;
       write(slots[i], key_of(i));
       meter.heartbeats.add();
     }
@@ -62,16 +62,16 @@ class Associator final : public Actor {
   }
 
  private:
-  [[nodiscard]] const Tokens& tokens() const { return *stage_.materials.tokens; }
+  [[nodiscard]] const TestObjects& test_objects() const { return *context_.inputs.test_objects; }
   [[nodiscard]] void* key_of(std::size_t slot) const { return &shared_->keys[slot % group_.keys]; }
 
   void write(Slot& slot, void* key) {
-    id value = tokens().create();
-    Tokens::payload(value).home = &slot;
+    id value = test_objects().create();
+    TestObjects::payload(value).home = &slot;
     const std::uint64_t start = ++slot.clock;
     timed(Instrument::association_write,
           [&] { library_.objc_setAssociatedObject(slot.owner, key, value, policy_); });
-    Tokens::payload(value).stamp = ++slot.clock;
+    TestObjects::payload(value).stamp = ++slot.clock;
     std::uint64_t newest = slot.newest_returned;
     while (newest < start && !slot.newest_returned.compare_exchange_weak(newest, start)) {
     }
@@ -83,7 +83,7 @@ class Associator final : public Actor {
     id value = nil;
     timed(Instrument::association_read, [&] { value = library_.objc_getAssociatedObject(slot.owner, key); });
     if (!value) return expect(false, "an associated object was missing");
-    const Tokens::Payload& payload = Tokens::payload(value);
+    const TestObjects::Payload& payload = TestObjects::payload(value);
     if (!payload.alive)
       return expect(false, "an associated object was returned after it had been deallocated");
     expect(payload.home == &slot, "an associated object came from another owner or key");
@@ -96,10 +96,10 @@ class Associator final : public Actor {
   void check_lifetimes() {
     if (policy_ == OBJC_ASSOCIATION_ASSIGN) return;
     void* pool = library_.objc_autoreleasePoolPush();
-    id owner = tokens().create();
+    id owner = test_objects().create();
     for (bool& gone : gone_) {
       gone = false;
-      id value = tokens().create(&gone);
+      id value = test_objects().create(&gone);
       library_.objc_setAssociatedObject(owner, &gone, value, policy_);
       library_.objc_release(value);
       expect(!gone, "an associated object was not kept alive by its owner");
@@ -123,18 +123,18 @@ class Associator final : public Actor {
 
 }  // namespace
 
-Actors cast_associators(const Casting& casting) {
-  const ThreadGroup& group = casting.group;
-  Actors actors;
+Tasks make_associators(const GroupSetup& setup) {
+  const ThreadGroup& group = setup.group;
+  Tasks tasks;
   std::shared_ptr<Slots> slots;
   for (unsigned i = 0; i < group.count; ++i) {
     if (!slots || !group.shared) {
       slots = std::make_shared<Slots>(Slots{std::vector<Slot>(std::size_t{group.owners} * group.keys),
                                             std::vector<std::uint64_t>(group.keys)});
     }
-    actors.push_back(std::make_unique<Associator>(casting, slots, casting.random_for(i)));
+    tasks.push_back(std::make_unique<Associator>(setup, slots, setup.random_for(i)));
   }
-  return actors;
+  return tasks;
 }
 
 }  // namespace impel

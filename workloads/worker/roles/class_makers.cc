@@ -4,8 +4,8 @@
 #include <numeric>
 #include <thread>
 
-#include "workloads/worker/messenger.h"
-#include "workloads/worker/roles/actor.h"
+#include "workloads/worker/plan_sender.h"
+#include "workloads/worker/roles/task.h"
 
 namespace impel {
 namespace {
@@ -14,17 +14,17 @@ using MessagesByReceiver = std::shared_ptr<const std::vector<std::uint32_t>>;
 
 // Subclasses a class that others are sending to and changing, fills the subclass's caches, and disposes of
 // it.
-class Subclasser final : public Actor {
+class Subclasser final : public Task {
  public:
-  Subclasser(Stage& stage, MessagesByReceiver messages, std::string name, Random random)
-      : Actor{stage, {Instrument::class_lifecycle}},
-        messenger_{stage, meter, SendKind::plain},
+  Subclasser(RunContext& context, MessagesByReceiver messages, std::string name, Random random)
+      : Task{context, {Instrument::class_lifecycle}},
+        sender_{context, meter, SendKind::plain},
         messages_{std::move(messages)},
         name_{std::move(name)},
         random_{random} {}
 
   void step(Ticks) override {
-    messenger_.refresh();
+    sender_.refresh();
     const auto indexes = messages_of_some_leaf();
     timed(Instrument::class_lifecycle, [&] { live_and_die(indexes); });
     meter.classes_created.add();
@@ -37,7 +37,7 @@ class Subclasser final : public Actor {
   static constexpr std::size_t kRounds = 2;  // a miss, then a hit
 
   std::span<const std::uint32_t> messages_of_some_leaf() {
-    const auto receiver_of = [&](std::uint32_t index) { return stage_.plan.messages[index].receiver; };
+    const auto receiver_of = [&](std::uint32_t index) { return context_.plan.messages[index].receiver; };
     const auto all =
         std::ranges::equal_range(*messages_, receiver_of(random_.below(messages_->size())), {}, receiver_of);
     const std::size_t count = std::min(all.size(), kMostMessages);
@@ -45,40 +45,40 @@ class Subclasser final : public Actor {
   }
 
   void live_and_die(std::span<const std::uint32_t> indexes) {
-    const Library& library = stage_.library;
-    const Generation& generation = messenger_.generation();
+    const Library& library = context_.library;
+    const Generation& generation = sender_.generation();
     // Each subclass overrides a method in its own way, which shows up anything left behind by an earlier one.
-    const Plan::Message& first = stage_.plan.messages[indexes.front()];
+    const Plan::Message& first = context_.plan.messages[indexes.front()];
     const std::uint32_t own_body = meter.classes_created.total() % kMethodBodies;
     Class cls = library.create_class(
-        name_, generation.classes[stage_.plan.searched_class(first)],
+        name_, generation.classes[context_.plan.searched_class(first)],
         {{generation.sends[indexes.front()].selector, implementation_of(own_body), first.method.class_side}});
     id instance = library.class_createInstance(cls, 0);
     for (std::size_t round = 0; round < kRounds; ++round) {
       for (const std::uint32_t index : indexes) {
         Send send = generation.sends[index];
-        send.receiver = stage_.plan.messages[index].method.class_side ? static_cast<void*>(cls) : instance;
+        send.receiver = context_.plan.messages[index].method.class_side ? static_cast<void*>(cls) : instance;
         if (index == indexes.front()) send = {send.receiver, send.selector, answer_of(own_body), 0};
-        messenger_.send_timed(send, index);
+        sender_.send_timed(send, index);
       }
     }
     library.object_dispose(instance);
     library.objc_disposeClassPair(cls);
   }
 
-  Messenger messenger_;
+  PlanSender sender_;
   MessagesByReceiver messages_;
   std::string name_;
   Random random_;
 };
 
 // Replaces the whole graph, so that the senders fill cold caches side by side and the old ones are freed.
-class Renewer final : public Actor {
+class Renewer final : public Task {
  public:
-  explicit Renewer(Stage& stage) : Actor{stage, {}} {}
+  explicit Renewer(RunContext& context) : Task{context, {}} {}
 
   void step(Ticks) override {
-    Generations& generations = stage_.generations;
+    Generations& generations = context_.generations;
     const std::uint64_t number = generations.current()->number;
     if (!generations.renew(number, meter)) std::this_thread::yield();
     generations.dispose_of_abandoned(meter);
@@ -87,26 +87,25 @@ class Renewer final : public Actor {
 
 }  // namespace
 
-Actors cast_subclassers(const Casting& casting) {
-  const Plan& plan = casting.stage.plan;
+Tasks make_subclassers(const GroupSetup& setup) {
+  const Plan& plan = setup.context.plan;
   auto messages = std::make_shared<std::vector<std::uint32_t>>(plan.messages.size());
   std::iota(messages->begin(), messages->end(), 0);
   std::ranges::sort(*messages, {},
                     [&](std::uint32_t index) { return std::pair{plan.messages[index].receiver, index}; });
-  Actors actors;
-  for (unsigned i = 0; i < casting.group.count; ++i) {
-    actors.push_back(std::make_unique<Subclasser>(casting.stage, messages,
-                                                  fmt::format("ImpelSubclass{}_{}", casting.group_index, i),
-                                                  casting.random_for(i)));
+  Tasks tasks;
+  for (unsigned i = 0; i < setup.group.count; ++i) {
+    tasks.push_back(std::make_unique<Subclasser>(setup.context, messages,
+                                                 fmt::format("ImpelSubclass{}_{}", setup.group_index, i),
+                                                 setup.random_for(i)));
   }
-  return actors;
+  return tasks;
 }
 
-Actors cast_renewers(const Casting& casting) {
-  Actors actors;
-  for (unsigned i = 0; i < casting.group.count; ++i)
-    actors.push_back(std::make_unique<Renewer>(casting.stage));
-  return actors;
+Tasks make_renewers(const GroupSetup& setup) {
+  Tasks tasks;
+  for (unsigned i = 0; i < setup.group.count; ++i) tasks.push_back(std::make_unique<Renewer>(setup.context));
+  return tasks;
 }
 
 }  // namespace impel

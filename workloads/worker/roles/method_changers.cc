@@ -3,16 +3,16 @@
 
 #include <thread>
 
-#include "workloads/worker/roles/actor.h"
+#include "workloads/worker/roles/task.h"
 
 namespace impel {
 namespace {
 
 // Takes the classes of its lane, at random, to their next versions.
-class MethodChanger : public Actor {
+class MethodChanger : public Task {
  public:
-  MethodChanger(Stage& stage, Instrument instrument, const Plan::Lane& lane, Random random)
-      : Actor{stage, {instrument}}, lane_{lane}, instrument_{instrument}, random_{random} {}
+  MethodChanger(RunContext& context, Instrument instrument, const Plan::Lane& lane, Random random)
+      : Task{context, {instrument}}, lane_{lane}, instrument_{instrument}, random_{random} {}
 
  protected:
   struct Change {
@@ -49,9 +49,9 @@ class MethodChanger : public Actor {
 
 class Attacher final : public MethodChanger {
  public:
-  Attacher(const Casting& casting, const Plan::Lane& lane, Random random)
-      : MethodChanger{casting.stage, Instrument::attach, lane, random},
-        group_{casting.group},
+  Attacher(const GroupSetup& setup, const Plan::Lane& lane, Random random)
+      : MethodChanger{setup.context, Instrument::attach, lane, random},
+        group_{setup.group},
         methods_(lane.methods.size()) {}
 
   void step(Ticks) override {
@@ -59,7 +59,7 @@ class Attacher final : public MethodChanger {
     const Change change = next_change();
     for (std::size_t i = 0; i < methods_.size(); ++i) {
       const Plan::Method& method = lane_.methods[i];
-      methods_[i] = {stage_.materials.selectors[method.selector],
+      methods_[i] = {context_.inputs.selectors[method.selector],
                      function_cast<void (*)()>(implementation_of(method.body + change.version)), kBodyTypes};
     }
     apply(change, [&] { attach(change.cls); });
@@ -70,7 +70,7 @@ class Attacher final : public MethodChanger {
   // False while another thread is so slow to build the next generation that this one has grown to twice its
   // size.
   bool make_room() {
-    Generations& generations = stage_.generations;
+    Generations& generations = context_.generations;
     generations.refresh(generation_);
 
     if (generation_->categories >= group_.generation && generations.renew(generation_->number, meter)) {
@@ -81,7 +81,7 @@ class Attacher final : public MethodChanger {
   }
 
   void attach(Class cls) {
-    const Library& library = stage_.library;
+    const Library& library = context_.library;
     if (library.impel_attach_categories) {
       const impel_category category{.name = "Storm",
                                     .methods = methods_.data(),
@@ -105,12 +105,12 @@ class Attacher final : public MethodChanger {
 // Uses the three calls that swizzle in turn.
 class Swizzler final : public MethodChanger {
  public:
-  Swizzler(Stage& stage, const Plan::Lane& lane, Random random)
-      : MethodChanger{stage, Instrument::swizzle, lane, random} {}
+  Swizzler(RunContext& context, const Plan::Lane& lane, Random random)
+      : MethodChanger{context, Instrument::swizzle, lane, random} {}
 
   // An exchange needs a second method. It lives in a class of its own, which nothing is sent to.
   void prepare() override {
-    const Library& library = stage_.library;
+    const Library& library = context_.library;
     SEL selector = library.sel_registerName("spare");
     spare_ =
         library.class_getInstanceMethod(library.create_class(fmt::format("ImpelSpare{}", lane_.first_watch),
@@ -119,12 +119,12 @@ class Swizzler final : public MethodChanger {
   }
 
   void step(Ticks) override {
-    const Library& library = stage_.library;
-    stage_.generations.refresh(generation_);
+    const Library& library = context_.library;
+    context_.generations.refresh(generation_);
     const Change change = next_change();
     const Plan::Method& planned = lane_.methods.front();
     Class side = planned.class_side ? isa_of(change.cls) : change.cls;
-    SEL selector = stage_.materials.selectors[planned.selector];
+    SEL selector = context_.inputs.selectors[planned.selector];
     const IMP next = implementation_of(planned.body + change.version);
     Method method = library.class_getInstanceMethod(side, selector);
     switch (meter.swizzles.total() % 3) {
@@ -147,18 +147,18 @@ class Swizzler final : public MethodChanger {
 
 }  // namespace
 
-Actors cast_method_changers(const Casting& casting) {
-  Actors actors;
-  for (const Plan::Lane& lane : casting.stage.plan.lanes) {
-    if (lane.group != casting.group_index || actors.size() == casting.group.count) continue;
-    const Random random = casting.random_for(actors.size());
+Tasks make_method_changers(const GroupSetup& setup) {
+  Tasks tasks;
+  for (const Plan::Lane& lane : setup.context.plan.lanes) {
+    if (lane.group != setup.group_index || tasks.size() == setup.group.count) continue;
+    const Random random = setup.random_for(tasks.size());
     if (lane.is_category) {
-      actors.push_back(std::make_unique<Attacher>(casting, lane, random));
+      tasks.push_back(std::make_unique<Attacher>(setup, lane, random));
     } else {
-      actors.push_back(std::make_unique<Swizzler>(casting.stage, lane, random));
+      tasks.push_back(std::make_unique<Swizzler>(setup.context, lane, random));
     }
   }
-  return actors;
+  return tasks;
 }
 
 }  // namespace impel

@@ -1,14 +1,14 @@
 // The role that stores, loads and destroys weak references, each thread to an object of its own.
-#include "workloads/worker/roles/actor.h"
+#include "workloads/worker/roles/task.h"
 
 namespace impel {
 namespace {
 
-class WeakReferrer final : public Actor {
+class WeakReferrer final : public Task {
  public:
-  explicit WeakReferrer(Stage& stage) : Actor{stage, {Instrument::weak}}, library_{stage.library} {}
+  explicit WeakReferrer(RunContext& context) : Task{context, {Instrument::weak}}, library_{context.library} {}
 
-  void prepare() override { object_ = stage_.materials.tokens->create(); }
+  void prepare() override { object_ = context_.inputs.test_objects->create(); }
 
   void step(Ticks) override {
     constexpr std::uint64_t kZeroingCheckEvery = 256;
@@ -41,11 +41,11 @@ class WeakReferrer final : public Actor {
 
 }  // namespace
 
-Actors cast_weak_referrers(const Casting& casting) {
-  Actors actors;
-  for (unsigned i = 0; i < casting.group.count; ++i)
-    actors.push_back(std::make_unique<WeakReferrer>(casting.stage));
-  return actors;
+Tasks make_weak_referrers(const GroupSetup& setup) {
+  Tasks tasks;
+  for (unsigned i = 0; i < setup.group.count; ++i)
+    tasks.push_back(std::make_unique<WeakReferrer>(setup.context));
+  return tasks;
 }
 
 }  // namespace impel

@@ -2,12 +2,13 @@
 #include <fmt/format.h>
 #include <pthread.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <thread>
 
-#include "workloads/stress/wait_status.h"
+#include "workloads/process/child.h"
 #include "workloads/stress/worker/races/races.h"
 #include "workloads/stress/worker/report.h"
 

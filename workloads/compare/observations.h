@@ -1,0 +1,50 @@
+// What the runs of a comparison saw, before anything is judged. It is plain data, and has a JSON form.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "workloads/compare/comparison.h"
+
+namespace impel {
+
+// One run's figures, by the names in metrics.h. A metric is absent if the run did none of that work.
+using MetricValues = std::map<std::string, double>;
+
+// What went wrong in some runs of one row.
+struct Faults {
+  std::size_t runs = 0;
+  std::size_t failed_runs = 0;
+  std::uint64_t violations = 0;
+  std::vector<std::string> first;  // the failures of the first run with a wrong answer, or else with any
+  std::map<std::string, std::size_t> missed, unmeasured;  // numbers of runs, by threshold
+};
+BOOST_DESCRIBE_STRUCT(Faults, (), (runs, failed_runs, violations, first, missed, unmeasured))
+
+struct RowObservations {
+  std::optional<ExactCounts> counts;
+  std::vector<ClassUsage> most_misses, most_bytes;
+  std::vector<MetricValues> blocks;
+  Histogram cost, latency;                                   // of all blocks together
+  std::map<unsigned, std::vector<double>> sends_per_second;  // by threads
+  Faults counting, timing, scaling;
+  std::vector<std::string> notes;
+};
+BOOST_DESCRIBE_STRUCT(RowObservations, (),
+                      (counts, most_misses, most_bytes, blocks, cost, latency, sends_per_second, counting,
+                       timing, scaling, notes))
+
+struct Observations {
+  std::vector<RowObservations> rows;  // numbered as in the plan
+  Machine machine;
+  std::vector<double> timer_steps_ns;  // each timed run's estimate
+  double elapsed_seconds = 0;
+
+  void add_counts(std::size_t row, const Result& result);
+  void add_timing(std::size_t row, const Result& result, MetricValues values);  // once a block
+  void add_scaling(std::size_t row, const Result& result);
+};
+BOOST_DESCRIBE_STRUCT(Observations, (), (rows, machine, timer_steps_ns, elapsed_seconds))
+
+}  // namespace impel

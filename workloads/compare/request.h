@@ -1,0 +1,46 @@
+// What a comparison is asked for.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "workloads/model/run_request.h"
+
+namespace impel {
+
+class Fields;
+
+struct CompareOptions {
+  // The sides are every combination of the runtimes, a list for each of kRuntimeOptions, and the threads. An
+  // empty list is the default value, except that every policy is compared when nothing else would be.
+  std::array<std::vector<std::string>, kRuntimeOptions.size()> choices;
+  std::vector<unsigned> threads;
+
+  bool counts_only = false;
+  bool scaling = false;                 // also measure each side at several thread counts
+  std::optional<unsigned> blocks;       // by default 50, or fewer if the runs are slow
+  std::optional<Duration> duration;     // of each timed run
+  std::optional<std::uint64_t> passes;  // instead: a trace this many times, from cold
+  std::optional<std::uint64_t> seed;
+  double margin = 0.05;
+  double alpha = 0.05;
+};
+BOOST_DESCRIBE_STRUCT(CompareOptions, (),
+                      (threads, counts_only, scaling, blocks, duration, passes, seed, margin, alpha))
+
+void to_json(nlohmann::json& json, const CompareOptions& options);
+// Reads the table "options" of a request. Every key may be left out.
+[[nodiscard]] CompareOptions read_compare_options(Fields& request);
+
+struct CompareRequest {
+  std::vector<Workload> workloads;
+  std::vector<Runtime> runtimes;
+  CompareOptions options;
+  Limits limits;  // for each run; its duration also bounds their sum
+};
+
+}  // namespace impel

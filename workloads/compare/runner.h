@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "workloads/compare/observations.h"
+
+namespace impel {
+
+struct TimedRun {
+  Result result;  // for its failures, limitations, distributions and machine
+  MetricValues values;
+};
+
+// Thrown by a runner that has been asked to stop.
+struct Cancelled {};
+
+// Does the runs of a plan, whose rows it knows by their numbers. A run that does not end as it should throws
+// std::runtime_error.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  // Times each of one workload's rows once, starting them in the order given, and answers in that order.
+  [[nodiscard]] virtual std::vector<TimedRun> time_block(const std::vector<std::size_t>& rows) = 0;
+  // These are called only for rows whose plan asks for them. Several threads may count at once.
+  [[nodiscard]] virtual Result count(std::size_t /*row*/) { return {}; }
+  [[nodiscard]] virtual Result scale(std::size_t /*row*/, unsigned /*threads*/) { return {}; }
+};
+
+}  // namespace impel

@@ -1,0 +1,92 @@
+// The document that a run ends with, from the command line and the server alike.
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "workloads/measure/machine.h"
+#include "workloads/model/runtime_options.h"
+#include "workloads/model/sample.h"
+
+namespace impel {
+
+inline constexpr int kResultFormat = 1;
+
+// One cache at the end of a run. A metaclass's name starts with "+". The name may be the user's text.
+struct ClassUsage {
+  std::string name;
+  std::uint64_t misses = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t entries = 0;
+  std::uint64_t slots = 0;
+};
+BOOST_DESCRIBE_STRUCT(ClassUsage, (), (name, misses, bytes, entries, slots))
+
+// Something that the workload asked for and that the runtime lacks.
+struct Limitation {
+  std::string feature;    // a role, such as "associate", or "cache statistics"
+  bool emulated = false;  // otherwise left out
+  std::string detail;
+};
+BOOST_DESCRIBE_STRUCT(Limitation, (), (feature, emulated, detail))
+
+// The KEY of a failure, or of a limitation's feature, that starts with "threshold KEY".
+inline std::optional<std::string> threshold_named_in(std::string_view text) {
+  constexpr std::string_view kPrefix = "threshold ";
+  if (!text.starts_with(kPrefix)) return std::nullopt;
+  text.remove_prefix(kPrefix.size());
+  return std::string{text.substr(0, text.find(' '))};
+}
+
+struct Memory {
+  std::uint64_t resident_bytes = 0;  // at the end
+  std::uint64_t peak_resident_bytes = 0;
+  // Growth in resident memory from just before the first class was made: the runtime's share.
+  std::uint64_t runtime_bytes = 0;
+};
+BOOST_DESCRIBE_STRUCT(Memory, (), (resident_bytes, peak_resident_bytes, runtime_bytes))
+
+struct Result {
+  std::string workload;
+  std::string workload_digest;
+  std::string runtime;
+  std::string runtime_family;
+  std::string runtime_version;
+  RuntimeOptions options;
+  std::string dispatch;  // how sends were made: "objc_msgSend" or "objc_msg_lookup"
+  unsigned threads = 0;  // the senders
+  unsigned total_threads = 0;
+  std::uint64_t seed = 0;
+  std::optional<std::uint64_t> passes;
+  bool counts_only = false;
+
+  double setup_seconds = 0;     // building the classes
+  double duration_seconds = 0;  // measured, so without the warm-up
+  double sends_per_second = 0;  // over that time, all threads together
+  Counts counts;
+  std::optional<CacheCounts> cache;
+  Timings timings;
+  Memory memory;
+  std::vector<ClassUsage> most_misses;  // at most 10 each, largest first
+  std::vector<ClassUsage> most_bytes;
+  std::vector<Limitation> limitations;
+  Machine machine;
+  // A sentence for each wrong answer (the first few), missed threshold and role that did no work.
+  std::vector<std::string> failures;
+
+  [[nodiscard]] bool passed() const { return failures.empty(); }
+};
+BOOST_DESCRIBE_STRUCT(Result, (),
+                      (workload, workload_digest, runtime, runtime_family, runtime_version, options, dispatch,
+                       threads, total_threads, seed, passes, counts_only, setup_seconds, duration_seconds,
+                       sends_per_second, counts, timings, memory, most_misses, most_bytes, limitations,
+                       machine, failures))
+
+// What was not measured is null, never 0. Reading throws InputError for a format newer than kResultFormat.
+void to_json(nlohmann::json& json, const Result& result);
+void from_json(const nlohmann::json& json, Result& result);
+
+}  // namespace impel

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "workloads/worker/run_context.h"
+
+namespace impel {
+
+// Sends messages for one thread, and checks every answer against the guarantee. Counting them is the
+// caller's.
+class PlanSender {
+ public:
+  struct Interval {
+    Ticks start, end;
+  };
+
+  PlanSender(RunContext& context, Meter& meter, SendKind kind);
+
+  // Moves to the current generation. Call it before the first send, and then between batches.
+  void refresh() {
+    if (context_.generations.refresh(generation_)) seen_.assign(generation_->watches.size(), 0);
+  }
+  [[nodiscard]] const Generation& generation() const { return *generation_; }
+
+  // The measured loop. `indexes` is a stretch of the plan's order, and is not empty.
+  void send_all(std::span<const std::uint32_t> indexes);
+  // `send` is that message of the generation's, or a copy for another receiver.
+  Interval send_timed(const Send& send, std::uint32_t index);
+
+  [[nodiscard]] static const char* function_name(const Library& library, SendKind kind);
+
+ private:
+  template <bool kWatched>
+  void send_each(auto dispatch, std::span<const std::uint32_t> indexes);
+  // For an answer that is not plainly right. `before` was read just before the send.
+  [[gnu::cold, gnu::noinline]] void examine(const Send& send, std::uint32_t index, Watch::State before,
+                                            std::uint32_t answer);
+
+  RunContext& context_;
+  Meter& meter_;
+  std::variant<DirectSend, LookedUpSend, SuperSend> dispatch_;
+  std::shared_ptr<Generation> generation_;
+  std::vector<Watch::Version> seen_;  // for each watch, the newest version met while its change was under way
+};
+
+}  // namespace impel

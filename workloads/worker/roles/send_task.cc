@@ -1,0 +1,80 @@
+#include "workloads/worker/roles/send_task.h"
+
+namespace impel {
+namespace {
+
+// Long enough that reading the timer adds under 1% to the cost of the fastest send.
+constexpr std::uint64_t kShortestBatch = 2048;
+
+}  // namespace
+
+SendTask::SendTask(RunContext& context, Random random, bool paced, std::size_t start, std::uint64_t limit)
+    : Task{context, {paced ? Instrument::paced_latency : Instrument::cost, Instrument::latency}},
+      sender_{context, meter, context.plan.kind},
+      position_{start},
+      left_in_phase_{context.plan.phase_length},
+      left_{limit} {
+  for (std::uint16_t& length : batch_lengths_) length = kShortestBatch + random.below(2 * kShortestBatch);
+}
+
+std::span<const std::uint32_t> SendTask::take(std::uint64_t most) {
+  const Plan& plan = context_.plan;
+  const std::span stretch{&plan.order[block_ + position_],
+                          std::min({most, plan.block_size - position_, left_in_phase_})};
+  position_ += stretch.size();
+  if (position_ == plan.block_size) position_ = 0;
+  left_ -= stretch.size();
+  if ((left_in_phase_ -= stretch.size()) == 0) {
+    left_in_phase_ = plan.phase_length;
+    block_ = (block_ + plan.block_size) % (plan.order.size() - 1);
+  }
+  return stretch;
+}
+
+void SendTask::step(Ticks due) {
+  sender_.refresh();
+  if (due == 0) send_batch();
+  if (left_ > 0) send_one(due);
+}
+
+void SendTask::send_batch() {
+  const std::uint64_t length =
+      std::min<std::uint64_t>(batch_lengths_[batches_++ % batch_lengths_.size()], left_);
+  const Ticks start = read_ticks();
+  for (std::uint64_t sent = 0; sent < length;) {
+    const auto stretch = take(length - sent);
+    sender_.send_all(stretch);
+    sent += stretch.size();
+  }
+  record(Instrument::cost, start, read_ticks(), static_cast<double>(length));
+  meter.sends.add(length);
+}
+
+void SendTask::send_one(Ticks due) {
+  const std::uint32_t index = take(1).front();
+  const auto [start, end] = sender_.send_timed(sender_.generation().sends[index], index);
+  record(Instrument::latency, start, end);
+  if (due != 0) record(Instrument::paced_latency, due, end);
+  meter.sends.add();
+}
+
+std::uint64_t SendTask::send_counting_probes(std::uint64_t count) {
+  sender_.refresh();
+  const auto probe_length = context_.library.impel_probe_length;
+  const bool is_super = context_.plan.kind == SendKind::super;
+  std::uint64_t probes = 0;
+  for (std::uint64_t i = 0; i < count; ++i) {
+    const auto one = take(1);
+    const Send& send = sender_.generation().sends[one.front()];
+    if (probe_length) {
+      probes += probe_length(
+          is_super ? static_cast<objc_super*>(send.receiver)->super_class : isa_of(send.receiver),
+          send.selector);
+    }
+    sender_.send_all(one);
+  }
+  meter.sends.add(count);
+  return probes;
+}
+
+}  // namespace impel

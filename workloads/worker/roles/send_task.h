@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "workloads/worker/plan_sender.h"
+#include "workloads/worker/roles/task.h"
+
+namespace impel {
+
+// Goes through the plan's order.
+class SendTask final : public Task {
+ public:
+  // Starts `start` sends into the first phase, and is finished after `limit` sends.
+  SendTask(RunContext& context, Random random, bool paced, std::size_t start, std::uint64_t limit);
+
+  void step(Ticks due) override;
+  [[nodiscard]] bool is_finished() const override { return left_ == 0; }
+
+  // For the exact tier: makes `count` sends, and returns how many probes of the caches they took.
+  std::uint64_t send_counting_probes(std::uint64_t count);
+
+ private:
+  // The next stretch of the order that is in one piece: at least one send, and at most `most`.
+  std::span<const std::uint32_t> take(std::uint64_t most);
+  void send_batch();
+  void send_one(Ticks due);
+
+  PlanSender sender_;
+  std::size_t block_ = 0;  // where the phase's block starts in the order
+  std::size_t position_;   // within it
+  std::uint64_t left_in_phase_;
+  std::uint64_t left_;
+  // Drawn beforehand. Their lengths vary so that the send that is timed alone after each is a random one.
+  std::array<std::uint16_t, 251> batch_lengths_;
+  std::size_t batches_ = 0;
+};
+
+}  // namespace impel

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "workloads/worker/roles/task.h"
+
+namespace impel {
+
+// A scenario's tasks, and the two ways to run them: each on a thread of its own, or all on one.
+class TaskSet {
+ public:
+  struct Group {
+    const ThreadGroup& spec;
+    Tasks tasks;
+    std::unique_ptr<std::atomic<bool>> has_worked = std::make_unique<std::atomic<bool>>();
+
+    [[nodiscard]] std::uint64_t heartbeats() const;
+  };
+
+  // Leaves out the groups that the runtime cannot serve. With a `send_limit`, each sender makes that many
+  // sends from the start of the order; without, they start evenly spread over it.
+  TaskSet(RunContext& context, const Scenario& scenario, std::uint64_t seed,
+          std::optional<std::uint64_t> send_limit);
+
+  // Registers the selectors and builds the first generation.
+  void prepare();
+
+  // The whole life of one task's thread. It waits for start().
+  void run_task(const Group& group, Task& task);
+  // The exact tier: `sends` sends, and the other tasks' operations between them as the seed has it.
+  // Returns the probes of the caches.
+  std::uint64_t run_on_one_thread(std::uint64_t sends);
+  void start();
+  void stop() { stop_ = read_ticks(); }
+
+  [[nodiscard]] const std::vector<Group>& groups() const { return groups_; }
+  [[nodiscard]] const std::vector<Limitation>& limitations() const { return limitations_; }
+  [[nodiscard]] unsigned size() const;
+  [[nodiscard]] std::uint64_t sends() const;
+  [[nodiscard]] std::uint64_t heartbeats() const;
+  void drain_into(Sample& sample);
+
+ private:
+  [[nodiscard]] Tasks make_tasks(const GroupSetup& setup, std::optional<std::uint64_t> send_limit) const;
+  [[nodiscard]] bool is_stopped() const { return stop_ != 0; }
+  // False if the run was stopped before `due`.
+  bool wait_until(Ticks due, bool precisely, Meter& meter) const;
+
+  RunContext& context_;
+  const Scenario& scenario_;
+  std::uint64_t seed_;
+  std::optional<TestObjects> test_objects_;
+  std::vector<Group> groups_;
+  std::vector<Limitation> limitations_;
+  Meter own_meter_;
+  // 0 until then.
+  alignas(64) std::atomic<Ticks> start_ = 0;
+  std::atomic<Ticks> stop_ = 0;
+};
+
+}  // namespace impel
