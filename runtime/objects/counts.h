@@ -30,22 +30,25 @@ inline bool try_increment(id object) {
 }
 
 // The caller has a reference.
-inline void increment(id object) {
-  std::atomic<uint64_t>& count = header_of(object)->count;
-  if (means_saturated(count.fetch_add(1, std::memory_order_relaxed))) [[unlikely]]
-    count.store(kSaturated, std::memory_order_relaxed);
+inline void increment(Header& header) {
+  if (means_saturated(header.count.fetch_add(1, std::memory_order_relaxed))) [[unlikely]]
+    header.count.store(kSaturated, std::memory_order_relaxed);
 }
+inline void increment(id object) { increment(*header_of(object)); }
 
-// True for the last reference.
-[[nodiscard]] inline bool decrement(id object) {
-  std::atomic<uint64_t>& count = header_of(object)->count;
-  count_will_drop(&count);
-  const uint64_t before = count.fetch_sub(1);
-  if (before == 0 || means_saturated(before)) [[unlikely]] {
-    count.store(before == 0 ? kDeallocating : kSaturated, std::memory_order_relaxed);
-    happens_after(&count);
-  }
+// True for the last reference. Only the second tells a checker.
+[[nodiscard]] inline bool decrement(Header& header) {
+  const uint64_t before = header.count.fetch_sub(1);
+  if (before == 0 || means_saturated(before)) [[unlikely]]
+    header.count.store(before == 0 ? kDeallocating : kSaturated, std::memory_order_relaxed);
   return before == 0;
+}
+[[nodiscard]] inline bool decrement(id object) {
+  Header& header = *header_of(object);
+  count_will_drop(&header.count);
+  if (!decrement(header)) return false;
+  happens_after(&header.count);
+  return true;
 }
 
 // False, with nothing changed, if the caller's is the last reference.

@@ -14,19 +14,24 @@ using namespace impel;
 
 namespace {
 
-enum class Counting { kNone, kRuntime, kMessages };
-
-Counting counting_of(id object) {
-  if (object == nullptr || tag_of(object) != 0) return Counting::kNone;
+// The public functions handle the usual object themselves, with no call and so no stack frame. Its class has
+// the `wanted` flags and none of the other `tested` ones, and its header is in front of it.
+bool is_usual(id object, uint32_t tested, uint32_t wanted) {
+  if (object == nullptr || tag_of(object) != 0) return false;
   const uint32_t flags = isa_of(object).load(std::memory_order_acquire)->info.load(std::memory_order_relaxed);
-  if ((flags & (kRuntimeCounts | kImmortal | kBlock)) == kRuntimeCounts) [[likely]]
-    return Counting::kRuntime;
-  return (flags & kImmortal) != 0 ? Counting::kNone : Counting::kMessages;
+  return (flags & (tested | kImmortal | kSideHeaders)) == wanted;
+}
+bool is_usual(id object) { return is_usual(object, 0, 0); }
+bool is_usual_and_counted_here(id object) {
+  return is_usual(object, kRuntimeCounts | kBlock, kRuntimeCounts);
 }
 
-void begin_deallocating(id object) {
+Header& usual_header(id object) { return reinterpret_cast<Header*>(object)[-1]; }
+
+__attribute__((noinline)) BOOL begin_deallocating(id object) {
   widen(Window::kLastRelease);
   clear_weak_references(object);
+  return YES;
 }
 
 __attribute__((noinline)) void deallocate(id object) {
@@ -39,22 +44,40 @@ __attribute__((noinline)) void deallocate(id object) {
   }
 }
 
+// Whether a class's own -retain is sent.
+enum class Override { kIgnored, kSent };
+
+// These three take any object. The last two send it no -release.
+__attribute__((noinline)) id retain_any(id object, Override override) {
+  if (is_uncounted(object)) return object;
+  if (override == Override::kSent && !runtime_counts(object)) return send<id>(object, Known::kRetain);
+  increment(object);
+  return object;
+}
+
+__attribute__((noinline)) void release_any(id object) {
+  if (!is_uncounted(object) && decrement(object)) deallocate(object);
+}
+
+__attribute__((noinline)) BOOL release_any_without_destroying(id object) {
+  return !is_uncounted(object) && decrement(object) ? begin_deallocating(object) : NO;
+}
+
 }  // namespace
 
 id objc_retain(id object) {
-  const Counting counting = counting_of(object);
-  if (counting == Counting::kRuntime) [[likely]]
-    increment(object);
-  return counting == Counting::kMessages ? send<id>(object, Known::kRetain) : object;
+  if (!is_usual_and_counted_here(object)) [[unlikely]]
+    return retain_any(object, Override::kSent);
+  increment(usual_header(object));
+  return object;
 }
 
 void objc_release(id object) {
-  const Counting counting = counting_of(object);
-  if (counting == Counting::kRuntime) [[likely]] {
-    if (decrement(object)) [[unlikely]]
+  if (is_usual_and_counted_here(object) && !has_checker()) [[likely]] {
+    if (decrement(usual_header(object))) [[unlikely]]
       deallocate(object);
-  } else if (counting == Counting::kMessages) {
-    send(object, Known::kRelease);
+  } else if (!is_uncounted(object)) {
+    runtime_counts(object) ? release_any(object) : send(object, Known::kRelease);
   }
 }
 
@@ -66,18 +89,19 @@ id objc_storeStrong(id* location, id object) {
 }
 
 id objc_retain_fast_np(id object) {
-  if (!is_uncounted(object)) increment(object);
+  if (!is_usual(object)) return retain_any(object, Override::kIgnored);
+  increment(usual_header(object));
   return object;
 }
 
 void objc_release_fast_np(id object) {
-  if (!is_uncounted(object) && decrement(object)) deallocate(object);
+  if (!is_usual(object) || has_checker()) return release_any(object);
+  if (decrement(usual_header(object))) deallocate(object);
 }
 
 BOOL objc_release_fast_no_destroy_np(id object) {
-  if (is_uncounted(object) || !decrement(object)) return NO;
-  begin_deallocating(object);
-  return YES;
+  if (!is_usual(object) || has_checker()) return release_any_without_destroying(object);
+  return decrement(usual_header(object)) ? begin_deallocating(object) : NO;
 }
 
 size_t object_getRetainCount_np(id object) {
