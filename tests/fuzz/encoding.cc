@@ -3,7 +3,7 @@
 #include <bit>
 #include <string>
 
-#include "encoding/signature.h"
+#include "encoding/type.h"
 #include "tests/fuzz/fuzz.h"
 
 void impel::fuzz(std::string_view input) {
