@@ -6,7 +6,7 @@
 #include "classes/change.h"
 #include "classes/hierarchy.h"
 #include "classes/initialize.h"
-#include "classes/method_index.h"
+#include "classes/search.h"
 #include "classes/setup.h"
 #include "classes/storage.h"
 #include "classes/version.h"

@@ -11,7 +11,7 @@
 #include "classes/class_table.h"
 #include "classes/hierarchy.h"
 #include "classes/members.h"
-#include "classes/method_index.h"
+#include "classes/search.h"
 #include "classes/setup.h"
 #include "classes/storage.h"
 #include "classes/traits.h"

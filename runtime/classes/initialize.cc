@@ -4,7 +4,6 @@
 
 #include "base/monitor.h"
 #include "classes/hierarchy.h"
-#include "classes/method_index.h"
 #include "classes/search.h"
 #include "classes/setup.h"
 #include "classes/version.h"
