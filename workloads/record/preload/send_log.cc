@@ -85,6 +85,14 @@ Definition define_message(Class cls, Selector selector, Class implementer) {
 
 class SendLog {
  public:
+  // Leak checkers do not search the page that points to the log, so this keeps it and its ancestors' in
+  // sight.
+  SendLog* keep_reachable() {
+    static std::atomic<SendLog*> newest;
+    parents_log_ = newest.exchange(this);
+    return this;
+  }
+
   void log(Class cls, Selector selector, Class implementer) {
     std::unique_lock lock{mutex_};
     if (sends_ >= ledger()->limit.load(std::memory_order_relaxed)) return;
@@ -123,6 +131,7 @@ class SendLog {
     return written;
   }
 
+  SendLog* parents_log_ = nullptr;
   std::mutex mutex_;
   SpoolWriter spool_;
   std::unordered_map<Message, std::uint32_t, boost::hash<Message>> words_;
@@ -152,7 +161,7 @@ SendLog& process_log() {
   SendLog* log = log_pointer();
   if (log != nullptr) return *log;
   auto fresh = std::make_unique<SendLog>();
-  return log_pointer().compare_exchange_strong(log, fresh.get()) ? *fresh.release() : *log;
+  return log_pointer().compare_exchange_strong(log, fresh.get()) ? *fresh.release()->keep_reachable() : *log;
 }
 
 }  // namespace
