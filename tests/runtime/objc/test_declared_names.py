@@ -22,14 +22,18 @@ def test_every_declared_name_links(source, build, tmp_path):
     dump = compile_text(text, f"-I{root}", "-fsyntax-only", "-Xclang", "-ast-dump")
     exported = r"-(?:Function|Var)Decl [^'\n]* (\w+) '.*\n(?:[| ] .*\n)*?[| ] .*VisibilityAttr"
     names = set(re.findall(exported, dump))
-    classes = set(re.findall(r"^@interface (\w+)", "".join(path.read_text() for path in headers), re.MULTILINE))
+    classes = set(
+        re.findall(r"^@interface (\w+)", "".join(path.read_text() for path in headers), re.MULTILINE)
+    )
     # The search must have found every declaration. Only objc_method_cache_version has two.
     declared = sum(len(re.findall("^IMPEL_API ", path.read_text(), re.MULTILINE)) for path in headers)
     assert len(names) == declared - 1
     assert {"objc_msgSend", "objc_enumerateClasses", "objc_proxy_lookup", "Object"} <= names | classes
 
     text += "void* names[] = {" + "".join(f"(void*)&{name}," for name in sorted(names)) + "};\n"
-    text += "int main(void) { return " + " || ".join(f"!(id)[{name} self]" for name in sorted(classes)) + "; }"
+    text += (
+        "int main(void) { return " + " || ".join(f"!(id)[{name} self]" for name in sorted(classes)) + "; }"
+    )
     libraries = build / "lib"
     linking = [f"-L{libraries}", "-limpel", "-limpel-nsobject", "-fuse-ld=lld", "-o", tmp_path / "names"]
     compile_text(text, f"-I{root}", *linking)
