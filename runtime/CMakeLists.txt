@@ -60,6 +60,9 @@ set_target_properties(impel PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 # nodelete: threads keep pointing at the rseq descriptors.
 target_link_options(impel PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# Programs compare implementations with these, and one that is not position-independent has its own address for them.
+target_link_options(impel PRIVATE LINKER:--export-dynamic-symbol=_objc_msgForward
+                    LINKER:--export-dynamic-symbol=_objc_msgForward_stret)
 
 # lib/impel/ holds the names under which programs built for libobjc2 look for their runtime.
 set(drop_in ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/impel)

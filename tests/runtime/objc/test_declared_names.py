@@ -37,3 +37,15 @@ def test_every_declared_name_links(source, build, tmp_path):
     libraries = build / "lib"
     linking = [f"-L{libraries}", "-limpel", "-limpel-nsobject", "-fuse-ld=lld", "-o", tmp_path / "names"]
     compile_text(text, f"-I{root}", *linking)
+
+
+def test_the_forwarding_function_has_one_address_in_a_fixed_address_program(source, build, tmp_path):
+    text = """
+    #include <objc/runtime.h>
+    int main(void) {
+      return class_getMethodImplementation(objc_getClass("Object"), @selector(none)) != _objc_msgForward;
+    }
+    """
+    linking = [f"-L{build}/lib", f"-Wl,-rpath,{build}/lib", "-limpel", "-o", tmp_path / "fixed"]
+    compile_text(text, f"-I{source}/runtime/include", "-fno-pic", "-no-pie", "-fuse-ld=lld", *linking)
+    assert subprocess.run([tmp_path / "fixed"]).returncode == 0
