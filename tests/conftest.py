@@ -49,3 +49,17 @@ def serve(build, tmp_path):
 @pytest.fixture
 def server(serve):
     return serve()
+
+
+@pytest.fixture(scope="session")
+def altered(source, build, tmp_path_factory):
+    """Builds Impel with one thing made worse; tests/server/programs/altered_runtime.c lists them."""
+
+    def compile_runtime(alteration):
+        library = tmp_path_factory.mktemp("runtime") / "libaltered.so"
+        command = ["clang-19", "-fuse-ld=lld-19", "-shared", "-fPIC", f"-D{alteration}", "-o", library]
+        command += [f"-I{source}/runtime/include", source / "tests/server/programs/altered_runtime.c"]
+        subprocess.run([*command, f"-L{build}/lib", f"-Wl,-rpath,{build}/lib", "-limpel"], check=True)
+        return library
+
+    return compile_runtime

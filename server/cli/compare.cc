@@ -24,7 +24,7 @@ class CompareCommand final : public Command {
         {"WORKLOAD", "", "Built-in names, scenario files or traces", &workloads_, true},
         {"--runtimes,--runtime", "A,B", "Names from `impel list`, or paths of libraries", &runtimes_},
         {"--threads", "N,M", "Numbers of senders", &threads_},
-        {"--counts-only", "", "Run only the exact tier", &options_.counts_only},
+        {"--counts-only", "", "Only count what the caches do, and time nothing", &options_.counts_only},
         {"--baseline", "FILE", "Fail if a gated count is above this file's", &baseline_},
         {"--gate", "A,B",
          "The counts that may not rise: misses, probes, growths, flushes, bytes, or none (default "
@@ -33,14 +33,17 @@ class CompareCommand final : public Command {
         {"--save-baseline", "FILE", "Save the counts as a baseline, if every check passes", &save_baseline_},
         {"--tolerance", "5%", "How far above the baseline is allowed (default 0)",
          read_into(tolerance_, parse_fraction)},
-        {"--fail-if-slower", "", "Fail if a side is shown to be slower than the first", &fail_if_slower_},
+        {"--fail-if-slower", "", "Fail if anything is shown to be slower than the first", &fail_if_slower_},
+        {"--fail-if-unsettled", "", "Fail if a verdict is still open at the end", &fail_if_unsettled_},
+        {"--budget", "TIME", "The longest to spend on each workload (default 60s)",
+         read_into(options_.budget, parse_positive_duration)},
         {"--margin", "5%", "A smaller difference in time counts as none (default 5%)",
          read_into(margin_, parse_fraction)},
         {"--alpha", "0.05", "The chance allowed of any wrong verdict (default 0.05)",
          read_into(alpha_, parse_fraction)},
-        {"--blocks", "N", "How many times each side is timed (default 50, or fewer if runs are slow)",
+        {"--blocks", "N", "Time everything this many times, and not until it is settled",
          read_into(options_.blocks, parse_small_whole)},
-        {"--duration", "TIME", "The length of each timed run (default 30ms)",
+        {"--duration", "TIME", "The length of each timed run (default 30ms to 200ms)",
          read_into(options_.duration, parse_positive_duration)},
         {"--passes", "N", "Instead of a duration: replay each trace N times, from cold", &options_.passes},
         {"--seed", "N", "For the workloads and the order of the runs", &options_.seed},
@@ -74,9 +77,11 @@ class CompareCommand final : public Command {
     const auto remote = remote_.remote(outputs, limits_);
     auto comparison = remote ? compare_on(*remote) : compare_here(outputs);
     if (!comparison) throw std::runtime_error{"the comparison was cancelled, so nothing was written"};
-    Report report{.comparison = std::move(*comparison), .fail_if_slower = fail_if_slower_};
+    Report report{.comparison = std::move(*comparison),
+                  .fail_if_slower = fail_if_slower_,
+                  .fail_if_unsettled = fail_if_unsettled_};
     check_gates_apply(report);
-    if (baseline) report.baseline = check_baseline(report.comparison, *baseline, gate);
+    if (baseline) report.hold_to(*baseline, gate);
 
     fmt::print(outputs.console(), "{}", as_text(report));
     std::fflush(outputs.console());
@@ -93,24 +98,25 @@ class CompareCommand final : public Command {
  private:
   void check_flags() const {
     if (tolerance_ && !baseline_) throw InputError{"--tolerance is for --baseline; for timings use --margin"};
-    if (options_.counts_only && (fail_if_slower_ || margin_ || alpha_ || options_.blocks)) {
+    if (options_.counts_only &&
+        (fail_if_slower_ || fail_if_unsettled_ || margin_ || alpha_ || options_.blocks)) {
       throw InputError{
-          "--counts-only takes no timings, so no --fail-if-slower, --margin, --alpha or --blocks"};
+          "--counts-only takes no timings, so no --fail-if-slower, --fail-if-unsettled, --margin, --alpha or "
+          "--blocks"};
     }
     if (!gate_.empty() && !baseline_) throw InputError{"--gate is for --baseline"};
   }
 
   // A gate with nothing to look at would always pass.
   void check_gates_apply(const Report& report) const {
-    if (fail_if_slower_ && report.workloads().front().size() < 2) {
-      throw InputError{"--fail-if-slower needs two sides, as in --policies A,B or --runtimes A,B"};
+    const std::string gate = fail_if_slower_      ? "--fail-if-slower"
+                             : fail_if_unsettled_ ? "--fail-if-unsettled"
+                                                  : "";
+    if (!gate.empty() && report.comparison.workloads().front().size() < 2) {
+      throw InputError{gate + " needs two sides, as in --policies A,B or --runtimes A,B"};
     }
-    const auto is_judged = [](const Row& row) {
-      return std::ranges::any_of(row.measurements,
-                                 [](const auto& each) { return each.judgement.has_value(); });
-    };
-    if (fail_if_slower_ && std::ranges::none_of(report.comparison.rows, is_judged)) {
-      throw InputError{"--fail-if-slower has nothing to judge: no side shares a measure with the first"};
+    if (!gate.empty() && count_verdicts(report.comparison, true) == 0) {
+      throw InputError{gate + " has nothing to judge: no side shares a measure with the first"};
     }
     if ((baseline_ || save_baseline_) &&
         std::ranges::none_of(report.comparison.rows, [](const Row& row) { return row.counts.has_value(); })) {
@@ -131,6 +137,7 @@ class CompareCommand final : public Command {
       options.threads.push_back(parse_named("--threads", count, parse_small_whole));
     options.margin = margin_.value_or(options.margin);
     options.alpha = alpha_.value_or(options.alpha);
+    options.needs_verdicts = fail_if_slower_;
     options.scaling = html_.has_value();
     return options;
   }
@@ -175,7 +182,7 @@ class CompareCommand final : public Command {
   std::vector<std::string> workloads_, runtimes_, threads_, gate_;
   CompareOptions options_;
   std::optional<std::string> baseline_, save_baseline_;
-  bool fail_if_slower_ = false;
+  bool fail_if_slower_ = false, fail_if_unsettled_ = false;
   std::optional<double> tolerance_, margin_, alpha_;
   std::optional<std::string> json_, markdown_, junit_, html_;
   RemoteOptions remote_;

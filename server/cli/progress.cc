@@ -57,11 +57,19 @@ void RunProgress::add(const Sample& sample) {
 }
 
 void ComparisonProgress::show(const CompareProgress& progress) {
+  if (progress.so_far) {
+    std::size_t settled = 0;
+    for (const Row& row : progress.so_far->rows) {
+      for (const Measurement& each : row.measurements)
+        settled += each.judgement && each.judgement->verdict != Verdict::inconclusive;
+    }
+    verdicts_ = fmt::format("; {} of {} verdicts are in", settled, count_verdicts(*progress.so_far, true));
+  }
   const auto now = std::chrono::steady_clock::now();
   if (!line_.in_place() && now - shown_ < std::chrono::seconds{2}) return;
   shown_ = now;
-  line_.show(fmt::format("{}: {} of {} runs, about {:.0f} s left", progress.stage, progress.runs_done,
-                         progress.runs, std::ceil(progress.seconds_left)));
+  line_.show(fmt::format("{}: {} runs, at most {:.0f} s left{}", progress.stage, progress.runs_done,
+                         std::ceil(progress.seconds_left), verdicts_));
 }
 
 }  // namespace impel

@@ -43,6 +43,7 @@ class ComparisonProgress {
 
  private:
   StatusLine line_;
+  std::string verdicts_;
   std::chrono::steady_clock::time_point shown_ = std::chrono::steady_clock::now();
 };
 

@@ -43,6 +43,45 @@ std::string list_html(std::span<const std::string> sentences) {
   return out.empty() ? out : "<ul>\n" + out + "</ul>\n";
 }
 
+std::string answers_html(const Outline& outline) {
+  std::string out =
+      outline.failures.empty() ? "" : "<div class=\"bad\">" + list_html(outline.failures) + "</div>\n";
+  for (const Answer& answer : outline.answers) {
+    out += &answer == &outline.answers.front()
+               ? fmt::format("<p class=\"answer\">{}</p>\n", markup_text(answer.text))
+               : fmt::format("<p><strong>{}.</strong> {}</p>\n", markup_text(answer.workload),
+                             markup_text(answer.text));
+  }
+  return outline.advice.empty()
+             ? out
+             : out + fmt::format("<p class=\"advice\">{}</p>\n", markup_text(outline.advice));
+}
+
+std::string chart_html(const Outline::Section& section) {
+  constexpr std::array kVerdictStyles{"unsure", "even", "good", "bad"};
+  const RatioChart& chart = section.chart;
+  if (chart.bars.empty()) return "";
+  const auto at = [&](double ratio) { return fmt::format("{:.2f}%", 100 * chart.place_of(ratio)); };
+  std::string out = fmt::format("<figure class=\"ratios\"><figcaption>{}: {}</figcaption>\n",
+                                markup_text(section.workload), markup_text(chart.title));
+  for (const auto& [label, judgement] : chart.bars) {
+    out += fmt::format(
+        "<span class=\"name\">{0}</span><svg class=\"{1}\" role=\"img\" aria-label=\"{2}\"><line "
+        "class=\"margin\" x1=\"{3}\" x2=\"{4}\" y1=\"50%\" y2=\"50%\"/>"
+        "<line class=\"first\" x1=\"{5}\" x2=\"{5}\" y2=\"100%\"/><line x1=\"{6}\" x2=\"{7}\" y1=\"50%\" "
+        "y2=\"50%\"/>"
+        "<circle cx=\"{8}\" cy=\"50%\" r=\"4\"/></svg><span class=\"{1}\">{2}</span>\n",
+        markup_text(label), kVerdictStyles[static_cast<std::size_t>(judgement.verdict)],
+        change_in_words(judgement), at(1 / (1 + chart.margin)), at(1 + chart.margin), at(1),
+        at(judgement.low), at(judgement.high), at(judgement.ratio));
+  }
+  return out + fmt::format(
+                   "<span></span><span class=\"ends\"><span>&larr; less time</span><span>The band is the "
+                   "margin of {:g}%</span>"
+                   "<span>more time &rarr;</span></span></figure>\n",
+                   chart.margin * 100);
+}
+
 // For each time, the share of values that took at least that long.
 Json tail_of(const Histogram& histogram) {
   Json points = Json::array();
@@ -83,10 +122,9 @@ std::string figure_html(std::string_view kind, std::string_view caption, std::sp
 }
 
 std::string figures_html(std::span<const Row> sides) {
-  const auto trade_off = [&](const Row& row) {
+  const auto trade_off = [](const Row& row) {
     if (!row.counts) return Json::array();
-    return Json::array(
-        {{{"x", row.counts->bytes}, {"y", row.counts->misses}, {"best", is_best_trade_off(row, sides)}}});
+    return Json::array({{{"x", row.counts->bytes}, {"y", row.counts->misses}, {"best", row.best}}});
   };
   return "<div class=\"pair\">\n" +
          figure_html("tradeOff", "Memory against misses. Diamonds are the best trade-offs.", sides,
@@ -119,10 +157,11 @@ std::string as_html(const Report& report) {
       "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
       "<title>Impel comparison</title><style>\n{}</style></head><body>\n"
-      "<h1>Impel comparison</h1>\n<p class=\"conclusion {}\">{}</p>\n{}",
-      embedded("page.css"), outline.passed ? "good" : "bad", markup_text(outline.conclusion),
-      list_html(outline.findings));
-  const auto workloads = report.workloads();
+      "<h1>Impel comparison</h1>\n{}<p class=\"conclusion {}\">{}</p>\n{}",
+      embedded("page.css"), answers_html(outline), outline.passed ? "good" : "bad",
+      markup_text(outline.conclusion), list_html(outline.findings));
+  for (const auto& section : outline.sections) out += chart_html(section);
+  const auto workloads = report.comparison.workloads();
   for (std::size_t index = 0; index < workloads.size(); ++index) {
     const auto& section = outline.sections[index];
     out += fmt::format("<section><h2>{}</h2>\n", markup_text(section.workload));

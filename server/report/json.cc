@@ -1,5 +1,4 @@
-#include <nlohmann/json.hpp>
-
+#include "workloads/input/json.h"
 #include "server/report/report.h"
 
 namespace impel {
@@ -9,6 +8,7 @@ std::string as_json(const Report& report) {
   nlohmann::json json = report.comparison;
   json["passed"] = report.worst_outcome() < Check::Outcome::failed;
   json["fail_if_slower"] = report.fail_if_slower;
+  json["fail_if_unsettled"] = report.fail_if_unsettled;
   json["tolerance"] = report.baseline ? nlohmann::json(report.baseline->gate.tolerance) : nullptr;
   json["gate"] = report.baseline ? nlohmann::json(report.baseline->gate.counts) : nullptr;
   for (const auto& [workload, side, name, outcome, detail] : report.checks()) {
@@ -18,8 +18,7 @@ std::string as_json(const Report& report) {
                               {"outcome", kOutcomeNames[static_cast<std::size_t>(outcome)]},
                               {"detail", detail}});
   }
-  // A workload or runtime may be named after a file, whose name need not be UTF-8.
-  return json.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+  return json_text(json, 1) + '\n';
 }
 
 }  // namespace impel

@@ -37,6 +37,11 @@ std::string as_junit(const Report& report) {
                         [&](const Check& check) { return check.workload != first->workload; });
     const std::span suite{first, last};
     out += fmt::format("  <testsuite name=\"{}\" {}>\n", markup_text(first->workload), totals(suite));
+    const auto& answers = report.comparison.answer;
+    if (const auto answer = std::ranges::find(answers, first->workload, &Answer::workload);
+        answer != answers.end())
+      out += fmt::format("    <properties><property name=\"answer\" value=\"{}\"/></properties>\n",
+                         markup_text(answer->text));
     for (const auto& check : suite) out += test_case(check);
     out += "  </testsuite>\n";
   }

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <sstream>
+
 #include "server/report/outline.h"
 
 namespace impel {
@@ -25,6 +27,20 @@ std::string escaping(std::string_view specials, std::string_view text) {
 }
 
 std::string words(std::string_view text) { return escaping("\\`*_[]<>|~&#$@", text); }
+
+// Escaping does not keep a name such as www.example.org or :smile: from becoming a link or a picture, so each
+// word with such a character inside it is set as code.
+std::string prose(std::string_view text) {
+  std::vector<std::string> parts;
+  std::istringstream stream{std::string{text}};
+  for (std::string word; stream >> word;) {
+    const std::size_t end = word.find_last_not_of(".,:;)") + 1;
+    const bool is_figure = word.find_first_not_of("(+-0123456789.%") >= end;
+    const bool is_risky = !is_figure && word.substr(0, end).find_first_of(".:/@#") != word.npos;
+    parts.push_back(is_risky ? code(word.substr(0, end)) + words(word.substr(end)) : words(word));
+  }
+  return fmt::format("{}", fmt::join(parts, " "));
+}
 
 std::string cell_text(const Outline::Cell& cell) {
   if (cell.style == Style::name) return escaping("|", code(cell.text));
@@ -54,8 +70,21 @@ void add_list(std::string& out, std::span<const std::string> sentences) {
 
 std::string as_markdown(const Report& report) {
   const Outline outline = outline_of(report);
-  std::string out = fmt::format("## Impel comparison\n\n**{}**\n", words(outline.conclusion));
+  std::string out = "## Impel comparison\n";
+  add_list(out, outline.failures);
+  for (const Answer& answer : outline.answers) {
+    const bool is_one_of_several = outline.answers.size() > 1 && &answer != &outline.answers.front();
+    out += fmt::format("\n{}{}\n", is_one_of_several ? code(answer.workload) + ": " : "", prose(answer.text));
+  }
+  if (!outline.advice.empty()) out += fmt::format("\n{}\n", words(outline.advice));
+  out += fmt::format("\n**{}**\n", words(outline.conclusion));
   add_list(out, outline.findings);
+  for (const auto& [workload, chart, tables, notes] : outline.sections) {
+    // Each line of a chart is indented, so no name can end its fence.
+    if (!chart.bars.empty())
+      out += fmt::format("\n{}:\n\n```text\n{}```\n", prose(workload + ": " + chart.title),
+                         chart.as_text("    "));
+  }
   for (const auto& section : outline.sections) {
     out += fmt::format("\n### {}\n", code(section.workload));
     for (const auto& table : section.tables) add_table(out, table);

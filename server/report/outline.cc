@@ -24,7 +24,7 @@ Outline::Table counts_table(std::span<const Row> sides) {
   const auto counted = std::ranges::find_if(sides, [](const Row& row) { return row.counts.has_value(); });
   if (counted == sides.end()) return {};
   Outline::Table table{fmt::format("Exact counts over {} sends", in_full(counted->counts->sends)),
-                       {"side", "misses", "probes", "growths", "flushes", "bytes", "trade-off"}};
+                       {"compared", "misses", "probes", "growths", "flushes", "bytes", "trade-off"}};
   for (const Row& row : sides) {
     auto& cells = table.rows.emplace_back(1, name_cell(row.side));
     if (const auto& counts = row.counts) {
@@ -32,7 +32,7 @@ Outline::Table counts_table(std::span<const Row> sides) {
            {counts->misses, counts->probes, counts->growths, counts->flushes, counts->bytes}) {
         cells.push_back(count_cell(count));
       }
-      if (is_best_trade_off(row, sides)) cells.push_back({"best", Style::good});
+      if (row.best) cells.push_back({"best", Style::good});
     } else {
       cells.push_back({"unsupported", Style::unsure});
     }
@@ -46,27 +46,33 @@ std::vector<Cell> timing_cells(const Measurement& measurement) {
   std::vector<Cell> cells{
       {format_ns(ns.median), Style::number},
       {fmt::format("{} to {}", format_ns(ns.lower_quartile), format_ns(ns.upper_quartile)), Style::number}};
+  cells.push_back({measurement.harness_share ? fmt::format("{} ({:.0f}%)", format_ns(*measurement.harness_ns),
+                                                           *measurement.harness_share * 100)
+                                             : "",
+                   Style::number});
   if (const auto& judgement = measurement.judgement) {
     constexpr std::array kVerdictStyles{Style::unsure, Style::words, Style::good, Style::bad};
     cells.push_back({fmt::format("{:.3f}", judgement->ratio), Style::number});
     cells.push_back({format_interval(*judgement), Style::number});
     cells.push_back(
-        {name_of(judgement->verdict), kVerdictStyles[static_cast<std::size_t>(judgement->verdict)]});
+        {verdict_in_words(*judgement), kVerdictStyles[static_cast<std::size_t>(judgement->verdict)]});
   }
   return cells;
 }
 
 Outline::Table timings_table(std::span<const Row> sides) {
-  Outline::Table table{fmt::format("Timings, against {}", clean_text(sides.front().side)),
-                       {"measure", "side", "median", "quartiles", "ratio", "interval", "verdict"}};
+  Outline::Table table{
+      fmt::format("Timings, against {}", clean_text(sides.front().side)),
+      {"measure", "compared", "median", "quartiles", "harness", "ratio", "interval", "verdict"}};
   for (const Metric& metric : kMetrics) {
     const auto find = [&](const Row& row) { return row.find(metric.name); };
     if (std::ranges::none_of(sides, find)) continue;
     for (const Row& row : sides) {
       std::vector<Cell> cells{{&row == &sides.front() ? std::string{metric.title} : ""}, name_cell(row.side)};
       const Measurement* measurement = find(row);
-      const auto rest =
-          measurement ? timing_cells(*measurement) : std::vector<Cell>{{"unsupported", Style::unsure}};
+      const auto rest = measurement
+                            ? timing_cells(*measurement)
+                            : std::vector<Cell>{{row.counts ? "not measured" : "unsupported", Style::unsure}};
       cells.insert(cells.end(), rest.begin(), rest.end());
       cells.resize(table.headings.size());
       table.rows.push_back(std::move(cells));
@@ -84,11 +90,6 @@ std::vector<std::string> notes_on(std::span<const Row> sides) {
       if (!shared) notes.push_back(clean_text(fmt::format("{}: {}", row.side, note)));
       if (shared && &row == &sides.front()) notes.push_back(clean_text(note));
     }
-    for (const auto& [metric, values, ns, judgement] : row.measurements) {
-      if (!judgement || judgement->advice.empty()) continue;
-      notes.push_back(
-          clean_text(fmt::format("{}, {}: {}", row.side, metric_title(metric), judgement->advice)));
-    }
   }
   return notes;
 }
@@ -105,31 +106,39 @@ std::string conclusion_of(const Report& report, std::span<const Check> checks) {
                               gate.tolerance * 100);
   }
   if (report.fail_if_slower) conclusion += "; nothing shown to be slower";
+  if (report.fail_if_unsettled) conclusion += "; every verdict is settled";
   if (count(Outcome::unanswered) > 0)
     conclusion += fmt::format("; {} inconclusive", count(Outcome::unanswered));
   if (count(Outcome::skipped) > 0) conclusion += fmt::format("; {} skipped", count(Outcome::skipped));
   return conclusion + '.';
 }
 
-std::vector<std::string> method_of(const Report& report) {
-  const Comparison& comparison = report.comparison;
+std::vector<std::string> method_of(const Comparison& comparison) {
   const Machine& machine = comparison.machine;
   std::vector<std::string> lines;
   if (comparison.blocks > 0) {
-    lines.push_back(fmt::format(
-        "{} blocks in shuffled order, a fresh process for each value ({}). A ratio is the median of paired "
-        "ratios.",
-        comparison.blocks, comparison.run_seconds > 0 ? format_time(comparison.run_seconds) : "from cold"));
-    lines.push_back(fmt::format(
-        "Margin {:g}%. Verdicts and intervals are at level {:g}, with Holm's correction across all tables.",
-        comparison.margin * 100, comparison.alpha));
+    lines.push_back(
+        fmt::format("Each was timed {}{} times, in a fresh process each time ({}). A ratio is the median of "
+                    "the paired ratios.",
+                    comparison.workloads().size() > 1 ? "up to " : "", comparison.blocks,
+                    comparison.run_seconds > 0 ? format_time(comparison.run_seconds) : "from cold"));
+    lines.push_back(
+        fmt::format("A difference inside the margin of {:g}% counts as the same. The chance of any wrong "
+                    "verdict is at most {:g}%.",
+                    comparison.margin * 100, comparison.alpha * 100));
     lines.push_back(clean_text(fmt::format(
         "{}, {} cores, {}. Latencies include the timer's floor of {:.0f} ns; its step is {:.0f} ns.",
         machine.cpu, machine.cores, machine.kernel, machine.timer_floor_ns, machine.timer_step_ns)));
   }
+  if (std::ranges::any_of(comparison.rows,
+                          [](const Row& row) { return row.find(kCost) && row.find(kCost)->harness_ns; })) {
+    lines.emplace_back(
+        "The harness is the part of a cost that is not the runtime's: the same sends with no lookup at all.");
+  }
   if (std::ranges::any_of(comparison.rows, [](const Row& row) { return row.counts.has_value(); })) {
     lines.emplace_back(
-        "A trade-off is best when no other side beats it on misses or bytes without losing on the other.");
+        "A trade-off is best when it fails nothing, and nothing as fast has fewer misses, probes or bytes "
+        "without more of another.");
   }
   return lines;
 }
@@ -151,20 +160,26 @@ bool Outline::Table::holds_numbers(std::size_t column) const {
 
 Outline outline_of(const Report& report) {
   const auto checks = report.checks();
-  Outline outline{.conclusion = conclusion_of(report, checks),
+  Outline outline{.answers = report.comparison.answer,
+                  .advice = report.comparison.advice,
+                  .conclusion = conclusion_of(report, checks),
                   .passed = report.worst_outcome() < Outcome::failed,
-                  .method = method_of(report)};
+                  .method = method_of(report.comparison)};
+  if (outline.answers.size() > 1) std::ranges::rotate(outline.answers, outline.answers.end() - 1);
+  for (Answer& answer : outline.answers) answer = {clean_text(answer.workload), {}, clean_text(answer.text)};
   for (const auto& [workload, side, name, outcome, detail] : checks) {
     const std::string_view label = outcome >= Outcome::failed    ? "FAILED "
                                    : outcome == Outcome::skipped ? "skipped "
                                                                  : "";
     if (label.empty() && (name != "baseline" || detail.empty())) continue;
-    outline.findings.push_back(
-        clean_text(fmt::format("{}{}, {}, {}: {}", label, workload, side, name, detail)));
+    (outcome >= Outcome::failed ? outline.failures : outline.findings)
+        .push_back(clean_text(fmt::format("{}{}, {}, {}: {}", label, workload, side, name, detail)));
   }
-  for (const auto sides : report.workloads()) {
-    Outline::Section section{
-        clean_text(sides.front().workload), {counts_table(sides), timings_table(sides)}, notes_on(sides)};
+  for (const auto sides : report.comparison.workloads()) {
+    Outline::Section section{clean_text(sides.front().workload),
+                             ratio_chart_of(sides, report.comparison.margin),
+                             {counts_table(sides), timings_table(sides)},
+                             notes_on(sides)};
     std::erase_if(section.tables, [](const auto& table) { return table.rows.empty(); });
     outline.sections.push_back(std::move(section));
   }
@@ -175,11 +190,8 @@ std::vector<Outline::Table> class_tables(const Row& row) {
   return {class_table("Most misses", row.most_misses), class_table("Most bytes", row.most_bytes)};
 }
 
-std::string metric_title(std::string_view name) {
-  return std::string{find_metric(name) ? find_metric(name)->title : name};
-}
-
 std::string format_interval(const Judgement& judgement) {
+  if (judgement.too_few_blocks) return "too few runs";
   return fmt::format("{:.3f} to {:.3f}", judgement.low, judgement.high);
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "server/report/ratio_chart.h"
 #include "server/report/report.h"
 
 namespace impel {
@@ -29,13 +30,17 @@ struct Outline {
 
   struct Section {
     std::string workload;
+    RatioChart chart;
     std::vector<Table> tables;
     std::vector<std::string> notes;
   };
 
+  std::vector<std::string> failures;  // these come first,
+  std::vector<Answer> answers;        // then these, starting with the one for all workloads
+  std::string advice;
   std::string conclusion;
   bool passed = true;
-  std::vector<std::string> findings;  // what failed, what was skipped, and what moved from the baseline
+  std::vector<std::string> findings;  // what was skipped, and what moved from the baseline
   std::vector<Section> sections;
   std::vector<std::string> method;
 };
@@ -45,7 +50,6 @@ struct Outline {
 // The caches of one side that miss most, and those that weigh most.
 [[nodiscard]] std::vector<Outline::Table> class_tables(const Row& row);
 
-[[nodiscard]] std::string metric_title(std::string_view name);
 [[nodiscard]] std::string format_interval(const Judgement& judgement);
 
 // Safe between the tags and in the quoted attributes of HTML and XML.

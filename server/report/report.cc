@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "server/report/outline.h"
+#include "workloads/compare/answer.h"
 #include "workloads/compare/metrics.h"
 
 namespace impel {
@@ -36,21 +37,20 @@ Check check_counts(const Row& row, std::size_t index, const BaselineCheck& basel
   return check;
 }
 
-Check check_timing(const Row& row, const Metric& metric, bool fail_if_slower) {
+Check check_timing(const Row& row, const Row& first, const Metric& metric, const Report& report) {
   Check check{row.workload, row.side, std::string{metric.title}};
   const Measurement* measurement = row.find(metric.name);
   if (!measurement || !measurement->judgement) {
     check.outcome = Outcome::skipped;
-    check.detail = "no block measured it on both this side and the first";
+    check.detail = "it was never measured on both this and " + first.side;
     return check;
   }
   const Judgement& judgement = *measurement->judgement;
-  check.detail = fmt::format("{}, at {:.3f} times the first side ({})", name_of(judgement.verdict),
-                             judgement.ratio, format_interval(judgement));
+  check.detail = fmt::format("{}, at {:.3f} times {} ({})", name_of(judgement.verdict), judgement.ratio,
+                             first.side, format_interval(judgement));
   if (judgement.verdict == Verdict::inconclusive) {
-    check.outcome = Outcome::unanswered;
-    check.detail += ": " + judgement.advice;
-  } else if (judgement.verdict == Verdict::slower && fail_if_slower) {
+    check.outcome = report.fail_if_unsettled ? Outcome::failed : Outcome::unanswered;
+  } else if (judgement.verdict == Verdict::slower && report.fail_if_slower) {
     check.outcome = Outcome::failed;
   }
   return check;
@@ -60,7 +60,7 @@ Check check_timing(const Row& row, const Metric& metric, bool fail_if_slower) {
 
 std::vector<Check> Report::checks() const {
   std::vector<Check> all;
-  for (const auto sides : workloads()) {
+  for (const auto sides : comparison.workloads()) {
     for (const Row& row : sides) {
       all.push_back(check_answers(row));
       for (const auto& key : row.skipped_thresholds) {
@@ -70,13 +70,13 @@ std::vector<Check> Report::checks() const {
       if (&row == &sides.front()) continue;
       for (const Metric& metric : kMetrics) {
         if (row.find(metric.name) || sides.front().find(metric.name)) {
-          all.push_back(check_timing(row, metric, fail_if_slower));
+          all.push_back(check_timing(row, sides.front(), metric, *this));
         }
       }
     }
   }
   if (baseline && baseline->rows_unused > 0) {
-    all.push_back({"other workloads", "other sides", "baseline", Outcome::skipped,
+    all.push_back({"other workloads", "other rows", "baseline", Outcome::skipped,
                    fmt::format("{} of the baseline's rows were not compared", baseline->rows_unused)});
   }
   return all;
@@ -88,23 +88,13 @@ Outcome Report::worst_outcome() const {
   return worst;
 }
 
-std::vector<std::span<const Row>> Report::workloads() const {
-  std::vector<std::span<const Row>> groups;
-  for (auto first = comparison.rows.begin(); first != comparison.rows.end();) {
-    const auto last = std::find_if(first, comparison.rows.end(),
-                                   [&](const Row& row) { return row.workload != first->workload; });
-    groups.emplace_back(first, last);
-    first = last;
+void Report::hold_to(const Baseline& saved, const BaselineGate& gate) {
+  baseline = check_baseline(comparison, saved, gate);
+  std::map<std::size_t, std::string> failed;
+  for (const auto& [row, kind, text] : baseline->findings) {
+    if (kind == Kind::regression) failed.emplace(row, "against the baseline, " + text);
   }
-  return groups;
-}
-
-bool is_best_trade_off(const Row& row, std::span<const Row> sides) {
-  return row.counts && std::ranges::none_of(sides, [&](const Row& other) {
-           return other.counts && other.counts->misses <= row.counts->misses &&
-                  other.counts->bytes <= row.counts->bytes &&
-                  (other.counts->misses < row.counts->misses || other.counts->bytes < row.counts->bytes);
-         });
+  add_answer(comparison, failed);
 }
 
 }  // namespace impel

@@ -28,15 +28,13 @@ struct Report {
   Comparison comparison;
   std::optional<BaselineCheck> baseline;
   bool fail_if_slower = false;
+  bool fail_if_unsettled = false;
 
+  // Checks the counts, and takes a side that fails out of the answer.
+  void hold_to(const Baseline& saved, const BaselineGate& gate);
   [[nodiscard]] std::vector<Check> checks() const;
   [[nodiscard]] Check::Outcome worst_outcome() const;
-  // The rows of each workload.
-  [[nodiscard]] std::vector<std::span<const Row>> workloads() const;
 };
-
-// Whether no other side of the workload has fewer misses or bytes without having more of the other.
-[[nodiscard]] bool is_best_trade_off(const Row& row, std::span<const Row> sides);
 
 [[nodiscard]] std::string as_text(const Report& report);
 [[nodiscard]] std::string as_json(const Report& report);

@@ -24,11 +24,22 @@ std::string render(const Outline::Table& table) {
 
 }  // namespace
 
-// The conclusion comes last, where a terminal leaves the eye.
+// The answer comes first. Whether the gates passed comes last, where a terminal leaves the eye.
 std::string as_text(const Report& report) {
   const Outline outline = outline_of(report);
   std::string out;
-  for (const auto& [workload, tables, notes] : outline.sections) {
+  for (const auto& failure : outline.failures) out += failure + '\n';
+  if (!outline.failures.empty()) out += '\n';
+  for (const Answer& answer : outline.answers) {
+    const bool is_one_of_several = outline.answers.size() > 1 && &answer != &outline.answers.front();
+    out += (is_one_of_several ? answer.workload + ": " + answer.text : answer.text) + "\n\n";
+  }
+  if (!outline.advice.empty()) out += outline.advice + "\n\n";
+  for (const auto& section : outline.sections) {
+    if (!section.chart.bars.empty())
+      out += fmt::format("{}: {}\n{}\n", section.workload, section.chart.title, section.chart.as_text());
+  }
+  for (const auto& [workload, chart, tables, notes] : outline.sections) {
     for (const auto& table : tables) out += fmt::format("{}: {}\n{}\n", workload, table.title, render(table));
     for (const auto& note : notes) out += fmt::format("  - {}\n", note);
     if (!notes.empty()) out += '\n';

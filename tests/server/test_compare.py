@@ -14,18 +14,6 @@ QUICK = ["--blocks", 12, "--duration", "8ms"]
 POLICIES = {"adaptive", "always-grow", "slow-grow", "rehash", "objc4", "bounded"}
 
 
-@pytest.fixture(scope="module")
-def altered(source, build, tmp_path_factory):
-    def compile_runtime(alteration):
-        library = tmp_path_factory.mktemp("runtime") / "libaltered.so"
-        command = ["clang-19", "-fuse-ld=lld-19", "-shared", "-fPIC", f"-D{alteration}", "-o", library]
-        command += [f"-I{source}/runtime/include", source / "tests/server/programs/altered_runtime.c"]
-        subprocess.run([*command, f"-L{build}/lib", f"-Wl,-rpath,{build}/lib", "-limpel"], check=True)
-        return library
-
-    return compile_runtime
-
-
 @pytest.fixture
 def log(tmp_path):
     """One class, sent twenty selectors ten times over."""

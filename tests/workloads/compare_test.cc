@@ -9,6 +9,7 @@
 #include "workloads/compare/statistics.h"
 #include "workloads/input/fields.h"
 #include "workloads/input/input_error.h"
+#include "workloads/measure/trimmed_mean.h"
 
 namespace impel {
 namespace {
@@ -53,8 +54,7 @@ TEST(Judge, AdviceSettlesTheVerdict) {
   EXPECT_THAT(judge(Cells{ratios(14, 20)}, 0.05, 0.05)[0].advice,
               HasSubstr("--blocks 30 would make it \"slower\""));
   EXPECT_EQ(judge(Cells{ratios(21, 30)}, 0.05, 0.05)[0].verdict, Verdict::slower);
-  EXPECT_THAT(judge(Cells{ratios(10, 20)}, 0.05, 0.05)[0].advice,
-              testing::ContainsRegex("may not help; --margin 2[01]%"));
+  EXPECT_THAT(judge(Cells{ratios(10, 20)}, 0.05, 0.05)[0].advice, HasSubstr("may not help"));
   EXPECT_EQ(judge(Cells{ratios(10, 20)}, 0.21, 0.05)[0].verdict, Verdict::same);
 }
 
@@ -81,6 +81,33 @@ TEST(Judge, HoldsItsLevelAndItsPowerUnderHeavyTails) {
   };
   EXPECT_LE(tables_found_slower(1.05), 10);  // right on the margin, the worst case
   EXPECT_EQ(tables_found_slower(1.2), 200);
+}
+
+// Looking after every block and stopping at the first alarm must not raise more of them than the level
+// allows.
+TEST(Judge, HoldsItsLevelHoweverOftenItLooks) {
+  std::mt19937_64 random{11};
+  std::normal_distribution noise{0.0, 0.03};
+  const auto alarms = [&](double true_ratio, auto judge_one) {
+    int found = 0;
+    for (int trial = 0; trial < 200; ++trial) {
+      std::vector<double> values;
+      bool alarm = false;
+      while (!alarm && values.size() < 60) {
+        values.push_back(true_ratio * std::exp(noise(random)));
+        const Judgement judgement = judge_one(values);
+        alarm = !judgement.too_few_blocks && (judgement.low > 1.05 || judgement.high < 1.05);
+      }
+      found += alarm ? 1 : 0;
+    }
+    return found;
+  };
+  const auto as_it_runs = [](const auto& values) {
+    return judge_as_it_runs(values, 1, 0.05, values.size() == 60);
+  };
+  EXPECT_LE(alarms(1.05, as_it_runs), 10);
+  EXPECT_GT(alarms(1.05, [](const auto& values) { return judge(Cells{values}, 1, 0.05)[0]; }), 20);
+  EXPECT_EQ(alarms(1.1, as_it_runs), 200);
 }
 
 TEST(Blocks, SlowRunsGetFewerUnlessANumberWasGiven) {
@@ -110,7 +137,9 @@ class ScriptedRunner final : public Runner {
   std::vector<TimedRun> time_block(const std::vector<std::size_t>& rows) override {
     std::vector<TimedRun> runs;
     for (const std::size_t row : rows)
-      runs.push_back({scripts_[row](block_), values_of(scripts_[row](block_))});
+      runs.push_back(
+          {scripts_[row](block_),
+           values_of(scripts_[row](block_), {1e9 * scripts_[row](block_).timings[Instrument::cost].mean()})});
     ++block_;
     return runs;
   }
@@ -142,6 +171,43 @@ TEST(Observations, AreJudgedTheSameAfterTheyAndThePlanWereSaved) {
   EXPECT_EQ(judged["rows"][1]["measurements"][0]["judgement"]["verdict"], "slower");
 }
 
+TEST(Observations, GoOnUntilEveryVerdictIsInAndTheCostIsKnownToOnePercent) {
+  const auto compared = [](double noise, Duration budget, bool outlasts_budget = false) {
+    ComparisonPlan plan = kTwoSides;
+    plan.stops_when_settled = true;
+    plan.blocks = kMaxBlocks;
+    plan.budget = budget;
+    plan.outlasts_budget = outlasts_budget;
+    ScriptedRunner runner{[](int) { return timed(10, 30); },
+                          [=](int block) { return timed(12 * (1 + noise * std::sin(block)), 30); }};
+    return judge(plan, observe(plan, runner));
+  };
+  const auto cost_of = [](const Comparison& comparison) {
+    return comparison.rows[1].measurements[0].judgement.value();
+  };
+  const Comparison quiet = compared(0.001, std::chrono::hours{1}),
+                   noisy = compared(0.015, std::chrono::hours{1});
+  EXPECT_EQ(quiet.blocks, 10U);  // the first number with 2 (n + 1) / 2^n below 0.05 / 2
+  EXPECT_EQ(cost_of(quiet).verdict, Verdict::slower);
+  EXPECT_GT(noisy.blocks, 30U);
+  EXPECT_LE(cost_of(noisy).high / cost_of(noisy).ratio, 1.01);
+
+  EXPECT_TRUE(cost_of(compared(0.001, Duration{1})).too_few_blocks);
+  EXPECT_THAT(compared(0.001, Duration{1}).advice, HasSubstr("--budget"));
+  EXPECT_EQ(cost_of(compared(0.001, Duration{1}, true)).verdict, Verdict::slower);
+}
+
+TEST(Observations, TheFewestAcceptedBlocksStillReachAVerdictOnCost) {
+  Observations seen{.rows = std::vector<RowObservations>(2)};
+  for (int block = 0; block < 6; ++block) {
+    for (const std::size_t row : {0, 1})
+      seen.add_timing(row, {}, {{{"cost", row + 1}, {"throughput", row + 1}}});
+  }
+  const Row row = judge(kTwoSides, seen).rows[1];
+  EXPECT_EQ(row.find("cost")->judgement->verdict, Verdict::slower);
+  EXPECT_EQ(row.find("throughput")->judgement->verdict, Verdict::inconclusive);
+}
+
 TEST(Observations, PairsByBlockAndIgnoresOneTimerStep) {
   const auto comparison = collect([](int block) { return timed(1.1 * (2 + block), 40); });
   EXPECT_FALSE(comparison.rows[0].measurements[0].judgement.has_value());
@@ -153,13 +219,12 @@ TEST(Observations, PairsByBlockAndIgnoresOneTimerStep) {
             Verdict::slower);
 }
 
-TEST(Metric, CostLeavesOutPreemptedBatchesUnlessTheRunIsFromCold) {
-  Result result;
-  for (int batch = 0; batch < 100; ++batch)
-    result.timings[Instrument::cost].record(batch < 97 ? 4000 : 904'000);
-  EXPECT_NEAR(values_of(result).at("cost"), 4, 0.04);
-  result.passes = 1;
-  EXPECT_NEAR(values_of(result).at("cost"), 31, 1e-6);
+TEST(TrimmedMean, LeavesOutPreemptedBatchesUnlessAllAreWanted) {
+  const auto batches = std::make_unique<TrimmedMean>();
+  EXPECT_FALSE(batches->nanoseconds(1));
+  for (int batch = 0; batch < 100; ++batch) batches->add(batch < 97 ? 4001 : 904'001);
+  EXPECT_NEAR(batches->nanoseconds(0.95).value(), 4.001, 1e-9);  // finer than a histogram's bucket
+  EXPECT_NEAR(batches->nanoseconds(1).value(), 31.001, 1e-9);
 }
 
 TEST(Observations, OneWrongAnswerFailsAndOneStarvedRunDoesNot) {

@@ -1,9 +1,12 @@
 #!/usr/bin/env python3
-"""Measures how far `impel compare --fail-if-slower` can be trusted on this machine.
+"""Measures how far `impel compare` can be trusted on this machine.
 
-same    the build against itself: every exit code 1 is a false alarm
-busy    the same, while a busy loop holds one core
-slower  against a copy of the runtime whose objc_msgSend is padded until a send costs 20% more
+same    the build against itself: every exit code 1 of --fail-if-slower is a false alarm
+slower  against a copy of the runtime whose objc_msgSend is padded until a send costs --ratio times as much
+busy    like `same`, with a busy loop beside every trial; the other two have one beside every second trial
+solo    holds the ratios of a comparison against those of pairs of long runs, each made alone
+
+Other flags, such as --margin 2% or --policies A,B, go to `impel compare`.
 """
 
 import argparse
@@ -11,6 +14,7 @@ import collections
 import contextlib
 import json
 import platform
+import random
 import re
 import shutil
 import statistics
@@ -23,7 +27,6 @@ from typing import Any
 SOURCE = Path(__file__).resolve().parents[2]
 # Where objc_msgSend begins: on x86-64 in the macro that makes it, on AArch64 in the open.
 ENTRY = re.compile(r"^(\.macro SEND name.*\nFUNCTION .*|FUNCTION objc_msgSend)\n", re.MULTILINE)
-TARGET_RATIO = 1.20
 
 
 def padded(assembly: str, padding: int) -> str:
@@ -32,21 +35,36 @@ def padded(assembly: str, padding: int) -> str:
     return f"{before}{entry}\n  .rept {padding}\n  nop\n  .endr\n{after}"
 
 
+def spread(values: list[float]) -> str:
+    return f"{statistics.median(values):.3f} ({min(values):.3f} to {max(values):.3f})"
+
+
 class Calibration:
-    def __init__(self, build: Path, workload: str) -> None:
+    def __init__(self, build: Path, workload: str, flags: list[str]) -> None:
         self.impel = build / "bin/impel"
         self.workload = workload
+        self.flags = flags
         self.copy = build / "calibration"
 
-    def compare(self, other: str, *flags: str) -> dict[str, Any]:
-        """Returns the judgement on the cost of a send, with the exit code and the time taken."""
-        command = [str(self.impel), "compare", self.workload, "--runtimes", f"impel,{other}", *flags]
-        done = subprocess.run([*command, "--fail-if-slower", "--json", "-"], capture_output=True, text=True)
+    def report(self, command: str, *flags: str) -> Any:
+        done = subprocess.run(
+            [str(self.impel), command, self.workload, *flags, "--json", "-"], capture_output=True, text=True
+        )
         if done.returncode > 1:
             sys.exit(done.stderr)
-        report = json.loads(done.stdout)
-        judgement = report["rows"][1]["measurements"][0]["judgement"]
-        return {**judgement, "alarm": done.returncode == 1, "seconds": report["elapsed_seconds"]}
+        return json.loads(done.stdout)
+
+    def compare(self, other: str, *flags: str) -> dict[str, Any]:
+        """Returns the judgement on the cost of a send, with what the rest of the comparison came to."""
+        report = self.report("compare", "--runtimes", f"impel,{other}", "--fail-if-slower", *flags)
+        judgements = [each["judgement"] for each in report["rows"][1]["measurements"] if each["judgement"]]
+        all_same = all(judgement["verdict"] == "same" for judgement in judgements)
+        return {
+            **judgements[0],
+            "alarm": not report["passed"],
+            "all_same": all_same,
+            "seconds": report["elapsed_seconds"],
+        }
 
     def build_padded(self, padding: int) -> str:
         library = self.copy / f"libimpel-padded-{padding}.so"
@@ -62,29 +80,56 @@ class Calibration:
             subprocess.run(command, cwd=self.copy, check=True, stdout=subprocess.DEVNULL)
         return str(shutil.copy(self.copy / "build/lib/libimpel.so", library))
 
-    def find_padding(self) -> int:
+    def find_padding(self, target: float) -> int:
         """Bisects for the padding whose cost is nearest the target."""
         ratios: dict[int, float] = {}
         low, high = 0, 128
         while high - low > 1:
             padding = (low + high) // 2
-            ratios[padding] = self.compare(self.build_padded(padding))["ratio"]
+            ratios[padding] = self.compare(self.build_padded(padding), "--blocks", "30")["ratio"]
             print(f"padding {padding}: {ratios[padding]:.3f}", flush=True)
-            low, high = (padding, high) if ratios[padding] < TARGET_RATIO else (low, padding)
-        return min(ratios, key=lambda padding: abs(ratios[padding] - TARGET_RATIO))
+            low, high = (padding, high) if ratios[padding] < target else (low, padding)
+        return min(ratios, key=lambda padding: abs(ratios[padding] - target))
 
-    def repeat(self, other: str, trials: int) -> None:
+    def repeat(self, other: str, trials: int, always_busy: bool) -> None:
         results = []
         for seed in range(1, trials + 1):
-            results.append(result := self.compare(other, "--seed", str(seed)))
-            print(
-                "{ratio:.3f} ({low:.3f} to {high:.3f}) {verdict}, alarm: {alarm}".format(**result), flush=True
-            )
-        ratios = [result["ratio"] for result in results]
+            busy = always_busy or seed % 2 == 0
+            with busy_loop() if busy else contextlib.nullcontext():
+                results.append(result := self.compare(other, "--seed", str(seed), *self.flags))
+            line = "{ratio:.3f} ({low:.3f} to {high:.3f}) {verdict}, alarm: {alarm}, all the same: {all_same}, {seconds:.0f} s"
+            print(line.format(**result) + (", beside a busy loop" if busy else ""), flush=True)
         print(f"alarms: {sum(result['alarm'] for result in results)} of {trials}")
+        print(f"the same on every measure: {sum(result['all_same'] for result in results)} of {trials}")
         print(f"verdicts on cost: {dict(collections.Counter(result['verdict'] for result in results))}")
-        print(f"ratio: {statistics.median(ratios):.3f} ({min(ratios):.3f} to {max(ratios):.3f})")
-        print(f"seconds a comparison: {statistics.median(result['seconds'] for result in results):.1f}")
+        print(f"ratio: {spread([result['ratio'] for result in results])}")
+        print(f"seconds a comparison: {spread([result['seconds'] for result in results])}")
+
+    def hold_against_solo_runs(self, pairs: int) -> None:
+        """Compares two sides, then runs each alone, back to back in a random order, many times."""
+        rows = self.report("compare", *self.flags)["rows"][:2]
+        solo: collections.defaultdict[str, list[float]] = collections.defaultdict(list)
+        for _ in range(pairs):
+            figures = {index: self.run_alone(rows[index]) for index in random.sample([0, 1], 2)}
+            for metric, first in figures[0].items():
+                solo[metric].append(figures[1][metric] / first)
+        for measurement in rows[1]["measurements"]:
+            if ratios := solo.get(measurement["metric"]):
+                turns = "{ratio:.3f} ({low:.3f} to {high:.3f})".format(**measurement["judgement"])
+                lower, median, upper = statistics.quantiles(ratios)
+                print(
+                    f"{measurement['metric']}: {turns} in turns; alone {median:.3f}, quartiles {lower:.3f} to {upper:.3f}"
+                )
+
+    def run_alone(self, row: dict[str, Any]) -> dict[str, float]:
+        options = [f"--{key}={row[key]}" for key in ("runtime", "policy", "rcu") if row[key] != "none"]
+        result = self.report("run", *options, "--duration", "1s")
+        timings = result["timings"]
+        rate = result["sends_per_second"] or result["synchronized_ops"] / result["duration_seconds"]
+        figures = {name: timing["p50_ns"] for name, timing in timings.items()}
+        if "latency" in timings:
+            figures["latency_p99"] = timings["latency"]["p99_ns"]
+        return {**figures, "throughput": 1 / rate}
 
 
 @contextlib.contextmanager
@@ -98,23 +143,25 @@ def busy_loop() -> Iterator[None]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
     )
-    parser.add_argument("experiment", choices=["same", "busy", "slower"])
+    parser.add_argument("experiment", choices=["same", "slower", "busy", "solo"])
     parser.add_argument("--trials", type=int, default=20)
     parser.add_argument("--workload", default="hot")
+    parser.add_argument("--ratio", type=float, default=1.05, help="for `slower`")
     parser.add_argument("--padding", type=int, help="for `slower`: skip the search, and use this many")
     parser.add_argument("--build", type=Path, default=SOURCE / "build")
-    arguments = parser.parse_args()
+    arguments, flags = parser.parse_known_args()
 
-    calibration = Calibration(arguments.build.resolve(), arguments.workload)
+    calibration = Calibration(arguments.build.resolve(), arguments.workload, flags)
+    if arguments.experiment == "solo":
+        return calibration.hold_against_solo_runs(arguments.trials)
     other = "impel"
     if arguments.experiment == "slower":
-        padding = arguments.padding or calibration.find_padding()
+        padding = arguments.padding or calibration.find_padding(arguments.ratio)
         print(f"using padding {padding}")
         other = calibration.build_padded(padding)
-    with busy_loop() if arguments.experiment == "busy" else contextlib.nullcontext():
-        calibration.repeat(other, arguments.trials)
+    calibration.repeat(other, arguments.trials, arguments.experiment == "busy")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@
 #include <numeric>
 #include <random>
 
+#include "workloads/compare/statistics.h"
+
 namespace impel {
 namespace {
 
@@ -23,25 +25,29 @@ constexpr int kMostCountingWorkers = 4;  // each may use as much memory as any w
 class PlanExecution {
  public:
   PlanExecution(const ComparisonPlan& plan, Runner& runner, const ProgressHandler& on_progress)
-      : plan_{plan}, runner_{runner}, on_progress_{on_progress} {
+      : plan_{plan}, runner_{runner}, on_progress_{on_progress}, workloads_(plan.workloads()) {
     seen_.rows.resize(plan.rows.size());
-    progress_.runs = std::ranges::count(plan.rows, true, &PlannedRow::has_counts) +
-                     plan.rows.size() * plan.blocks + plan.scaling_runs();
+    for (WorkloadClock& workload : workloads_) workload.most_blocks = plan.blocks;
   }
 
   Observations run() && {
-    const auto start = Clock::now();
     count();
     time();
     scale();
-    seen_.elapsed_seconds = to_seconds(Clock::now() - start);
+    seen_.elapsed_seconds = to_seconds(Clock::now() - start_);
     return std::move(seen_);
   }
 
  private:
+  struct WorkloadClock {
+    unsigned blocks = 0;
+    unsigned most_blocks = 0;
+    Duration spent{};  // on its blocks
+    Duration longest_block{};
+  };
+
   // Counts do not depend on what else the machine does, so these runs may overlap.
   void count() {
-    begin_stage("counting");
     std::mutex mutex;
     tbb::task_arena{std::min(tbb::this_task_arena::max_concurrency(), kMostCountingWorkers)}.execute([&] {
       tbb::parallel_for(std::size_t{0}, plan_.rows.size(), [&](std::size_t row) {
@@ -49,66 +55,113 @@ class PlanExecution {
         const Result result = runner_.count(row);
         const std::scoped_lock lock{mutex};
         seen_.add_counts(row, result);
-        report_progress(1);
+        --counts_left_;
+        report_progress("counting", 1);
       });
     });
+    counting_ = Clock::now() - start_;
   }
 
-  // A block runs each side once, back to back, so that whatever drifts affects them alike.
+  // The workloads take a block each, until each has had its number, is settled, or is out of time.
   void time() {
-    begin_stage("timing");
-    std::mt19937_64 random{plan_.seed};
-    std::vector<std::size_t> rows(plan_.sides);
-    for (unsigned block = 0, blocks = plan_.blocks; block < blocks; ++block) {
-      for (std::size_t first = 0; first < plan_.rows.size(); first += plan_.sides) {
-        std::iota(rows.begin(), rows.end(), first);
-        std::ranges::shuffle(rows, random);
-        const std::vector<TimedRun> runs = runner_.time_block(rows);
-        for (std::size_t i = 0; i < rows.size(); ++i)
-          seen_.add_timing(rows[i], runs[i].result, runs[i].values);
-        report_progress(rows.size());
+    for (unsigned block = 0; std::ranges::any_of(workloads_, goes_on); ++block) {
+      for (std::size_t index = 0; index < workloads_.size(); ++index) {
+        if (goes_on(workloads_[index])) time_block(index);
       }
-      if (block > 0) continue;
-      blocks = settle_blocks(plan_, count_verdicts(judge(plan_, seen_)),
-                             (Clock::now() - stage_start_) / std::ssize(plan_.rows));
-      progress_.runs = progress_.runs + plan_.rows.size() * blocks - plan_.rows.size() * plan_.blocks;
+      if (block == 0 && !plan_.stops_when_settled) settle_length();
+      // Only now does every table have its cells, which share the chance of an error between them.
+      const Comparison so_far = judge(plan_, seen_);
+      // The last look has half of the level.
+      fewest_blocks_ = blocks_needed(2 * std::max<std::size_t>(count_verdicts(so_far, true), 1), plan_.alpha);
+      for (std::size_t index = 0; plan_.stops_when_settled && index < workloads_.size(); ++index) {
+        if (is_settled(std::span{so_far.rows}.subspan(index * plan_.sides, plan_.sides)))
+          workloads_[index].most_blocks = workloads_[index].blocks;
+      }
+      report_progress("timing", 0, &so_far);
+    }
+  }
+
+  static bool goes_on(const WorkloadClock& workload) { return workload.blocks < workload.most_blocks; }
+
+  void time_block(std::size_t index) {
+    WorkloadClock& workload = workloads_[index];
+    std::vector<std::size_t> rows(plan_.sides);
+    std::iota(rows.begin(), rows.end(), index * plan_.sides);
+    std::ranges::shuffle(rows, random_);
+    const auto start = Clock::now();
+    const std::vector<TimedRun> runs = runner_.time_block(rows);
+    const Duration took = Clock::now() - start;
+    workload = {workload.blocks + 1, workload.most_blocks, workload.spent + took,
+                std::max(workload.longest_block, took)};
+
+    const bool out_of_time = plan_.budget && time_left(workload) < workload.longest_block &&
+                             (!plan_.outlasts_budget || workload.blocks >= fewest_blocks_);
+    if (out_of_time) workload.most_blocks = workload.blocks;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      seen_.add_timing(rows[i], runs[i].result, {runs[i].values, runs[i].first_side});
+      seen_.rows[rows[i]].out_of_time = out_of_time;
+    }
+    report_progress("timing", rows.size());
+  }
+
+  // A workload's budget also pays for its share of whatever is not a block, such as the counting.
+  [[nodiscard]] Duration time_left(const WorkloadClock& workload) const {
+    Duration shared = Clock::now() - start_;
+    for (const WorkloadClock& each : workloads_) shared -= each.spent;
+    return *plan_.budget - workload.spent - shared / std::ssize(workloads_);
+  }
+
+  void settle_length() {
+    const Duration a_run = (Clock::now() - start_ - counting_) / std::ssize(plan_.rows);
+    const unsigned blocks = settle_blocks(plan_, count_verdicts(judge(plan_, seen_), false), a_run);
+    for (WorkloadClock& workload : workloads_) {
+      if (goes_on(workload)) workload.most_blocks = blocks;
     }
   }
 
   void scale() {
-    begin_stage("scaling");
     for (unsigned repeat = 0; repeat < kScalingRepeats; ++repeat) {
       for (std::size_t row = 0; row < plan_.rows.size(); ++row) {
         for (const unsigned threads : plan_.rows[row].scaling_threads) {
           seen_.add_scaling(row, runner_.scale(row, threads));
-          report_progress(1);
+          --scaling_runs_left_;
+          report_progress("scaling", 1);
         }
       }
     }
   }
 
-  void begin_stage(std::string name) {
-    progress_.stage = std::move(name);
-    stage_start_ = Clock::now();
-    runs_before_stage_ = progress_.runs_done;
-  }
-
-  void report_progress(std::size_t runs) {
-    progress_.runs_done += runs;
-    const double seconds_a_run = to_seconds(Clock::now() - stage_start_) /
-                                 static_cast<double>(progress_.runs_done - runs_before_stage_);
-    progress_.seconds_left = std::max(seconds_a_run, to_seconds(plan_.run_duration)) *
-                             static_cast<double>(progress_.runs - progress_.runs_done);
-    if (on_progress_) on_progress_(progress_);
+  // What is left is an upper bound, since a workload may settle at any block.
+  void report_progress(const char* stage, std::size_t runs, const Comparison* so_far = nullptr) {
+    runs_done_ += runs;
+    if (!on_progress_) return;
+    const double a_run = to_seconds(Clock::now() - start_) / static_cast<double>(runs_done_);
+    CompareProgress progress{stage, runs_done_, runs_done_ + counts_left_ + scaling_runs_left_,
+                             a_run * static_cast<double>(counts_left_ + scaling_runs_left_)};
+    for (const WorkloadClock& workload : workloads_) {
+      const double a_block = workload.blocks > 0 ? to_seconds(workload.spent) / workload.blocks
+                                                 : a_run * static_cast<double>(plan_.sides);
+      double blocks = workload.most_blocks - workload.blocks;
+      if (plan_.budget) blocks = std::clamp(to_seconds(time_left(workload)) / a_block, 0.0, blocks);
+      progress.runs += static_cast<std::uint64_t>(blocks) * plan_.sides;
+      progress.seconds_left += blocks * a_block;
+    }
+    if (so_far) progress.so_far = *so_far;
+    on_progress_(progress);
   }
 
   const ComparisonPlan& plan_;
   Runner& runner_;
   const ProgressHandler& on_progress_;
+  const Clock::time_point start_ = Clock::now();
+  std::vector<WorkloadClock> workloads_;
+  std::mt19937_64 random_{plan_.seed};
   Observations seen_;
-  CompareProgress progress_;
-  Clock::time_point stage_start_;
-  std::uint64_t runs_before_stage_ = 0;
+  Duration counting_{};
+  unsigned fewest_blocks_ = 2;  // with which a verdict is possible
+  std::uint64_t runs_done_ = 0;
+  std::uint64_t counts_left_ = std::ranges::count(plan_.rows, true, &PlannedRow::has_counts);
+  std::uint64_t scaling_runs_left_ = plan_.scaling_runs();
 };
 
 }  // namespace

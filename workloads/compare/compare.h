@@ -14,7 +14,8 @@ struct CompareProgress {
   std::string stage;  // "counting", "timing" or "scaling"
   std::uint64_t runs_done = 0;
   std::uint64_t runs = 0;
-  double seconds_left = 0;
+  double seconds_left = 0;           // these two are upper bounds
+  std::optional<Comparison> so_far;  // after each workload has had another block
 };
 BOOST_DESCRIBE_STRUCT(CompareProgress, (), (stage, runs_done, runs, seconds_left))
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,9 +42,13 @@ struct Judgement {
   double confidence = 0;  // of the interval, after the correction
   double p_value = 1;     // for the best supported verdict, before the correction
   Verdict verdict = Verdict::inconclusive;
-  std::string advice;  // what would settle an inconclusive verdict
+  std::string advice;                        // what would settle an inconclusive verdict
+  std::optional<unsigned> blocks_to_settle;  // that is, if the ratios go on as they are
+  bool too_few_blocks = false;  // true if no verdict was possible; the interval is then only the range
 };
-BOOST_DESCRIBE_STRUCT(Judgement, (), (ratio, low, high, confidence, p_value, verdict, advice))
+BOOST_DESCRIBE_STRUCT(Judgement, (),
+                      (ratio, low, high, confidence, p_value, verdict, advice, blocks_to_settle,
+                       too_few_blocks))
 
 struct Quartiles {
   double median = 0;
@@ -57,8 +62,12 @@ struct Measurement {
   std::vector<std::optional<double>> values_ns;  // one a block; none where the run did none of this work
   Quartiles ns;
   std::optional<Judgement> judgement;  // none on the first side, or where that side lacks the metric
+  std::vector<double> ratios;          // what it rests on: one for each block that measured both
+  // Of the cost: what the same sends take through a library that only jumps to the method, and that over the
+  // cost.
+  std::optional<double> harness_ns, harness_share;
 };
-BOOST_DESCRIBE_STRUCT(Measurement, (), (metric, values_ns, ns, judgement))
+BOOST_DESCRIBE_STRUCT(Measurement, (), (metric, values_ns, ns, judgement, ratios, harness_ns, harness_share))
 
 struct ScalingPoint {
   unsigned threads = 0;
@@ -94,6 +103,8 @@ struct Row : RowIdentity {
   std::vector<std::string> failures;
   std::vector<std::string> skipped_thresholds;  // the keys of those whose figure no run measured
   std::vector<std::string> notes;
+  std::optional<double> runtime_bytes;  // the median growth of a timed run's resident memory
+  bool best = false;                    // see is_best()
 
   // Null if no run measured it.
   [[nodiscard]] const Measurement* find(std::string_view metric) const {
@@ -105,21 +116,42 @@ struct Row : RowIdentity {
 };
 BOOST_DESCRIBE_STRUCT(Row, (RowIdentity),
                       (counts, most_misses, most_bytes, measurements, cost, latency, scaling, violations,
-                       failures, skipped_thresholds, notes))
+                       failures, skipped_thresholds, notes, runtime_bytes, best))
+
+struct Answer {
+  std::string workload;
+  std::optional<std::string> recommended;  // a side; none if the choice does not matter or cannot be made
+  std::string text;
+};
+BOOST_DESCRIBE_STRUCT(Answer, (), (workload, recommended, text))
 
 struct Comparison {
-  unsigned blocks = 0;  // 0 with --counts-only
+  unsigned blocks = 0;  // the most that a workload had; 0 with --counts-only
   double run_seconds = 0;
   double margin = 0;
   double alpha = 0;
   double elapsed_seconds = 0;
   Machine machine;
-  std::vector<Row> rows;  // a workload after another, each starting with the first side
+  std::vector<Row> rows;                 // a workload after another, each starting with the first side
+  std::optional<double> budget_seconds;  // for each workload, if it was to stop once it was settled
+  std::vector<Answer> answer;            // for each workload, and then for all of them if there are several
+  std::string advice;
 
+  // The rows of each workload.
+  [[nodiscard]] std::vector<std::span<const Row>> workloads() const {
+    std::vector<std::span<const Row>> groups;
+    for (auto first = rows.begin(), last = first; first != rows.end(); first = last) {
+      last = std::find_if(first, rows.end(), [&](const Row& row) { return row.workload != first->workload; });
+      groups.emplace_back(first, last);
+    }
+    return groups;
+  }
   // The gates come on top of this, in server/report/report.h.
   [[nodiscard]] bool passed() const { return std::ranges::all_of(rows, &Row::passed); }
 };
-BOOST_DESCRIBE_STRUCT(Comparison, (), (blocks, run_seconds, margin, alpha, elapsed_seconds, machine, rows))
+BOOST_DESCRIBE_STRUCT(Comparison, (),
+                      (blocks, run_seconds, margin, alpha, elapsed_seconds, machine, rows, budget_seconds,
+                       answer, advice))
 
 // What was not measured is null. Reading throws InputError for a format newer than kComparisonFormat.
 void to_json(nlohmann::json& json, const Comparison& comparison);

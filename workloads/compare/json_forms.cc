@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "workloads/compare/answer.h"
 #include "workloads/compare/baseline.h"
 #include "workloads/compare/request.h"
 #include "workloads/input/fields.h"
@@ -34,6 +35,7 @@ void to_json(Json& json, const Comparison& comparison) {
 void from_json(const Json& json, Comparison& comparison) {
   check_format(json, "comparison", kComparisonFormat);
   read_members(json, comparison);
+  if (comparison.answer.empty()) add_answer(comparison);  // version 0.1.0 wrote none
 }
 
 void to_json(Json& json, const CompareOptions& options) {

@@ -8,12 +8,10 @@ namespace impel {
 
 [[nodiscard]] Comparison judge(const ComparisonPlan& plan, const Observations& observations);
 
-// A ratio for each block that measured both. `step` is the smallest difference that the instrument shows, or
-// 0.
-[[nodiscard]] std::vector<double> paired_ratios(const Measurement& side, const Measurement& first,
-                                                double step);
+// Whether every verdict on one workload is in, and each side's cost is known to 1% either way.
+[[nodiscard]] bool is_settled(std::span<const Row> sides);
 
-// How many verdicts the tables have so far.
-[[nodiscard]] std::size_t count_verdicts(const Comparison& comparison);
+// A fixed number of blocks need be enough only for the verdicts that are not on throughput.
+[[nodiscard]] std::size_t count_verdicts(const Comparison& comparison, bool with_throughput);
 
 }  // namespace impel

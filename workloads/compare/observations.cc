@@ -41,7 +41,7 @@ void Observations::add_counts(std::size_t row, const Result& result) {
   machine = result.machine;
 }
 
-void Observations::add_timing(std::size_t row, const Result& result, MetricValues values) {
+void Observations::add_timing(std::size_t row, const Result& result, BlockValues values) {
   RowObservations& seen = rows[row];
   add_findings(seen, seen.timing, result);
   seen.blocks.push_back(std::move(values));

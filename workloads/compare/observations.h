@@ -12,6 +12,12 @@ namespace impel {
 // One run's figures, by the names in metrics.h. A metric is absent if the run did none of that work.
 using MetricValues = std::map<std::string, double>;
 
+struct BlockValues {
+  MetricValues own;
+  MetricValues first_side;  // as in TimedRun
+};
+BOOST_DESCRIBE_STRUCT(BlockValues, (), (own, first_side))
+
 // What went wrong in some runs of one row.
 struct Faults {
   std::size_t runs = 0;
@@ -25,15 +31,16 @@ BOOST_DESCRIBE_STRUCT(Faults, (), (runs, failed_runs, violations, first, missed,
 struct RowObservations {
   std::optional<ExactCounts> counts;
   std::vector<ClassUsage> most_misses, most_bytes;
-  std::vector<MetricValues> blocks;
+  std::vector<BlockValues> blocks;
+  bool out_of_time = false;                                  // its workload has spent its budget
   Histogram cost, latency;                                   // of all blocks together
   std::map<unsigned, std::vector<double>> sends_per_second;  // by threads
   Faults counting, timing, scaling;
   std::vector<std::string> notes;
 };
 BOOST_DESCRIBE_STRUCT(RowObservations, (),
-                      (counts, most_misses, most_bytes, blocks, cost, latency, sends_per_second, counting,
-                       timing, scaling, notes))
+                      (counts, most_misses, most_bytes, blocks, out_of_time, cost, latency, sends_per_second,
+                       counting, timing, scaling, notes))
 
 struct Observations {
   std::vector<RowObservations> rows;  // numbered as in the plan
@@ -42,7 +49,7 @@ struct Observations {
   double elapsed_seconds = 0;
 
   void add_counts(std::size_t row, const Result& result);
-  void add_timing(std::size_t row, const Result& result, MetricValues values);  // once a block
+  void add_timing(std::size_t row, const Result& result, BlockValues values);  // once a block
   void add_scaling(std::size_t row, const Result& result);
 };
 BOOST_DESCRIBE_STRUCT(Observations, (), (rows, machine, timer_steps_ns, elapsed_seconds))

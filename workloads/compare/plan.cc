@@ -17,6 +17,9 @@ namespace impel {
 namespace {
 
 constexpr Duration kDefaultRunDuration = std::chrono::milliseconds{30};
+constexpr Duration kLongestDefaultRun = std::chrono::milliseconds{200};
+constexpr Duration kDefaultBudget = std::chrono::seconds{60};
+constexpr std::int64_t kBlocksInABudget = 300;
 constexpr unsigned kUsualBlocks = 50;
 constexpr unsigned kFewestUsualBlocks = 12;
 constexpr Duration kUsualTimeForARow = std::chrono::seconds{7};
@@ -36,8 +39,10 @@ void check_options(const CompareRequest& request) {
   }
   if (!(options.margin >= 0 && options.margin <= 10)) throw InputError{"--margin must be from 0% to 1000%"};
   if (!(options.alpha >= 1e-9 && options.alpha <= 0.5)) throw InputError{"--alpha must be from 1e-9 to 0.5"};
-  if (options.counts_only && (options.duration || !options.threads.empty())) {
-    throw InputError{"--counts-only makes one pass on one thread, so it takes no --duration or --threads"};
+  if (options.budget == Duration{}) throw InputError{"--budget must be more than 0"};
+  if (options.counts_only && (options.budget || options.duration || !options.threads.empty())) {
+    throw InputError{
+        "--counts-only makes one pass on one thread, so it takes no --budget, --duration or --threads"};
   }
   std::set<std::string> names;
   for (const auto& workload : request.workloads) {
@@ -112,6 +117,32 @@ void label_sides(std::span<PlannedRow> sides) {
   }
 }
 
+void choose_length(const CompareRequest& request, ComparisonPlan& plan) {
+  const auto& options = request.options;
+  const Duration allowed = request.limits.duration / std::ssize(request.workloads);
+  if (options.budget > allowed) {
+    throw InputError{fmt::format("a budget of {} for each workload is over the limit of {} in all",
+                                 format_duration(*options.budget), format_duration(request.limits.duration))};
+  }
+  plan.stops_when_settled = !options.blocks && (options.budget || !(options.duration || options.passes));
+  plan.budget =
+      plan.stops_when_settled ? options.budget.value_or(std::min(kDefaultBudget, allowed)) : options.budget;
+  plan.outlasts_budget = options.needs_verdicts;
+  plan.blocks = options.blocks.value_or(plan.stops_when_settled ? kMaxBlocks : kUsualBlocks);
+  plan.fits_blocks_to_speed = !options.blocks && !plan.stops_when_settled;
+  if (options.passes) return;
+  // Many short blocks give the narrowest interval, and longer ones meet rarer stalls.
+  const Duration affordable =
+      plan.budget.value_or(Duration{}) / (kBlocksInABudget * std::int64_t(plan.sides));
+  plan.run_duration = options.duration.value_or(std::clamp<Duration>(
+      std::chrono::floor<std::chrono::milliseconds>(affordable), kDefaultRunDuration, kLongestDefaultRun));
+  if (plan.stops_when_settled && plan.run_duration * std::int64_t(plan.sides) > *plan.budget &&
+      options.duration) {
+    throw InputError{fmt::format("one block takes longer than the budget of {}; --duration is for each run",
+                                 format_duration(*plan.budget))};
+  }
+}
+
 std::vector<unsigned> scaling_threads(const CompareOptions& options) {
   std::set<unsigned> counts(options.threads.begin(), options.threads.end());
   const unsigned most = std::clamp(describe_machine().cores, 2U, 64U);
@@ -147,13 +178,10 @@ ComparisonPlan make_plan(const CompareRequest& request) {
   const auto& options = request.options;
   const auto sides = make_sides(request);
   ComparisonPlan plan{.sides = sides.size(),
-                      .blocks = options.counts_only ? 0 : options.blocks.value_or(kUsualBlocks),
-                      .fits_blocks_to_speed = !options.blocks,
                       .seed = options.seed.value_or(1),
                       .margin = options.margin,
                       .alpha = options.alpha};
-  if (!options.counts_only && !options.passes)
-    plan.run_duration = options.duration.value_or(kDefaultRunDuration);
+  if (!options.counts_only) choose_length(request, plan);
   const auto scaling =
       options.scaling && !options.counts_only ? scaling_threads(options) : std::vector<unsigned>{};
 
@@ -173,9 +201,9 @@ ComparisonPlan make_plan(const CompareRequest& request) {
     label_sides(std::span{plan.rows}.last(plan.sides));
   }
 
+  if (options.counts_only || plan.stops_when_settled) return plan;
   // Cost and latency at least. The first block shows what else there is to judge.
-  if (!options.counts_only)
-    std::ignore = settle_blocks(plan, 2 * (plan.rows.size() - request.workloads.size()), kDefaultRunDuration);
+  std::ignore = settle_blocks(plan, 2 * (plan.rows.size() - request.workloads.size()), kDefaultRunDuration);
   const auto runs = static_cast<double>(plan.rows.size() * plan.blocks + plan.scaling_runs());
   if (runs * to_seconds(plan.run_duration) > to_seconds(request.limits.duration)) {
     throw InputError{fmt::format("{} runs of {} are over the limit of {}; --duration is for each run", runs,

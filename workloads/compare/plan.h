@@ -19,8 +19,11 @@ inline constexpr unsigned kScalingRepeats = 5;
 
 struct ComparisonPlan {
   std::size_t sides = 0;
-  std::vector<PlannedRow> rows;       // a workload after another, each with every side
-  unsigned blocks = 0;                // the most
+  std::vector<PlannedRow> rows;  // a workload after another, each with every side
+  unsigned blocks = 0;           // the most
+  bool stops_when_settled = false;
+  std::optional<Duration> budget;     // for each workload
+  bool outlasts_budget = false;       // until a verdict is possible
   bool fits_blocks_to_speed = false;  // see settle_blocks()
   bool needs_verdicts = true;         // so too few blocks are bad input
   Duration run_duration{};            // zero for runs of a fixed length
@@ -28,12 +31,13 @@ struct ComparisonPlan {
   double margin = 0.05;
   double alpha = 0.05;
 
+  [[nodiscard]] std::size_t workloads() const { return rows.size() / sides; }
   [[nodiscard]] std::size_t first_side_of(std::size_t row) const { return row - row % sides; }
   [[nodiscard]] std::uint64_t scaling_runs() const;
 };
 BOOST_DESCRIBE_STRUCT(ComparisonPlan, (),
-                      (sides, rows, blocks, fits_blocks_to_speed, needs_verdicts, run_duration, seed, margin,
-                       alpha))
+                      (sides, rows, blocks, stops_when_settled, budget, outlasts_budget, fits_blocks_to_speed,
+                       needs_verdicts, run_duration, seed, margin, alpha))
 
 // Throws InputError, without running a workload.
 [[nodiscard]] ComparisonPlan make_plan(const CompareRequest& request);

@@ -21,8 +21,13 @@ struct CompareOptions {
   std::vector<unsigned> threads;
 
   bool counts_only = false;
-  bool scaling = false;                 // also measure each side at several thread counts
-  std::optional<unsigned> blocks;       // by default 50, or fewer if the runs are slow
+  bool scaling = false;  // also measure each side at several thread counts
+  // Timing goes on until all is settled or the budget is spent. Without a budget, blocks, a duration or
+  // passes fix the number of blocks instead: by default 50, or fewer if the runs are slow.
+  std::optional<Duration> budget;  // for each workload
+  bool needs_verdicts =
+      false;  // go past the budget if it ends before any verdict is possible, as a gate must
+  std::optional<unsigned> blocks;
   std::optional<Duration> duration;     // of each timed run
   std::optional<std::uint64_t> passes;  // instead: a trace this many times, from cold
   std::optional<std::uint64_t> seed;
@@ -30,7 +35,8 @@ struct CompareOptions {
   double alpha = 0.05;
 };
 BOOST_DESCRIBE_STRUCT(CompareOptions, (),
-                      (threads, counts_only, scaling, blocks, duration, passes, seed, margin, alpha))
+                      (threads, counts_only, scaling, budget, needs_verdicts, blocks, duration, passes, seed,
+                       margin, alpha))
 
 void to_json(nlohmann::json& json, const CompareOptions& options);
 // Reads the table "options" of a request. Every key may be left out.

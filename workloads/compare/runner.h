@@ -10,6 +10,7 @@ namespace impel {
 struct TimedRun {
   Result result;  // for its failures, limitations, distributions and machine
   MetricValues values;
+  MetricValues first_side;  // those that it took turns with; empty for the first side's of this block
 };
 
 // Thrown by a runner that has been asked to stop.

@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <boost/math/distributions/binomial.hpp>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 namespace impel {
 namespace {
+
+using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
 
 double quantile(std::span<const double> sorted, double fraction) {
   const double place = fraction * static_cast<double>(sorted.size() - 1);
@@ -19,7 +22,6 @@ double quantile(std::span<const double> sorted, double fraction) {
 
 // Twice the chance that a fair coin agrees with a claim so often: the claim could have gone either way.
 double sign_test(std::size_t agreeing, std::size_t blocks) {
-  using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
   const boost::math::binomial_distribution<double, Policy> coin{static_cast<double>(blocks), 0.5};
   return std::min(1.0, 2 * cdf(coin, static_cast<double>(blocks - agreeing)));
 }
@@ -39,28 +41,46 @@ Leaning leaning_of(std::span<const double> ratios, double margin) {
                           {}, &Leaning::agreeing);
 }
 
-// The order statistics between which the sign test rejects no median at `level`, or else the whole range.
-void set_interval(Judgement& judgement, std::span<const double> sorted, double level) {
-  const std::size_t blocks = sorted.size();
-  std::size_t outside = 0;
-  while (2 * (outside + 1) < blocks && sign_test(blocks - outside - 1, blocks) <= level) ++outside;
-  judgement.low = sorted[outside];
-  judgement.high = sorted[blocks - outside - 1];
-  judgement.confidence = 1 - sign_test(blocks - outside, blocks);
+// The sign test's p-value is valid only at a number of blocks that was fixed beforehand. This one is valid at
+// all of them at once. It is one over a likelihood ratio: of a coin with any bias, all equally likely, to a
+// fair one. For a fair coin that ratio is a martingale, so by Ville's inequality the chance that it ever
+// reaches 1/p is at most p.
+double sequential_test(std::size_t agreeing, std::size_t blocks) {
+  if (2 * agreeing <= blocks) return 1;
+  const auto n = static_cast<double>(blocks), k = static_cast<double>(agreeing);
+  using boost::math::lgamma;
+  return std::min(1.0, std::exp(lgamma(n + 2, Policy{}) - lgamma(k + 1, Policy{}) -
+                                lgamma(n - k + 1, Policy{}) - n * std::numbers::ln2));
 }
 
-std::string advice(const Judgement& judgement, Leaning leaning, std::size_t blocks, double level) {
-  const double wide_margin = std::max(judgement.high, 1 / judgement.low) - 1;
-  const auto by_margin =
-      fmt::format("--margin {:.0f}% would make it \"same\"", std::floor(wide_margin * 100) + 1);
-  const double share = static_cast<double>(leaning.agreeing) / static_cast<double>(blocks);
-  for (std::size_t more = blocks / 10 * 10 + 10; more <= 1000; more += 10) {
-    if (sign_test(static_cast<std::size_t>(share * static_cast<double>(more)), more) > level) continue;
-    const auto by_blocks =
-        fmt::format("at this rate --blocks {} would make it \"{}\"", more, name_of(leaning.verdict));
-    return judgement.confidence < 1 - level ? by_blocks : fmt::format("{}, and {}", by_blocks, by_margin);
+// `test` gives the p-value of a claim that so many of the blocks agree with.
+Judgement judge_cell(std::vector<double> ratios, double margin, double level, auto test) {
+  std::ranges::sort(ratios);
+  const std::size_t blocks = ratios.size();
+  // The interval lies between the order statistics within which the test rejects no median.
+  std::size_t outside = 0;
+  while (2 * (outside + 1) < blocks && test(blocks - outside - 1, blocks) <= level) ++outside;
+  const Leaning leaning = leaning_of(ratios, margin);
+  Judgement judgement{.ratio = quantile(ratios, 0.5),
+                      .low = ratios[outside],
+                      .high = ratios[blocks - outside - 1],
+                      .confidence = 1 - test(blocks - outside, blocks),
+                      .p_value = test(leaning.agreeing, blocks),
+                      .too_few_blocks = test(blocks, blocks) > level};
+  if (judgement.p_value <= level) {
+    judgement.verdict = leaning.verdict;
+    return judgement;
   }
-  return fmt::format("it is so near the margin's edge that more blocks may not help; {}", by_margin);
+  const double share = static_cast<double>(leaning.agreeing) / static_cast<double>(blocks);
+  for (std::size_t more = blocks / 10 * 10 + 10; more <= kMaxBlocks; more += 10 * (1 + more / 200)) {
+    if (test(static_cast<std::size_t>(share * static_cast<double>(more)), more) > level) continue;
+    judgement.blocks_to_settle = more;
+    judgement.advice =
+        fmt::format("at this rate --blocks {} would make it \"{}\"", more, name_of(leaning.verdict));
+    return judgement;
+  }
+  judgement.advice = "it is so near the margin's edge that more blocks may not help";
+  return judgement;
 }
 
 }  // namespace
@@ -90,21 +110,19 @@ std::vector<Judgement> judge(std::span<const std::vector<double>> cells, double 
   // The level eases with each verdict reached. After the first failure it stays, so the rest fail too.
   std::size_t unsettled = cells.size();
   for (const auto cell : strongest_first) {
-    auto sorted = cells[cell];
-    std::ranges::sort(sorted);
-    const double level = alpha / static_cast<double>(unsettled);
-    const auto leaning = leaning_of(sorted, margin);
-    auto& judgement = judgements[cell];
-    judgement.ratio = quantile(sorted, 0.5);
-    set_interval(judgement, sorted, level);
-    if (judgement.p_value <= level) {
-      judgement.verdict = leaning.verdict;
-      --unsettled;
-    } else {
-      judgement.advice = advice(judgement, leaning, sorted.size(), level);
-    }
+    judgements[cell] = judge_cell(cells[cell], margin, alpha / static_cast<double>(unsettled), sign_test);
+    if (judgements[cell].verdict != Verdict::inconclusive) --unsettled;
   }
   return judgements;
+}
+
+// Half of the level is for all the looks on the way, and half for the one when time runs out. That moment
+// does not depend on the ratios, so the narrower sign test is valid there.
+Judgement judge_as_it_runs(std::vector<double> ratios, double margin, double level, bool is_last_look) {
+  return judge_cell(std::move(ratios), margin, level, [=](std::size_t agreeing, std::size_t blocks) {
+    return std::min(
+        {1.0, 2 * sequential_test(agreeing, blocks), is_last_look ? 2 * sign_test(agreeing, blocks) : 1});
+  });
 }
 
 }  // namespace impel

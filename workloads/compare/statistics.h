@@ -1,4 +1,8 @@
-// Verdicts on paired timings. Nothing here assumes a distribution: all of it rests on the sign test.
+// Verdicts on paired timings. Nothing here assumes a distribution: all of it rests on counting the blocks
+// whose ratio is above a value and those whose ratio is below it.
+//
+// A cell of a table is slower if the median of its ratios, one a block, is shown to exceed 1 + margin. It is
+// faster if that is shown to be under the reciprocal, and the same if it is shown to lie between.
 #pragma once
 
 #include <span>
@@ -16,10 +20,15 @@ inline constexpr unsigned kMaxBlocks = 10'000;
 // The fewest blocks with which a table of `verdicts` cells can reach any verdict.
 [[nodiscard]] unsigned blocks_needed(std::size_t verdicts, double alpha);
 
-// Judges each cell of a table from its ratios, one a block, with Holm's correction at level `alpha`. A cell
-// is slower if its median is shown to exceed 1 + margin, faster if it is shown to be under the reciprocal,
-// and the same if it is shown to lie between. No cell may be empty.
+// For a number of blocks that was fixed beforehand: the sign test, with Holm's correction at level `alpha`.
+// No cell may be empty.
 [[nodiscard]] std::vector<Judgement> judge(std::span<const std::vector<double>> cells, double margin,
                                            double alpha);
+
+// For a cell that is judged after every block, and stops when it pleases. The chance that any of its
+// intervals ever misses the median is at most `level`. `is_last_look` says that time has run out, whatever
+// the ratios are.
+[[nodiscard]] Judgement judge_as_it_runs(std::vector<double> ratios, double margin, double level,
+                                         bool is_last_look);
 
 }  // namespace impel

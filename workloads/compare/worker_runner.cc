@@ -6,49 +6,85 @@
 
 #include "workloads/compare/metrics.h"
 #include "workloads/input/spelling.h"
-#include "workloads/run/supervisor.h"
+#include "workloads/run/runtimes.h"
 
 namespace impel {
 namespace {
 
-// A thread that loses its core does so inside one batch. On a shared machine those few batches hold most of
-// the noise, and sometimes most of the time.
-constexpr double kShareOfBatchesKept = 0.95;
-
-double mean_of_the_fastest_ns(const Histogram& histogram) {
-  const double kept = kShareOfBatchesKept * static_cast<double>(histogram.count());
-  double left = kept;
-  double picoseconds = 0;
-  for (const auto& [bucket, count] : histogram.buckets()) {
-    const double taken = std::min(left, static_cast<double>(count));
-    picoseconds +=
-        taken * static_cast<double>(Histogram::lower_edge(bucket) + Histogram::lower_edge(bucket + 1)) / 2;
-    left -= taken;
-  }
-  return picoseconds / kept / 1000;
-}
+// With more, a worker waits so long for its next turn that the machine has changed.
+constexpr std::uint64_t kMostLiveSides = 12;
+constexpr Duration kScalingRun = std::chrono::milliseconds{30};
 
 }  // namespace
 
-MetricValues values_of(const Result& result) {
-  MetricValues values;
+MetricValues values_of(const Result& result, const TurnTotals& totals) {
+  MetricValues values{{kRuntimeBytes, static_cast<double>(result.memory.runtime_bytes)}};
+  if (totals.cost_ns) values[kCost] = *totals.cost_ns;
+  if (totals.throughput_ns) values[kThroughput] = *totals.throughput_ns;
   for (const Metric& metric : kMetrics) {
-    if (!metric.instrument || result.timings[*metric.instrument].empty()) continue;
-    const Histogram& histogram = result.timings[*metric.instrument];
-    // From cold, the slow batches are the misses, which such a run is there to show.
-    values[metric.name] = metric.quantile ? 1e9 * histogram.quantile(*metric.quantile)
-                          : result.passes ? 1e9 * histogram.mean()
-                                          : mean_of_the_fastest_ns(histogram);
+    if (metric.instrument && !result.timings[*metric.instrument].empty())
+      values[metric.name] = 1e9 * result.timings[*metric.instrument].quantile(metric.quantile);
   }
   return values;
 }
 
+// If the sides do not fit in memory together, they go in groups, and each group has a first side of its own.
 std::vector<TimedRun> WorkerRunner::time_block(const std::vector<std::size_t>& rows) {
-  std::vector<TimedRun> runs;
-  for (const std::size_t row : rows) {
-    const Result result = run(row, request_for(row));
-    runs.push_back({result, values_of(result)});
+  const std::size_t first = plan_.first_side_of(rows.front());
+  std::vector<std::size_t> waiting = rows;
+  std::erase(waiting, first);
+  std::map<std::size_t, TimedRun> runs;
+  do {
+    for (auto& [row, run] : time_group(first, waiting)) {
+      if (runs.contains(row) && run.result.counts.violations > 0) runs[row].result = run.result;
+      runs.try_emplace(row, std::move(run));
+    }
+  } while (!waiting.empty());
+  std::vector<TimedRun> in_order;
+  for (const std::size_t row : rows) in_order.push_back(std::move(runs[row]));
+  return in_order;
+}
+
+std::map<std::size_t, TimedRun> WorkerRunner::time_group(std::size_t first,
+                                                         std::vector<std::size_t>& waiting) {
+  if (stop_.stop_requested()) throw Cancelled{};
+  WorkloadFacts& known = facts_[first];
+  std::vector<std::size_t> rows;
+  std::vector<TurnTaking::Figures> figures;
+  try {
+    TurnTaking turns{plan_.run_duration, random_(), stop_};
+    const auto add = [&](std::size_t row) { turns.add(request_for(rows.emplace_back(row))); };
+    if (known.most_bytes == 0) {
+      add(first);
+      known = {turns.shape_of(0).resident_bytes, turns.shape_of(0).sends_freely};
+    }
+    const std::uint64_t room = std::min(request_.limits.worker_memory_bytes, available_memory_bytes() / 2) /
+                               std::max<std::uint64_t>(known.most_bytes, 1);
+    const bool has_harness = known.sends_freely && room > 2;
+    const std::size_t others = std::min<std::size_t>(
+        waiting.size(), std::clamp<std::uint64_t>(room - has_harness, 2, kMostLiveSides) - 1);
+    std::vector<std::size_t> starting(waiting.end() - static_cast<std::ptrdiff_t>(others), waiting.end());
+    waiting.resize(waiting.size() - others);
+    // The order in which processes start decides which memory they get, so the first side has no fixed place.
+    if (rows.empty()) starting.push_back(first);
+    std::ranges::shuffle(starting, random_);
+    std::ranges::for_each(starting, add);
+    if (has_harness) turns.add(harness_request(first), true);
+    figures = turns.run();
+  } catch (const WorkerLost& lost) {
+    fail(lost.index < rows.size() ? plan_.rows[rows[lost.index]].side : "bare-jump", first, lost.outcome);
   }
+
+  std::map<std::size_t, TimedRun> runs;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const auto& [result, totals] = figures[i];
+    runs[rows[i]] = {result, values_of(result, totals)};
+    if (figures.size() > rows.size() && figures.back().totals.cost_ns)
+      runs[rows[i]].values[kHarness] = *figures.back().totals.cost_ns;
+    known.most_bytes = std::max(known.most_bytes, result.memory.peak_resident_bytes);
+    if (on_run_) on_run_(request_for(rows[i]), result);
+  }
+  for (auto& [row, run] : runs) run.first_side = runs[first].values;
   return runs;
 }
 
@@ -57,13 +93,14 @@ Result WorkerRunner::count(std::size_t row) {
   request.counts_only = true;
   request.duration.reset();
   request.threads.reset();
-  return run(row, with_workload_defaults(request));
+  return run_alone(row, with_workload_defaults(request));
 }
 
 Result WorkerRunner::scale(std::size_t row, unsigned threads) {
   RunRequest request = request_for(row);
   request.threads = threads;
-  return run(row, request);
+  if (request.duration && !request_.options.duration) request.duration = kScalingRun;
+  return run_alone(row, request);
 }
 
 RunRequest WorkerRunner::request_for(std::size_t row) const {
@@ -78,17 +115,29 @@ RunRequest WorkerRunner::request_for(std::size_t row) const {
           .limits = request_.limits};
 }
 
-Result WorkerRunner::run(std::size_t row, const RunRequest& request) {
+// The same sends through a library that only jumps to the method: what is left is the harness's own cost.
+RunRequest WorkerRunner::harness_request(std::size_t row) const {
+  RunRequest request = request_for(row);
+  request.runtime = RuntimeRegistry{}.find("bare-jump");
+  request.options = {};
+  request.threads = 1;
+  return request;
+}
+
+Result WorkerRunner::run_alone(std::size_t row, const RunRequest& request) {
   if (stop_.stop_requested()) throw Cancelled{};
   const RunOutcome outcome = run_in_worker(request, {}, stop_);
-  if (outcome.state == RunOutcome::State::cancelled) throw Cancelled{};
-  if (!outcome.result) {
-    throw std::runtime_error{fmt::format("{} on {}: {}", in_quotes(plan_.rows[row].side),
-                                         in_quotes(request.workload.name), outcome.reason)};
-  }
+  if (!outcome.result || outcome.state == RunOutcome::State::cancelled)
+    fail(plan_.rows[row].side, row, outcome);
   const std::scoped_lock lock{calling_handler_};
   if (on_run_) on_run_(request, *outcome.result);
   return *outcome.result;
+}
+
+void WorkerRunner::fail(const std::string& side, std::size_t row, const RunOutcome& outcome) const {
+  if (outcome.state == RunOutcome::State::cancelled) throw Cancelled{};
+  throw std::runtime_error{
+      fmt::format("{} on {}: {}", in_quotes(side), in_quotes(plan_.rows[row].workload), outcome.reason)};
 }
 
 }  // namespace impel

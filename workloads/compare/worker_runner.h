@@ -6,6 +6,7 @@
 
 #include "workloads/compare/plan.h"
 #include "workloads/compare/runner.h"
+#include "workloads/compare/turn_taking.h"
 
 namespace impel {
 
@@ -24,17 +25,29 @@ class WorkerRunner final : public Runner {
   Result scale(std::size_t row, unsigned threads) override;
 
  private:
+  // What earlier workers have shown of a workload.
+  struct WorkloadFacts {
+    std::uint64_t most_bytes = 0;  // resident, of any one
+    bool sends_freely = false;
+  };
+
+  // Times the first side with as many of those `waiting` as fit in memory, and takes them off that list.
+  std::map<std::size_t, TimedRun> time_group(std::size_t first, std::vector<std::size_t>& waiting);
   [[nodiscard]] RunRequest request_for(std::size_t row) const;
-  Result run(std::size_t row, const RunRequest& request);
+  [[nodiscard]] RunRequest harness_request(std::size_t row) const;
+  Result run_alone(std::size_t row, const RunRequest& request);
+  [[noreturn]] void fail(const std::string& side, std::size_t row, const RunOutcome& outcome) const;
 
   const CompareRequest& request_;
   const ComparisonPlan& plan_;
   const RunHandler on_run_;
   const std::stop_token stop_;
   std::mutex calling_handler_;
+  std::mt19937_64 random_{plan_.seed};
+  std::map<std::size_t, WorkloadFacts> facts_;  // by the row of its first side
 };
 
 // The figures of a timed run.
-[[nodiscard]] MetricValues values_of(const Result& result);
+[[nodiscard]] MetricValues values_of(const Result& result, const TurnTotals& totals);
 
 }  // namespace impel

@@ -55,8 +55,8 @@ void write_members(Json& json, const Described auto& value) {
   });
 }
 
-// A null leaves a member as it is. The key of an optional or a container may be missing, so a format can gain
-// such members and still open its older documents.
+// A null leaves a member as it is. The key of an optional, a container or a flag may be missing, so a format
+// can gain such members and still open its older documents.
 void read_members(const Json& json, Described auto& value) {
   for_each_member(value, [&]<typename Member>(const char* key, Member& member) {
     if constexpr (HasInlineKeys<Member>) {
@@ -65,7 +65,8 @@ void read_members(const Json& json, Described auto& value) {
       const Json keys = typename Member::value_type{};
       if (!json.at(keys.begin().key()).is_null()) read_members(json, member.emplace());
     } else {
-      if (requires { typename Member::value_type; } && !json.contains(key)) return;
+      constexpr bool kMayBeMissing = requires { typename Member::value_type; } || std::same_as<Member, bool>;
+      if (kMayBeMissing && !json.contains(key)) return;
       if (const Json& given = json.at(key); !given.is_null()) given.get_to(member);
     }
   });

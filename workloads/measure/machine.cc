@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <sstream>
+#include <vector>
 
 #include "workloads/measure/system_files.h"
 
@@ -36,24 +37,22 @@ std::optional<double> throttled_seconds_in(const fs::path& group) {
   return std::nullopt;
 }
 
-// The tightest quota on the way up from this process's group is the one that binds. A container sees its own
-// group at the top of the mount, whatever path /proc gives.
-void read_control_group(Machine& machine) {
+// The folders of this process's control group for one controller, and of the groups above it. A container
+// sees its own group at the top of the mount, whatever path /proc gives.
+std::vector<fs::path> control_groups(const std::string& controller) {
+  std::vector<fs::path> groups;
   std::ifstream memberships{"/proc/self/cgroup"};
   for (std::string id, controllers, path; std::getline(memberships, id, ':') &&
                                           std::getline(memberships, controllers, ':') &&
                                           std::getline(memberships, path);) {
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
-    const fs::path mount = fs::path{"/sys/fs/cgroup"} / controllers;
+    if (!controllers.empty() && ("," + controllers + ",").find("," + controller + ",") == std::string::npos)
+      continue;
     for (fs::path group = fs::path{path}.relative_path();; group = group.parent_path()) {
-      const auto quota = quota_in(mount / group);
-      if (quota && (!machine.cpu_limit || *quota < *machine.cpu_limit)) {
-        machine.cpu_limit = quota;
-        machine.throttled_seconds = throttled_seconds_in(mount / group);
-      }
+      groups.push_back(fs::path{"/sys/fs/cgroup"} / controllers / group);
       if (group.empty()) break;
     }
   }
+  return groups;
 }
 
 }  // namespace
@@ -67,8 +66,23 @@ Machine describe_machine() {
                   .architecture = system.machine,
                   .kernel = system.release,
                   .cores = static_cast<unsigned>(CPU_COUNT(&allowed))};
-  read_control_group(machine);
+  // The tightest quota is the one that binds.
+  for (const fs::path& group : control_groups("cpu")) {
+    const auto quota = quota_in(group);
+    if (!quota || (machine.cpu_limit && *quota >= *machine.cpu_limit)) continue;
+    machine.cpu_limit = quota;
+    machine.throttled_seconds = throttled_seconds_in(group);
+  }
   return machine;
+}
+
+std::uint64_t available_memory_bytes() {
+  double bytes = 1024 * number_in(field_of("/proc/meminfo", "MemAvailable")).value_or(0);
+  for (const fs::path& group : control_groups("memory")) {
+    for (const char* file : {"memory.max", "memory.limit_in_bytes"})
+      bytes = std::min(bytes, number_in(field_of(group / file, "")).value_or(bytes));
+  }
+  return static_cast<std::uint64_t>(bytes);
 }
 
 }  // namespace impel

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/describe/class.hpp>
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -25,5 +26,8 @@ BOOST_DESCRIBE_STRUCT(Machine, (),
 
 // Everything but the timer and the threads, with the throttling counted since the control group began.
 [[nodiscard]] Machine describe_machine();
+
+// What the machine has free, or the control group's limit if that is less.
+[[nodiscard]] std::uint64_t available_memory_bytes();
 
 }  // namespace impel

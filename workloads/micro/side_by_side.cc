@@ -75,7 +75,7 @@ Json describe(const Row& side, const Row& first) {
   const Measurement& measurement = side.measurements.front();
   json["value"] = summary(Json(measurement.values_ns));
   if (!measurement.judgement || !first.passed()) return json;
-  json["ratio"] = summary(paired_ratios(measurement, first.measurements.front(), 0));
+  json["ratio"] = summary(measurement.ratios);
   json["judgement"] = measurement.judgement;
   return json;
 }

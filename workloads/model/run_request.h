@@ -13,6 +13,7 @@
 
 #include "workloads/input/duration.h"
 #include "workloads/model/runtime_options.h"
+#include "workloads/model/turns.h"
 
 namespace impel {
 
@@ -79,9 +80,11 @@ struct RunRequest {
   // One thread, a fixed length and no timings. A trace makes one pass unless told otherwise.
   bool counts_only = false;
   Limits limits;
+  std::optional<TurnSettings> turns;  // the worker then works only when it is given a turn
 };
 // These lists, and those above, name what a worker is told.
 BOOST_DESCRIBE_STRUCT(RunRequest, (),
-                      (workload, runtime, options, threads, duration, passes, seed, counts_only, limits))
+                      (workload, runtime, options, threads, duration, passes, seed, counts_only, limits,
+                       turns))
 
 }  // namespace impel

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <boost/describe.hpp>
+#include <chrono>
 #include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
@@ -81,6 +82,8 @@ struct Timings {
   }
   Timings& operator+=(const Timings& other);
 };
+
+inline constexpr std::chrono::milliseconds kSampleInterval{100};
 
 BOOST_DEFINE_ENUM_CLASS(Phase, setting_up, warming_up, measuring)
 

@@ -30,13 +30,13 @@ WorkerProcess::WorkerProcess(const RunRequest& request, std::stop_token stop)
   const Descriptor file = Descriptor::memory_file();
   file.write(json_text(request) + '\n');
   if (request.workload.content) file.write(*request.workload.content);
-  Descriptor their_input, their_answers;
-  std::tie(their_input, input_) = Descriptor::pipe();
+  Descriptor their_answers;
+  std::tie(their_input_, input_) = Descriptor::pipe();
   std::tie(answers_, their_answers) = Descriptor::pipe();
   child_.emplace(
       Launch{.command = {installation_prefix() / "libexec/impel/impel-worker", std::to_string(getpid())},
              // Whatever a runtime prints must not get into a result on standard output.
-             .descriptors = {{kStopDescriptor, their_input.get()},
+             .descriptors = {{kInputDescriptor, their_input_.get()},
                              {STDOUT_FILENO, STDERR_FILENO},
                              {kRequestDescriptor, file.get()},
                              {kAnswerDescriptor, their_answers.get()}},
@@ -60,6 +60,10 @@ std::optional<Json> WorkerProcess::await(std::string_view kind) {
     if (!outcome_ && !result_) enforce_limits();
   }
   return answer;
+}
+
+void WorkerProcess::tell(const Json& message) const {
+  if (!asked_to_stop_) input_.write(json_text(message) + '\n');
 }
 
 RunOutcome WorkerProcess::finish(const SampleHandler& on_sample) {
@@ -111,6 +115,8 @@ void WorkerProcess::enforce_limits() {
     input_ = {};
     asked_to_stop_ = now;
   }
+  if (now < next_check_) return;
+  next_check_ = now + kPatience;
   if (asked_to_stop_ && now - *asked_to_stop_ > kTimeToStop) {
     outcome_ = conclude(0);
   } else if (resident_bytes(child_->id()) > limits_.worker_memory_bytes) {

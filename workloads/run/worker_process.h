@@ -20,6 +20,7 @@ class WorkerProcess {
   // Waits for the next answer of this kind. Gives nothing if the worker ends first, and finish() then says
   // how. Throws InputError if the worker refuses the request.
   [[nodiscard]] std::optional<Json> await(std::string_view kind);
+  void tell(const Json& message) const;
   // Waits for the worker's end.
   [[nodiscard]] RunOutcome finish(const SampleHandler& on_sample = {});
 
@@ -36,7 +37,9 @@ class WorkerProcess {
   const bool fixed_length_;
   const std::stop_token stop_;
   const Clock::time_point started_ = Clock::now();
+  Clock::time_point next_check_;
   Descriptor input_, answers_;
+  Descriptor their_input_;  // kept open, so that writing to a worker that has crashed raises no SIGPIPE
   std::optional<Child> child_;
   std::string unread_;
   std::optional<Clock::time_point> asked_to_stop_;

@@ -18,9 +18,10 @@ std::vector<ClassUsage> largest(std::vector<ClassUsage> all, std::uint64_t Class
 
 }  // namespace
 
-CacheObserver::CacheObserver(const RunContext& context) : context_{context} {
+CacheObserver::CacheObserver(const RunContext& context, bool times_grace_periods) : context_{context} {
   context.library.impel_reclaim();
   context.library.impel_get_statistics(&last_, sizeof last_);
+  if (!times_grace_periods) return;
   context.library.impel_set_grace_period_observer(
       [](std::uint64_t nanoseconds, void* context) {
         auto& self = *static_cast<CacheObserver*>(context);

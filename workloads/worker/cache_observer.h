@@ -9,7 +9,8 @@ namespace impel {
 // Impel's statistics, counted from when this was made.
 class CacheObserver {
  public:
-  explicit CacheObserver(const RunContext& context);
+  // A worker that takes turns cannot time a grace period, which would include its wait for the next turn.
+  CacheObserver(const RunContext& context, bool times_grace_periods);
   CacheObserver(const CacheObserver&) = delete;
 
   // Also lets the runtime free its last, partial batch of retired tables.

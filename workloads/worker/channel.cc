@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <iostream>
 
 #include "workloads/model/worker_protocol.h"
 #include "workloads/process/child.h"
@@ -20,6 +21,12 @@ RunRequest receive_request() {
   return request;
 }
 
+TurnOrder receive_turn_order() {
+  std::string line;
+  if (!std::getline(std::cin, line)) _exit(EXIT_SUCCESS);
+  return Json::parse(line);
+}
+
 void answer(const char* kind, const Json& message) {
   static std::FILE* const answers = fdopen(kAnswerDescriptor, "w");
   if (!answers || std::fprintf(answers, "%s\n", json_text({{kind, message}}).c_str()) < 0 ||
@@ -33,7 +40,7 @@ void answer_and_exit(const char* kind, const Json& message) {
 }
 
 bool is_asked_to_stop() {
-  pollfd closed{kStopDescriptor, POLLIN};
+  pollfd closed{kInputDescriptor, 0};
   return poll(&closed, 1, 0) > 0;
 }
 

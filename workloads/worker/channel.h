@@ -8,6 +8,9 @@ namespace impel {
 
 [[nodiscard]] RunRequest receive_request();
 
+// Waits for it. Ends the process if the supervisor wants no more of it.
+[[nodiscard]] TurnOrder receive_turn_order();
+
 void answer(const char* kind, const Json& message);
 
 // Ends the process without unwinding: threads may be stuck, and a runtime cannot be unloaded.

@@ -7,18 +7,14 @@
 
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
+#include "workloads/measure/cores.h"
 #include "workloads/measure/system_files.h"
 #include "workloads/worker/channel.h"
 #include "workloads/worker/plan_sender.h"
 
 namespace impel {
-namespace {
 
 using namespace std::chrono_literals;
-
-constexpr Duration kSampleInterval = 100ms;
-
-}  // namespace
 
 Session::Session(RunRequest request, const ConfiguredLibrary& runtime)
     : request_{std::move(request)}, library_{runtime.library} {
@@ -40,9 +36,12 @@ Result Session::run() {
   library_.enter_thread();
   delegate("planning", [this] { plan(); });
   delegate("building the classes", [this] { set_up(); });
-  if (library_.family() == Library::Family::impel) caches_.emplace(*context_);
+  if (library_.family() == Library::Family::impel)
+    caches_.emplace(*context_, /*times_grace_periods=*/!request_.turns);
   if (request_.counts_only) {
     count_exactly();
+  } else if (request_.turns) {
+    take_turns();
   } else {
     launch_tasks();
     warm_up();
@@ -63,6 +62,10 @@ void Session::plan() {
     if (request_.counts_only) send_limit_ = scenario_.exact_sends;
   }
   scenario_.set_senders(result_.threads);
+  if (request_.turns && request_.turns->harness_only) {
+    plan_.kind = scenario_.sends.kind = SendKind::plain;
+    scenario_.thresholds.clear();
+  }
   tasks_.emplace(context_.emplace(library_, plan_, Timer::calibrated()), scenario_, result_.seed,
                  send_limit_);
 
@@ -93,7 +96,7 @@ void Session::launch_tasks() {
       bodies.emplace_back([this, &group, &task, gives_way] {
         if (gives_way) setpriority(PRIO_PROCESS, gettid(), 19);
         library_.enter_thread();
-        tasks_->run_task(group, *task);
+        turns_ ? turns_->run_task(*task) : tasks_->run_task(group, *task);
       });
     }
     threads_.launch(fmt::format("the role \"{}\"", name_of(group.spec.role)), std::move(bodies),
@@ -131,6 +134,41 @@ void Session::measure() {
   result_.sends_per_second = static_cast<double>(sends) / result_.duration_seconds;
   tasks_->stop();
   attend();
+}
+
+void Session::take_turns() {
+  phase_ = Phase::measuring;
+  turns_.emplace(*context_, scenario_, *tasks_, *request_.turns);
+  launch_tasks();
+  const auto keep_alive = [this] {
+    threads_.wait_until({});  // rethrows what a task threw
+    report();
+  };
+  turns_->wait_for_threads(keep_alive);
+  answer("ready", turns_->shape());
+  double since_sample = 0;
+  std::vector<unsigned> cores;
+  for (TurnOrder order; (order = receive_turn_order()).purpose != TurnOrder::Purpose::finish;) {
+    if (order.cores != cores) run_only_on(cores = order.cores);
+    const TurnReport turn = turns_->take_turn(order, keep_alive);
+    // As often as in a run, by the worker's own clock, since a sample also frees retired tables.
+    if ((since_sample += turn.seconds) >= to_seconds(kSampleInterval)) {
+      since_sample = 0;
+      send_sample();
+    }
+    answer("turn", turn);
+  }
+  answer("totals", turns_->totals(send_limit_.has_value()));
+  result_.duration_seconds = turns_->seconds();
+  result_.sends_per_second =
+      turns_->seconds() > 0 ? static_cast<double>(turns_->sends()) / turns_->seconds() : 0;
+  // So short a run is mostly cold misses. The counting run judges their share.
+  std::erase_if(scenario_.thresholds, [this](const Threshold& threshold) {
+    if (threshold.figure != Threshold::Figure::miss_ratio) return false;
+    result_.limitations.push_back(
+        {"threshold " + threshold.key, false, "this run was too short to judge it"});
+    return true;
+  });
 }
 
 void Session::count_exactly() {
@@ -197,19 +235,22 @@ void Session::attend(std::optional<Clock::time_point> deadline) {
          !threads_.wait_until(std::min(next_sample_, deadline.value_or(next_sample_)))) {
     if (const auto now = Clock::now(); now >= next_sample_) {
       next_sample_ = std::max(next_sample_ + kSampleInterval, now + kSampleInterval / 2);
-      send_sample();
-      const Duration timeout = request_.limits.hang_timeout;
-      if (const auto activity = threads_.find_hang(kSampleInterval, timeout)) {
-        answer_and_exit("hung",
-                        fmt::format("{} made no progress for {}", *activity, format_duration(timeout)));
-      }
-      if (!stopped_early_ && is_asked_to_stop()) {
-        if (phase_ == Phase::setting_up) _exit(EXIT_SUCCESS);
-        stopped_early_ = true;
-        tasks_->stop();
-      }
+      report();
     }
     if (deadline && Clock::now() >= *deadline) return;
+  }
+}
+
+void Session::report() {
+  send_sample();
+  const Duration timeout = request_.limits.hang_timeout;
+  if (const auto activity = threads_.find_hang(kSampleInterval, timeout)) {
+    answer_and_exit("hung", fmt::format("{} made no progress for {}", *activity, format_duration(timeout)));
+  }
+  if (!stopped_early_ && is_asked_to_stop()) {
+    if (phase_ == Phase::setting_up || turns_) _exit(EXIT_SUCCESS);
+    stopped_early_ = true;
+    tasks_->stop();
   }
 }
 
@@ -235,6 +276,7 @@ void Session::send_sample() {
 
 double Session::progress() const {
   if (complete_ && !stopped_early_) return 1;
+  if (turns_) return 0;  // only the supervisor knows
   const double done = send_limit_ ? static_cast<double>(tasks_->sends()) / static_cast<double>(*send_limit_) /
                                         std::max(result_.threads, 1U)
                                   : to_seconds(last_sample_ - began_) / to_seconds(ends_ - began_);

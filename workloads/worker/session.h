@@ -5,7 +5,7 @@
 
 #include "workloads/worker/cache_observer.h"
 #include "workloads/worker/load_runtime.h"
-#include "workloads/worker/task_set.h"
+#include "workloads/worker/turn_taker.h"
 #include "workloads/worker/watched_threads.h"
 
 namespace impel {
@@ -28,6 +28,7 @@ class Session {
   void launch_tasks();
   void warm_up();
   void measure();
+  void take_turns();
   void count_exactly();
   void conclude();
 
@@ -35,6 +36,8 @@ class Session {
   void delegate(std::string activity, std::function<void()> task);
   // Reports until every thread has ended, or until `deadline` or a request to stop if there is a deadline.
   void attend(std::optional<Clock::time_point> deadline = {});
+  // Sends a sample, and looks for a hang or a request to stop.
+  void report();
   void send_sample();
   [[nodiscard]] double progress() const;
 
@@ -45,6 +48,7 @@ class Session {
   std::optional<std::uint64_t> send_limit_;  // of each sender, in a run of a fixed length
   std::optional<RunContext> context_;
   std::optional<TaskSet> tasks_;
+  std::optional<TurnTaker> turns_;
   std::optional<CacheObserver> caches_;
   WatchedThreads threads_;
 

@@ -1,7 +1,6 @@
 #include "workloads/worker/task_set.h"
 
 #include <limits>
-#include <thread>
 
 #include "workloads/worker/roles/send_task.h"
 
@@ -82,20 +81,6 @@ void TaskSet::prepare() {
   }
 }
 
-bool TaskSet::wait_until(Ticks due, bool precisely, Meter& meter) const {
-  // A sleep ends late by about the kernel's timer slack, which would be most of a paced send's latency.
-  const double spin_seconds = precisely ? 300e-6 : 0;
-  constexpr double kLongestSleep = 0.01;
-  for (Ticks now = read_ticks(); now < due; now = read_ticks()) {
-    if (is_stopped()) break;
-    const double sleep = static_cast<double>(due - now) / context_.timer.ticks_per_second() - spin_seconds;
-    if (sleep <= 0) continue;
-    std::this_thread::sleep_for(std::chrono::duration<double>{std::min(sleep, kLongestSleep)});
-    meter.heartbeats.add();
-  }
-  return !is_stopped() || due <= stop_;
-}
-
 void TaskSet::start() {
   if (start_ != 0) return;
   start_ = read_ticks();
@@ -114,7 +99,8 @@ void TaskSet::run_task(const Group& group, Task& task) {
     if (period > 0) {
       // The schedule is fixed, so after a stall the operations that were missed follow at once.
       due = start_ + static_cast<Ticks>((static_cast<double>(steps) + 0.5) * period);
-      if (!wait_until(due, group.spec.role == Role::send, task.meter)) break;
+      wait_until(due, group.spec, task.meter, [this] { return is_stopped(); });
+      if (is_stopped() && due > stop_) break;
     }
     task.step(due);
     if (steps++ == 0) *group.has_worked = true;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <optional>
+#include <thread>
 #include <vector>
 
 #include "workloads/worker/roles/task.h"
@@ -33,6 +34,26 @@ class TaskSet {
   // The exact tier: `sends` sends, and the other tasks' operations between them as the seed has it.
   // Returns the probes of the caches.
   std::uint64_t run_on_one_thread(std::uint64_t sends);
+  // Keeps a paced task waiting. False if `gives_up` came true first, which is asked often from the tick
+  // `alert`.
+  bool wait_until(Ticks due, const ThreadGroup& group, Meter& meter, auto gives_up,
+                  Ticks alert = UINT64_MAX) const {
+    // A sleep ends late by about the kernel's timer slack, which would be most of a paced send's latency.
+    const double spin_seconds = group.role == Role::send ? 300e-6 : 0;
+    constexpr double kShortestSleep = 100e-6, kLongestSleep = 0.01;
+    for (Ticks now = read_ticks(); now < due; now = read_ticks()) {
+      if (gives_up()) return false;
+      const auto seconds_until = [&](Ticks then) {
+        return static_cast<double>(then - std::min(now, then)) / context_.timer.ticks_per_second();
+      };
+      const double sleep = seconds_until(due) - spin_seconds;
+      if (sleep <= 0) continue;
+      std::this_thread::sleep_for(std::chrono::duration<double>{
+          std::min(sleep, std::clamp(seconds_until(alert), kShortestSleep, kLongestSleep))});
+      meter.heartbeats.add();
+    }
+    return true;
+  }
   void start();
   void stop() { stop_ = read_ticks(); }
 
@@ -46,8 +67,6 @@ class TaskSet {
  private:
   [[nodiscard]] Tasks make_tasks(const GroupSetup& setup, std::optional<std::uint64_t> send_limit) const;
   [[nodiscard]] bool is_stopped() const { return stop_ != 0; }
-  // False if the run was stopped before `due`.
-  bool wait_until(Ticks due, bool precisely, Meter& meter) const;
 
   RunContext& context_;
   const Scenario& scenario_;

@@ -4,6 +4,7 @@
 #include <impel/options.h>
 #include <signal.h>
 #include <string.h>
+#include <time.h>
 
 #if defined(WORSE_POLICY)
 // As if a change had made `rehash` drop its entries.
@@ -26,6 +27,18 @@ void* objc_msg_lookup(void* receiver, const void* selector);
 
 void* objc_msgSend(void* receiver, const void* selector) {
   for (int repeat = 0; repeat < 30; ++repeat) objc_msg_lookup(receiver, selector);
+  return ((void* (*)(void*, const void*))objc_msg_lookup(receiver, selector))(receiver, selector);
+}
+
+#elif defined(STALLS) || defined(NEVER_STALLS)
+// Its batches of sends are nearly all as fast as ever, but it sleeps for most of the time.
+void* objc_msg_lookup(void* receiver, const void* selector);
+
+void* objc_msgSend(void* receiver, const void* selector) {
+#ifdef STALLS
+  static _Thread_local unsigned sends;
+  if (++sends % 200000 == 0) nanosleep(&(struct timespec){.tv_nsec = 100000000}, 0);
+#endif
   return ((void* (*)(void*, const void*))objc_msg_lookup(receiver, selector))(receiver, selector);
 }
 

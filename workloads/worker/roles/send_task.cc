@@ -5,6 +5,8 @@ namespace {
 
 // Long enough that reading the timer adds under 1% to the cost of the fastest send.
 constexpr std::uint64_t kShortestBatch = 2048;
+// When only single sends are timed, the batches between them are this many times shorter.
+constexpr std::uint64_t kLatencyDensity = 32;
 
 }  // namespace
 
@@ -31,6 +33,19 @@ std::span<const std::uint32_t> SendTask::take(std::uint64_t most) {
   return stretch;
 }
 
+void SendTask::begin_turn(const TurnOrder& order, Ticks timed_from) {
+  using enum TurnOrder::Purpose;
+  if (!batch_costs_) batch_costs_ = std::make_unique<TrimmedMean>();
+  times_batches_ = order.purpose == cost || order.purpose == everything;
+  times_single_sends_ = order.purpose == latency || order.purpose == everything;
+  timed_from_ = timed_from;
+  timed_after_ =
+      meter.sends.total() + static_cast<std::uint64_t>(order.lead_in * static_cast<double>(order.sends));
+  // A turn ends with a whole batch. What that adds is taken off the next turn.
+  turn_ends_at_ += order.sends;
+  for (std::uint64_t left = order.skip; left > 0;) left -= take(left).size();
+}
+
 void SendTask::step(Ticks due) {
   sender_.refresh();
   if (due == 0) send_batch();
@@ -38,23 +53,31 @@ void SendTask::step(Ticks due) {
 }
 
 void SendTask::send_batch() {
+  const std::uint64_t drawn = batch_lengths_[batches_++ % batch_lengths_.size()];
   const std::uint64_t length =
-      std::min<std::uint64_t>(batch_lengths_[batches_++ % batch_lengths_.size()], left_);
+      std::min(times_single_sends_ && !times_batches_ ? drawn / kLatencyDensity : drawn, left_);
   const Ticks start = read_ticks();
   for (std::uint64_t sent = 0; sent < length;) {
     const auto stretch = take(length - sent);
     sender_.send_all(stretch);
     sent += stretch.size();
   }
-  record(Instrument::cost, start, read_ticks(), static_cast<double>(length));
+  const Ticks end = read_ticks();
+  if (times_batches_ && is_past_lead_in(start)) {
+    record(Instrument::cost, start, end, static_cast<double>(length));
+    if (batch_costs_) batch_costs_->add(context_.timer.between(start, end, static_cast<double>(length)));
+  }
   meter.sends.add(length);
 }
 
 void SendTask::send_one(Ticks due) {
   const std::uint32_t index = take(1).front();
   const auto [start, end] = sender_.send_timed(sender_.generation().sends[index], index);
-  record(Instrument::latency, start, end);
-  if (due != 0) record(Instrument::paced_latency, due, end);
+  if (times_single_sends_ && is_past_lead_in(start)) {
+    record(Instrument::latency, start, end);
+    if (due != 0) record(Instrument::paced_latency, due, end);
+    has_been_timed_ = true;
+  }
   meter.sends.add();
 }
 

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <span>
 
+#include "workloads/measure/trimmed_mean.h"
+#include "workloads/model/turns.h"
 #include "workloads/worker/plan_sender.h"
 #include "workloads/worker/roles/task.h"
 
@@ -18,12 +20,23 @@ class SendTask final : public Task {
   void step(Ticks due) override;
   [[nodiscard]] bool is_finished() const override { return left_ == 0; }
 
+  // In a turn of a given length, sends are timed from the tick `timed_from`.
+  void begin_turn(const TurnOrder& order, Ticks timed_from);
+  [[nodiscard]] bool has_used_its_turn() const {
+    return is_finished() || meter.sends.total() >= turn_ends_at_;
+  }
+  [[nodiscard]] bool has_been_timed() const { return has_been_timed_; }
+  [[nodiscard]] const TrimmedMean& batch_costs() const { return *batch_costs_; }
+
   // For the exact tier: makes `count` sends, and returns how many probes of the caches they took.
   std::uint64_t send_counting_probes(std::uint64_t count);
 
  private:
   // The next stretch of the order that is in one piece: at least one send, and at most `most`.
   std::span<const std::uint32_t> take(std::uint64_t most);
+  [[nodiscard]] bool is_past_lead_in(Ticks now) const {
+    return now >= timed_from_ && meter.sends.total() >= timed_after_;
+  }
   void send_batch();
   void send_one(Ticks due);
 
@@ -35,6 +48,12 @@ class SendTask final : public Task {
   // Drawn beforehand. Their lengths vary so that the send that is timed alone after each is a random one.
   std::array<std::uint16_t, 251> batch_lengths_;
   std::size_t batches_ = 0;
+
+  // Outside turns these keep their first values, and everything is timed.
+  bool times_batches_ = true, times_single_sends_ = true, has_been_timed_ = false;
+  Ticks timed_from_ = 0;
+  std::uint64_t timed_after_ = 0, turn_ends_at_ = 0;  // in sends made
+  std::unique_ptr<TrimmedMean> batch_costs_;
 };
 
 }  // namespace impel

@@ -1,0 +1,87 @@
+#include "server/report/ratio_chart.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "server/base/text.h"
+#include "workloads/compare/choice.h"
+#include "workloads/compare/metrics.h"
+#include "workloads/trace/builder.h"
+
+namespace impel {
+
+double RatioChart::place_of(double ratio) const {
+  return std::clamp(std::log(ratio / least) / std::log(most / least), 0.0, 1.0);
+}
+
+std::string RatioChart::as_text(std::string_view indent) const {
+  constexpr std::size_t kWidth = 45;
+  const auto column = [&](double ratio) {
+    return static_cast<std::size_t>(std::lround(place_of(ratio) * (kWidth - 1)));
+  };
+  TextTable table{"lll"};
+  for (const auto& [label, judgement] : bars) {
+    std::string line(kWidth, ' ');
+    line[column(1 / (1 + margin))] = line[column(1 + margin)] = ':';
+    line[column(1)] = '|';
+    std::fill(&line[column(judgement.low)], &line[column(judgement.high)] + 1, '=');
+    line[column(judgement.ratio)] = 'o';
+    table.add({label, line, change_in_words(judgement)});
+  }
+  table.add({"", fmt::format("{:<{}}more time", "less time", kWidth - 9),
+             fmt::format("| no change, : margin of {:g}%, = interval", margin * 100)});
+  return table.render(indent);
+}
+
+RatioChart ratio_chart_of(std::span<const Row> sides, double margin) {
+  const std::vector<Candidate> candidates = candidates_of(sides);
+  const std::string main = candidates.front().time ? candidates.front().time->metric : kCost;
+  RatioChart chart{clean_text(fmt::format("{}, against {}",
+                                          main == kCost ? "Time a send" : "Time in " + metric_title(main),
+                                          sides.front().side)),
+                   {},
+                   margin,
+                   1 / (1 + margin),
+                   1 + margin};
+  for (const Row& row : sides) {
+    for (const Measurement& measurement : row.measurements) {
+      const auto& judgement = measurement.judgement;
+      if (!judgement) continue;
+      // Throughput follows the cost unless something stalls, and then says nothing new.
+      const Measurement* cost = row.find(kCost);
+      const bool repeats = measurement.metric == kThroughput && cost && cost->judgement &&
+                           cost->judgement->verdict == judgement->verdict &&
+                           judgement->low < cost->judgement->high * (1 + margin);
+      const bool differs = judgement->verdict == Verdict::faster || judgement->verdict == Verdict::slower;
+      if (measurement.metric != main && (!differs || repeats)) continue;
+      chart.bars.push_back(
+          {clean_text(measurement.metric == main ? row.side
+                                                 : row.side + ", " + metric_title(measurement.metric)),
+           *judgement});
+      chart.least = std::min(chart.least, judgement->low);
+      chart.most = std::max(chart.most, judgement->high);
+    }
+  }
+  const double border = std::max(std::pow(chart.most / chart.least, 0.05), 1.001);
+  chart.least /= border;
+  chart.most *= border;
+  return chart;
+}
+
+std::string verdict_in_words(const Judgement& judgement) {
+  const bool is_real = judgement.verdict == Verdict::same && (judgement.low > 1 || judgement.high < 1);
+  return std::string{name_of(judgement.verdict)} + (is_real ? " (a real but small difference)" : "");
+}
+
+std::string change_in_words(const Judgement& judgement) {
+  const auto change = [](double ratio) {
+    return fmt::format("{:+.{}f}%", (ratio - 1) * 100, ratio < 2 ? 1 : 0);
+  };
+  if (judgement.too_few_blocks) return change(judgement.ratio) + ", from too few runs to tell";
+  return fmt::format("{} ({} to {}) {}", change(judgement.ratio), change(judgement.low),
+                     change(judgement.high), name_of(judgement.verdict));
+}
+
+}  // namespace impel

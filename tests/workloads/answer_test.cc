@@ -1,0 +1,128 @@
+// What a comparison recommends, and in which words.
+#include "workloads/compare/answer.h"
+
+#include <gmock/gmock.h>
+
+namespace impel {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+Measurement measured(const char* metric, double ratio, double reach) {
+  Judgement judgement{.ratio = ratio, .low = ratio - reach, .high = ratio + reach};
+  if (judgement.low > 1.05) judgement.verdict = Verdict::slower;
+  if (judgement.high < 1 / 1.05) judgement.verdict = Verdict::faster;
+  if (judgement.low >= 1 / 1.05 && judgement.high <= 1.05) judgement.verdict = Verdict::same;
+  return {.metric = metric, .judgement = judgement, .ratios = std::vector(50, ratio)};
+}
+
+Row side(const char* name, double ratio, std::uint64_t bytes = 20'480, double reach = 0.005) {
+  Row row{{.workload = "w", .side = name, .threads = 1}, ExactCounts{1000, 10, 1100, 0, 0, bytes}};
+  row.measurements = {measured("cost", ratio, reach)};
+  return row;
+}
+
+Comparison answered(std::vector<Row> rows, const std::map<std::size_t, std::string>& failed_gates = {},
+                    unsigned blocks = 50) {
+  Comparison comparison{
+      .blocks = blocks, .margin = 0.05, .elapsed_seconds = 60, .rows = std::move(rows), .budget_seconds = 60};
+  for (Row& row : comparison.rows) {
+    if (row.side != comparison.rows.front().side) continue;
+    for (Measurement& measurement : row.measurements) measurement.judgement.reset();
+  }
+  add_answer(comparison, failed_gates);
+  for (const Answer& answer : comparison.answer) {
+    EXPECT_THAT(answer.text, Not(testing::ContainsRegex("\\b(side|block|tier)s?\\b")));
+  }
+  return comparison;
+}
+
+TEST(Answer, NamesTheFasterOneWithItsGainAndItsMemory) {
+  const Comparison comparison =
+      answered({side("a", 1), side("b", 0.88, 40'960, 0.01), side("c", 1.9, 1024, 0.01)});
+  EXPECT_EQ(comparison.answer.at(0).recommended, "b");
+  EXPECT_EQ(comparison.answer[0].text,
+            "Choose b: it takes 12% less time a send than a (11% to 13%), and needs 40.0 KiB for its caches "
+            "against "
+            "20.0 KiB. c is slower: it takes 90% more time a send than a (89% to 91%).");
+  EXPECT_THAT(comparison.rows,
+              testing::ElementsAre(testing::Field(&Row::best, false), testing::Field(&Row::best, true),
+                                   testing::Field(&Row::best, false)));
+}
+
+TEST(Answer, SaysWhenItDoesNotMatterAndWhenADifferenceIsRealButSmall) {
+  const Answer answer = answered({side("a", 1), side("b", 1), side("c", 0.98)}).answer.at(0);
+  EXPECT_FALSE(answer.recommended);
+  EXPECT_THAT(answer.text, AllOf(StartsWith("The choice does not matter for speed: b and c are within 2."),
+                                 HasSubstr("c takes 2.0% less time a send than a (1.5% to 2.5%), which is "
+                                           "real but inside the margin of 5%")));
+}
+
+TEST(Answer, MemoryDecidesBetweenEqualsOnlyIfItIsWorthSaving) {
+  EXPECT_EQ(answered({side("a", 1, 1 << 20), side("b", 1, 1 << 19)}).answer[0].recommended, "b");
+  EXPECT_EQ(answered({side("a", 1, 1 << 19), side("b", 1, 1 << 20)}).answer[0].recommended, "a");
+  EXPECT_FALSE(answered({side("a", 1, 2048), side("b", 1, 1024)}).answer[0].recommended);
+}
+
+TEST(Answer, FailuresAndRegressionsComeFirstAndAreNeverBest) {
+  Row wrong = side("b", 0.5, 1024);
+  wrong.failures = {"violation: a wrong method"};
+  for (const Comparison& comparison :
+       {answered({side("a", 1), wrong}),
+        answered({side("a", 1), side("b", 0.5, 1024)}, {{1, "misses rose"}})}) {
+    EXPECT_EQ(comparison.answer[0].recommended, "a");
+    EXPECT_THAT(comparison.answer[0].text, StartsWith("b failed: "));
+    EXPECT_FALSE(comparison.rows[1].best);
+  }
+  EXPECT_FALSE(answered({side("a", 1), side("b", 1)}, {{0, "x"}, {1, "x"}}).answer[0].recommended);
+
+  Row stalls = side("b", 0.8);
+  stalls.measurements.push_back(measured("throughput", 6, 0.1));
+  const Answer answer = answered({side("a", 1), stalls}).answer[0];
+  EXPECT_EQ(answer.recommended, "a");
+  EXPECT_THAT(answer.text,
+              StartsWith("b is slower: it takes 6.0 times as long a send, stalls included, as a"));
+}
+
+TEST(Answer, DoesNotGuessFromAWideInterval) {
+  const Answer answer = answered({side("a", 1), side("b", 0.9, 1024, 0.2)}).answer[0];
+  EXPECT_FALSE(answer.recommended);
+  EXPECT_THAT(answer.text, HasSubstr("anything from 30% less time to 10% more"));
+}
+
+TEST(Answer, WithoutTimingsChoosesOnlyWhatWinsOnEveryCount) {
+  Row lean = side("b", 1, 1024);
+  EXPECT_EQ(answered({side("a", 1), lean}, {}, 0).answer[0].recommended, "b");
+  lean.counts->probes *= 2;
+  const Comparison comparison = answered({side("a", 1), lean}, {}, 0);
+  EXPECT_FALSE(comparison.answer[0].recommended);
+  EXPECT_TRUE(comparison.rows[0].best && comparison.rows[1].best);
+}
+
+TEST(Answer, AcrossWorkloadsPassesOverWhatIsSlowerOnAny) {
+  const auto across = [](double ratio_on_second) {
+    std::vector rows{side("a", 1), side("b", 0.8), side("a", 1), side("b", ratio_on_second)};
+    rows[2].workload = rows[3].workload = "second";
+    const Comparison comparison = answered(rows);
+    EXPECT_EQ(comparison.answer.size(), 3U);
+    return comparison.answer.back();
+  };
+  EXPECT_EQ(across(1).recommended, "b");
+  EXPECT_EQ(across(1.1).recommended, "a");
+  EXPECT_THAT(across(1.1).text, HasSubstr("choose b on w"));
+}
+
+TEST(Advice, IsGivenOnlyIfItWouldSettleEverything) {
+  Row open = side("b", 1.03, 1024, 0.03);
+  open.measurements[0].judgement->blocks_to_settle = 100;
+  EXPECT_THAT(answered({side("a", 1), open}).advice, HasSubstr("--budget 240s"));
+  EXPECT_THAT(answered({side("a", 1), side("b", 1.05, 1024, 0.009)}).advice, HasSubstr("--margin 7%"));
+  EXPECT_EQ(answered({side("a", 1), side("b", 1.05, 1024, 0.9)}).advice, "");
+  EXPECT_EQ(answered({side("a", 1), side("b", 1.2)}).advice, "");
+}
+
+}  // namespace
+}  // namespace impel

@@ -1,0 +1,62 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "workloads/compare/answer.h"
+#include "workloads/compare/statistics.h"
+
+namespace impel {
+
+std::string advice_on(const Comparison& comparison) {
+  constexpr double kMostLengthening = 20;
+  constexpr int kWidestMarginPercent = 25;
+  std::vector<Judgement> all;
+  double lengthening = 0;
+  for (const Row& row : comparison.rows) {
+    for (const Measurement& measurement : row.measurements) {
+      if (!measurement.judgement) continue;
+      const Judgement& judgement = all.emplace_back(*measurement.judgement);
+      if (judgement.verdict != Verdict::inconclusive) continue;
+      const double needed = judgement.blocks_to_settle ? *judgement.blocks_to_settle : INFINITY;
+      // Twice the estimate, which is right only half of the time.
+      lengthening = std::max(
+          lengthening, 2 * needed / static_cast<double>(std::max<std::size_t>(measurement.ratios.size(), 1)));
+    }
+  }
+  if (lengthening == 0) return "";
+  // A handful of blocks says nothing of how many are needed. This many settle most comparisons.
+  constexpr double kAmpleBlocks = 100;
+  if (std::ranges::any_of(all, &Judgement::too_few_blocks))
+    lengthening = std::max(2.0, kAmpleBlocks / comparison.blocks);
+  const auto rounded_up = [](double amount) { return std::ceil(amount / 10) * 10; };
+  const double blocks = rounded_up(lengthening * comparison.blocks);
+  if (blocks <= std::max(kAmpleBlocks, std::min<double>(kMostLengthening * comparison.blocks, kMaxBlocks))) {
+    if (!comparison.budget_seconds)
+      return fmt::format("To settle what is open, measure for longer with --blocks {:.0f}.", blocks);
+    // A workload with an open verdict has spent its whole budget, or more if one block took longer.
+    const double spent =
+        std::max(*comparison.budget_seconds,
+                 comparison.elapsed_seconds / static_cast<double>(comparison.workloads().size()));
+    return fmt::format("To settle what is open, measure for longer with --budget {:.0f}s.",
+                       rounded_up(lengthening * spent));
+  }
+  // A wider margin must not hide a slowdown that has been shown. Another run moves the intervals a little.
+  for (int wider = static_cast<int>(comparison.margin * 100) + 1; wider <= kWidestMarginPercent; ++wider) {
+    const double edge = 1 + wider / 100.0;
+    const auto is_clear = [&](const Judgement& each) {
+      const double room = (each.high - each.low) / 2;
+      const bool inside = each.high + room < edge && each.low - room > 1 / edge;
+      return each.low - room > edge || each.high + room < 1 / edge ||
+             (inside && each.verdict != Verdict::slower);
+    };
+    if (std::ranges::all_of(all, is_clear))
+      return fmt::format(
+          "What is open lies too near the margin to settle. If a difference of {0}% does not matter to you, "
+          "use --margin {0}%.",
+          wider);
+  }
+  return "";
+}
+
+}  // namespace impel

@@ -1,0 +1,129 @@
+#include "workloads/compare/choice.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "workloads/compare/metrics.h"
+
+namespace impel {
+namespace {
+
+// Less than this is not worth changing anything for.
+constexpr std::uint64_t kLeastBytesWorthSaving = 64 << 10;
+
+bool differs(const Measurement* measurement) {
+  return measurement && (measurement->judgement->verdict == Verdict::faster ||
+                         measurement->judgement->verdict == Verdict::slower);
+}
+
+Candidate candidate_of(const Row& row, bool is_first) {
+  Candidate side{&row, row.passed()           ? ""
+                       : row.failures.empty() ? "it gave wrong answers"
+                                              : row.failures.front()};
+  const auto judged = [&](const char* metric) {
+    const Measurement* found = row.find(metric);
+    return found && (found->judgement || is_first) ? found : nullptr;
+  };
+  const Measurement *cost = judged(kCost), *throughput = judged(kThroughput);
+  side.time = cost ? cost : judged("paced_latency_p99") ? judged("paced_latency_p99") : throughput;
+  for (const Measurement& measurement : row.measurements) {
+    if (!side.time) side.time = judged(measurement.metric.c_str());
+  }
+  if (is_first) return side;
+  // A stall outweighs a low cost between stalls.
+  const bool stalls = differs(throughput) && throughput->judgement->verdict == Verdict::slower &&
+                      side.time->judgement->verdict != Verdict::slower;
+  if (stalls || (differs(throughput) && !differs(side.time))) side.time = throughput;
+  side.judgement = side.time ? *side.time->judgement : Judgement{};
+  for (const Measurement& measurement : row.measurements) {
+    const bool slower = measurement.judgement && measurement.judgement->verdict == Verdict::slower;
+    if (slower && (!side.slower_measure || &measurement == side.time)) side.slower_measure = &measurement;
+  }
+  return side;
+}
+
+std::uint64_t bytes_of(const Candidate& side) {
+  return side.row->counts ? side.row->counts->bytes : UINT64_MAX;
+}
+
+bool has_no_more_of_any_count(const Candidate& side, const Candidate& other) {
+  const auto &ours = side.row->counts, &theirs = other.row->counts;
+  return ours && theirs && ours->misses <= theirs->misses && ours->probes <= theirs->probes &&
+         ours->bytes <= theirs->bytes;
+}
+
+// Of those that `qualify`, the one with the least `key`.
+const Candidate* least(std::span<const Candidate> sides, auto qualify, auto key) {
+  const Candidate* found = nullptr;
+  for (const Candidate& side : sides) {
+    if (!side.fails() && qualify(side) && (!found || key(side) < key(*found))) found = &side;
+  }
+  return found;
+}
+
+double ratio_of(const Candidate& side) { return side.judgement.ratio; }
+
+}  // namespace
+
+std::vector<Candidate> candidates_of(std::span<const Row> sides) {
+  std::vector<Candidate> all;
+  for (const Row& row : sides) all.push_back(candidate_of(row, all.empty()));
+  return all;
+}
+
+const Candidate* choose(std::span<const Candidate> sides, bool timed) {
+  const Candidate& first = sides.front();
+  const bool some_fail = std::ranges::any_of(sides, &Candidate::fails);
+  if (!timed) {
+    const auto is_lowest = [&](const Candidate& side) {
+      return std::ranges::all_of(sides, [&](const Candidate& other) {
+        return other.fails() || !other.row->counts || has_no_more_of_any_count(side, other);
+      });
+    };
+    const bool all_equal = !some_fail && std::ranges::all_of(sides, is_lowest);
+    return all_equal ? nullptr
+                     : least(
+                           sides, [&](const Candidate& side) { return side.row->counts && is_lowest(side); },
+                           bytes_of);
+  }
+
+  // Of those that are as fast as the fastest, as far as the intervals can tell, the one with the least
+  // memory.
+  const auto as_fast_as = [&](const Candidate* fastest, auto qualify) {
+    return least(
+        sides,
+        [&](const Candidate& side) { return qualify(side) && side.judgement.low <= fastest->judgement.high; },
+        [](const Candidate& side) { return std::pair{bytes_of(side), ratio_of(side)}; });
+  };
+  const auto is_faster = [](const Candidate& side) { return side.is(Verdict::faster); };
+  if (const Candidate* fastest = least(sides, is_faster, ratio_of)) return as_fast_as(fastest, is_faster);
+  if (first.fails()) return least(sides, [](const Candidate&) { return true; }, ratio_of);
+
+  const auto saves_memory = [&](const Candidate& side) {
+    return side.is(Verdict::same) && !side.slower_measure && side.judgement.low <= 1 && first.row->counts &&
+           side.row->counts &&
+           bytes_of(side) + std::max(kLeastBytesWorthSaving, bytes_of(first) / 10) <= bytes_of(first);
+  };
+  if (const Candidate* leaner = least(sides, saves_memory, bytes_of)) return leaner;
+  const auto is_worse = [&](const Candidate& side) {
+    return side.fails() || side.slower_measure ||
+           (first.row->counts && side.row->counts &&
+            bytes_of(first) + std::max(kLeastBytesWorthSaving, bytes_of(side) / 10) <= bytes_of(side));
+  };
+  return std::ranges::any_of(sides, is_worse) ? &first : nullptr;
+}
+
+bool is_best(const Candidate& side, std::span<const Candidate> sides, const Candidate* chosen,
+             double margin) {
+  const auto contends = [&](const Candidate& each) {
+    return !each.fails() && !each.slower_measure &&
+           (!chosen || each.judgement.low <= chosen->judgement.high * (1 + margin));
+  };
+  if (&side == chosen) return true;
+  return side.row->counts && contends(side) && std::ranges::none_of(sides, [&](const Candidate& other) {
+           return contends(other) && has_no_more_of_any_count(other, side) &&
+                  !has_no_more_of_any_count(side, other) && other.judgement.low <= side.judgement.high;
+         });
+}
+
+}  // namespace impel

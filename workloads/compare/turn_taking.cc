@@ -1,0 +1,184 @@
+#include "workloads/compare/turn_taking.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <thread>
+
+#include "workloads/measure/cores.h"
+#include "workloads/measure/machine.h"
+
+namespace impel {
+namespace {
+
+using namespace std::chrono_literals;
+using Purpose = TurnOrder::Purpose;
+
+// The shorter a turn, the less the machine changes between one worker's and the next one's.
+constexpr Duration kShortTurn = 1ms;
+// Long enough for rarely used cache lines to come back, and for several threads to meet as they do in a run.
+constexpr Duration kLongTurn = 10ms;
+constexpr Duration kPacedTurn = 20ms;
+constexpr double kLeadIn = 0.25;
+// A turn goes through the messages several times, so that a workload that fills the processor's caches is
+// timed with them full.
+constexpr std::uint64_t kLeastSendsAMessage = 8;
+constexpr std::uint64_t kShortestTurnInSends = 1 << 14;
+constexpr std::uint64_t kColdTurnInSends = 1 << 19;
+// Of a longer trace, a stage times this many sends, in stretches spread evenly over all of it.
+constexpr std::uint64_t kMostSendsACycle = 4 << 20;
+// A worker that is far slower than the fastest gets this many times as long, and the others then get less.
+constexpr double kMostOvertime = 5;
+// The usual period of a control group's CPU quota.
+constexpr Duration kQuotaPeriod = 100ms;
+
+std::uint64_t warm_up_sends(const WorkShape& shape) {
+  return std::max({shape.cycle, kLeastSendsAMessage * shape.messages, kShortestTurnInSends});
+}
+
+}  // namespace
+
+TurnTaking::TurnTaking(Duration duration, std::uint64_t seed, std::stop_token stop)
+    : duration_{duration}, stop_{std::move(stop)}, random_{seed}, usable_cores_{usable_cores()} {}
+
+TurnTaking::~TurnTaking() { run_only_on(usable_cores_); }
+
+void TurnTaking::add(RunRequest request, bool harness_only) {
+  request.turns = {schedule_offset_, harness_only};
+  workers_.push_back({std::make_unique<WorkerProcess>(request, stop_), harness_only});
+}
+
+const WorkShape& TurnTaking::shape_of(std::size_t index) {
+  if (!workers_[index].shape) workers_[index].shape = await(index, "ready").get<WorkShape>();
+  return *workers_[index].shape;
+}
+
+std::vector<TurnTaking::Figures> TurnTaking::run() {
+  bool only_sends = true;
+  for (std::size_t i = 0; i < workers_.size(); ++i) only_sends &= shape_of(i).only_sends;
+  if (duration_ == 0s) {
+    replay_from_cold();
+  } else if (only_sends) {
+    take_turns_by_sends();
+  } else {
+    take_turns_by_time();
+  }
+  for (const Worker& worker : workers_) worker.process->tell(TurnOrder{});
+  std::vector<Figures> all;
+  for (std::size_t i = 0; i < workers_.size(); ++i) {
+    const TurnTotals totals = await(i, "totals");
+    RunOutcome outcome = workers_[i].process->finish();
+    if (!outcome.result || outcome.state == RunOutcome::State::cancelled) throw WorkerLost{i, outcome};
+    all.push_back({std::move(*outcome.result), totals});
+  }
+  return all;
+}
+
+// As many cores as the widest worker has threads. This thread joins them, so that a turn passes without
+// waking another core.
+void TurnTaking::choose_cores() {
+  unsigned threads = 1;
+  for (const Worker& worker : workers_) threads = std::max(threads, worker.shape->threads);
+  cores_ = usable_cores();
+  cores_.resize(std::min<std::size_t>(threads, cores_.size()));
+  run_only_on(cores_);
+
+  // Under a CPU limit the kernel would stop one worker for most of a period. Resting keeps under the limit.
+  static const std::optional<double> limit = describe_machine().cpu_limit;
+  if (!limit || *limit >= static_cast<double>(cores_.size())) return;
+  rest_share_ = 1.1 * static_cast<double>(cores_.size()) / *limit - 1;
+  std::this_thread::sleep_for(kQuotaPeriod);
+}
+
+void TurnTaking::replay_from_cold() {
+  choose_cores();
+  while (!workers_.front().total.finished) take_round({Purpose::everything, kColdTurnInSends});
+}
+
+// In a round, every worker makes the very same sends.
+void TurnTaking::take_turns_by_sends() {
+  const WorkShape& shape = shape_of(0);
+  const TurnOrder warm_up{
+      .purpose = Purpose::warm_up, .sends = warm_up_sends(shape), .skip = random_() % shape.cycle};
+  for (const Worker& worker : workers_) worker.process->tell(warm_up);
+  for (std::size_t i = 0; i < workers_.size(); ++i) workers_[i].total = await(i, "turn");
+  seconds_a_send_ = seconds_taken() / static_cast<double>(warm_up.sends);
+  choose_cores();
+  const bool one_thread =
+      std::ranges::all_of(workers_, [](const Worker& each) { return each.shape->threads == 1; });
+  take_stage_by_sends(Purpose::cost, one_thread ? kShortTurn : kLongTurn, duration_);
+  take_stage_by_sends(Purpose::latency, kLongTurn, std::min(duration_, 2 * kLongTurn));
+}
+
+// Goes on until the workers have run for `total`, and the turns have gone round the workload's whole
+// cycle.
+void TurnTaking::take_stage_by_sends(Purpose purpose, Duration turn, Duration total) {
+  const WorkShape& shape = shape_of(0);
+  const double passed_over = std::max(0.0, static_cast<double>(shape.cycle) / kMostSendsACycle - 1);
+  for (Worker& worker : workers_) worker.total = {};
+  for (std::uint64_t made = 0, covered = 0;;) {
+    std::uint64_t sends =
+        std::max({static_cast<std::uint64_t>(to_seconds(turn) / std::max(seconds_a_send_, 1e-10)),
+                  kLeastSendsAMessage * shape.messages, kShortestTurnInSends});
+    const std::uint64_t left_in_cycle = shape.cycle - covered % shape.cycle;
+    if (sends < shape.cycle) sends = std::min(sends, std::max(left_in_cycle, kShortestTurnInSends));
+    const auto skip = static_cast<std::uint64_t>(passed_over * static_cast<double>(sends));
+    take_round({.purpose = purpose, .sends = sends, .skip = skip, .lead_in = kLeadIn});
+    made += sends;
+    covered += sends + skip;
+
+    if (purpose == Purpose::cost) seconds_a_send_ = seconds_taken() / static_cast<double>(made);
+    if (sends + skip >= left_in_cycle && seconds_taken() >= to_seconds(total)) return;
+  }
+}
+
+// With several roles, each worker does what it can in the same time.
+void TurnTaking::take_turns_by_time() {
+  const WorkShape& shape = shape_of(0);
+  const Duration turn = std::min(duration_, shape.paces_sends ? kPacedTurn : kLongTurn);
+  choose_cores();
+  for (std::size_t i = 0; i < workers_.size(); ++i) {
+    do take_turn(i, {.purpose = Purpose::warm_up, .length = turn});
+    while (shape.sends_freely && workers_[i].total.operations < warm_up_sends(shape));
+  }
+  for (Duration done{}; done < duration_; done += turn)
+    take_round({.purpose = Purpose::everything, .length = turn, .lead_in = kLeadIn / 2});
+  take_round({.purpose = Purpose::slow_roles, .length = kShortTurn});
+}
+
+void TurnTaking::take_round(const TurnOrder& order) {
+  std::vector<std::size_t> indexes(workers_.size());
+  std::iota(indexes.begin(), indexes.end(), 0);
+  std::ranges::shuffle(indexes, random_);
+  for (const std::size_t index : indexes) {
+    if (!workers_[index].harness_only || order.purpose != Purpose::latency) take_turn(index, order);
+  }
+}
+
+void TurnTaking::take_turn(std::size_t index, TurnOrder order) {
+  order.cores = cores_;
+  workers_[index].process->tell(order);
+  const TurnReport turn = await(index, "turn");
+  TurnReport& total = workers_[index].total;
+  total = {total.seconds + turn.seconds, total.operations + turn.operations, turn.finished};
+  if (rest_share_ > 0)
+    std::this_thread::sleep_for(
+        std::chrono::duration<double>{rest_share_ * std::min(turn.seconds, to_seconds(kQuotaPeriod))});
+}
+
+Json TurnTaking::await(std::size_t index, std::string_view kind) {
+  if (auto answer = workers_[index].process->await(kind)) return std::move(*answer);
+  throw WorkerLost{index, workers_[index].process->finish()};
+}
+
+double TurnTaking::seconds_taken() const {
+  double fastest = INFINITY, slowest = 0;
+  for (const Worker& worker : workers_) {
+    if (worker.harness_only) continue;
+    fastest = std::min(fastest, worker.total.seconds);
+    slowest = std::max(slowest, worker.total.seconds);
+  }
+  return std::max(fastest, slowest / kMostOvertime);
+}
+
+}  // namespace impel

@@ -1,0 +1,16 @@
+// Choosing cores, and keeping a thread on them.
+#pragma once
+
+#include <span>
+#include <vector>
+
+namespace impel {
+
+// Those that the calling thread may run on. The one that it is on comes first, since the kernel has found
+// that one free. Second threads of a physical core come last.
+[[nodiscard]] std::vector<unsigned> usable_cores();
+
+// Keeps the calling thread on these. It does nothing if there are none, or if the kernel refuses.
+void run_only_on(std::span<const unsigned> cores);
+
+}  // namespace impel

@@ -1,0 +1,71 @@
+// What is said to and by a worker that shares its cores with others, and so works only when it is given a
+// turn. docs/comparing.md explains why, and worker_protocol.h gives the order of these messages.
+#pragma once
+
+#include <boost/describe.hpp>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "workloads/input/duration.h"
+
+namespace impel {
+
+// Part of the request.
+struct TurnSettings {
+  // When in its period a paced role acts, from 0 to 1. Short runs that vary it meet a slow role as often as a
+  // long run does.
+  double schedule_offset = 0.5;
+  bool harness_only = false;  // plain sends on one thread, with no other role and no threshold
+};
+BOOST_DESCRIBE_STRUCT(TurnSettings, (), (schedule_offset, harness_only))
+
+// What a worker has built, and is ready to run.
+struct WorkShape {
+  unsigned threads = 0;
+  bool only_sends = false;    // every thread sends as fast as it can
+  bool sends_freely = false;  // some thread does
+  bool paces_sends = false;
+  std::uint64_t messages = 0;  // distinct pairs of receiver and selector
+  std::uint64_t cycle = 0;     // the sends after which a sender repeats itself
+  std::uint64_t resident_bytes = 0;
+};
+BOOST_DESCRIBE_STRUCT(WorkShape, (),
+                      (threads, only_sends, sends_freely, paces_sends, messages, cycle, resident_bytes))
+
+struct TurnOrder {
+  enum class Purpose {
+    warm_up,     // nothing is timed
+    cost,        // batches of sends, and throughput
+    latency,     // single sends, much closer together than in a run
+    everything,  // as in a run
+    slow_roles,  // a paced role that has not been timed yet acts at once; sends are not timed
+    finish,      // not a turn: the worker gives its totals and its result
+  };
+  BOOST_DESCRIBE_NESTED_ENUM(Purpose, warm_up, cost, latency, everything, slow_roles, finish)
+
+  Purpose purpose = Purpose::finish;
+  std::uint64_t sends = 0;  // that each sender makes; if 0, the turn lasts for `length`
+  Duration length{};
+  std::uint64_t skip = 0;  // sends that each sender passes over first
+  // The share of the turn in which the processor's caches refill. Its sends count only towards throughput.
+  double lead_in = 0;
+  std::vector<unsigned> cores;  // empty for any
+};
+BOOST_DESCRIBE_STRUCT(TurnOrder, (), (purpose, sends, length, skip, lead_in, cores))
+
+struct TurnReport {
+  double seconds = 0;
+  std::uint64_t operations = 0;  // of the senders, or in a scenario without them of its first role
+  bool finished = false;         // a run of a fixed length has made all its sends
+};
+BOOST_DESCRIBE_STRUCT(TurnReport, (), (seconds, operations, finished))
+
+// The figures that a result's histograms are too coarse for, or do not have.
+struct TurnTotals {
+  std::optional<double> cost_ns;
+  std::optional<double> throughput_ns;  // all the time of the turns, over their operations
+};
+BOOST_DESCRIBE_STRUCT(TurnTotals, (), (cost_ns, throughput_ns))
+
+}  // namespace impel
