@@ -156,8 +156,9 @@ TEST(a_duplicate_class_changes_apart_from_its_original) {
   objc_disposeClassPair(twin);
 }
 
-// Work that grew with the square of this would not finish in the time allowed.
-enum { kMany = 150000 };
+// Work that grew with the square of this would not finish in the time allowed. The sanitizers are too slow
+// for so many, and look for other faults.
+enum { kMany = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) ? 15000 : 150000 };
 
 TEST(a_class_can_have_very_many_ivars_properties_and_protocols) {
   Class cls = objc_allocateClassPair([ListedBase class], "Large", 0);
