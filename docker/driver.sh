@@ -1,5 +1,5 @@
 #!/bin/bash
-# The driver's container: has the server compare the policies, and leaves the report on the host.
+# The driver's container: has the server compare the policies, leaves the report on the host, and ends with the answer.
 # This script is root only so that it can read and write the files of the host's user. `impel` itself never is.
 set -euo pipefail
 
@@ -33,11 +33,12 @@ hand_over() {
 
 read -ra workloads <<<"${IMPEL_WORKLOADS//,/ }"
 options=()
-for flag in policies runtimes duration blocks; do
+for flag in policies runtimes budget duration blocks; do
   variable=IMPEL_${flag^^}
   if [[ ${!variable} ]]; then options+=("--$flag" "${!variable}"); fi
 done
 scratch=$("${as_impel[@]}" mktemp -d)
+printed=$(mktemp)
 
 # A workload in the reports folder may be readable by its owner alone.
 for index in "${!workloads[@]}"; do
@@ -54,10 +55,13 @@ if [[ $IMPEL_LIVE_DURATION != 0 ]]; then
   on_server run "${workloads[0]}" --duration "$IMPEL_LIVE_DURATION" || status=$?
 fi
 on_server compare "${workloads[@]}" "${options[@]}" --html "$scratch/report.html" \
-  --markdown "$scratch/report.md" --json "$scratch/report.json" --junit "$scratch/report.xml" || status=$?
+  --markdown "$scratch/report.md" --json "$scratch/report.json" --junit "$scratch/report.xml" >"$printed" || status=$?
+cat "$printed"
 if [[ -e $scratch/report.json ]]; then
   where_to_look
   hand_over "$scratch"/report.*
+  echo
+  sed '/^$/Q' "$printed" # the first paragraph: what failed if anything did, and otherwise the answer
   sleep 3 # for Prometheus's last scrape, in case the stack stops with the driver
 fi
 exit "$status"

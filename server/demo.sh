@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Starts a server on a free port, runs a mixed load and a recorded program on it under three policies, prints a
-# table of the results, and stops. Usage: demo.sh [PATH_OF_IMPEL]
+# Starts a server on a free port, runs a mixed load and a recorded program on it, compares three policies on that
+# program, prints the answer, and stops. Usage: demo.sh [PATH_OF_IMPEL]
 set -euo pipefail
 
 impel=${1:-$(dirname "$0")/../build/bin/impel}
 duration=${IMPEL_DURATION:-3s}
+budget=${IMPEL_BUDGET:-20s}
 unset IMPEL_TOKEN
 
 scratch=$(mktemp -d)
@@ -19,14 +20,13 @@ fi
 echo "The server is at $url (live page) and $url/metrics until the demo ends."
 
 status=0
-for workload in mixed unar; do
-  for policy in always-grow slow-grow adaptive; do
-    printf '\n== impel run %s --policy %s --duration %s --server %s\n' "$workload" "$policy" "$duration" "$url"
-    "$impel" run "$workload" --policy "$policy" --duration "$duration" --server "$url" || status=$?
-  done
-done
+show() {
+  printf '\n== impel %s --server %s\n' "$*" "$url"
+  "$impel" "$@" --server "$url" || status=$?
+}
 
-printf '\n== impel history --server %s\n' "$url"
-"$impel" history --server "$url"
-printf '\nEach row is one run. "impel compare" says whether a difference in time is real.\n'
+show run mixed --duration "$duration"
+show run unar --duration "$duration"
+show compare unar --policies adaptive,always-grow,slow-grow --budget "$budget"
+show history
 exit "$status"

@@ -115,6 +115,13 @@ class Client:
     def start(self, order, **changes):
         return self.call("POST", "/v1/runs", order | changes, status=202).json["id"]
 
+    def start_comparison(self, scenarios, **options):
+        """Of a single block, unless `blocks` asks for more."""
+        length = {} if "blocks" in options else {"budget": "15ms"}
+        options = {"policies": ["always-grow", "slow-grow"], "duration": "5ms"} | length | options
+        order = {"workloads": [{"scenario": scenario} for scenario in scenarios], "options": options}
+        return self.call("POST", "/v1/comparisons", order, status=202).json["id"]
+
     def refusal(self, order, status=400):
         return self.call("POST", "/v1/runs", order, status=status).error
 

@@ -7,11 +7,11 @@ export class Refusal extends Error {
   }
 }
 
-export const rememberToken = (token) => localStorage.setItem("impel-token", token);
+export const rememberToken = (secret) => localStorage.setItem("impel-token", secret);
+const token = () => localStorage.getItem("impel-token");
 
 async function call(path, options = {}) {
-  const token = localStorage.getItem("impel-token");
-  const response = await fetch(path, { ...options, headers: token ? { Authorization: `Bearer ${token}` } : {} });
+  const response = await fetch(path, { ...options, headers: token() ? { Authorization: `Bearer ${token()}` } : {} });
   if (!response.ok) throw new Refusal(response.status, (await response.json()).error);
   return response;
 }
@@ -25,6 +25,10 @@ export const runs = async (limit) => (await json(`v1/runs?limit=${limit}`)).runs
 export const run = (id) => json(runPath(id));
 export const timeline = async (id) => (await json(`${runPath(id)}/timeline`)).samples;
 export const start = (order) => json("v1/runs", { method: "POST", body: JSON.stringify(order) });
+export const compare = (order) => json("v1/comparisons", { method: "POST", body: JSON.stringify(order) });
+export const report = async (id) => (await call(`${runPath(id)}/report`)).blob();
+// A link cannot send the token, so with one it leads to a page that does.
+export const reportLink = (id) => (token() ? `report#run=${encodeURIComponent(id)}` : `${runPath(id)}/report`);
 export const cancel = (id) => json(runPath(id), { method: "DELETE" });
 export const upload = (file) =>
   json(`v1/traces?name=${encodeURIComponent(file.name.replace(/(?<=.)\.[^.]*$/, ""))}`, { method: "POST", body: file });

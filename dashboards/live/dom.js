@@ -14,3 +14,16 @@ export function element(tag, properties = {}, ...children) {
 export function say(id, text) {
   Object.assign(byId(id), { textContent: text ?? "", hidden: !text });
 }
+
+// An event handler that shows what `action` throws in the element `id`.
+export const reportingErrors = (id, action) => async (event) => {
+  event.preventDefault();
+  say(id, null);
+  await action(event).catch((error) => say(id, error.message));
+};
+
+export function saveAs(download, blob) {
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download }).click();
+  URL.revokeObjectURL(href);
+}

@@ -11,12 +11,19 @@ export const time = scaled(1000, [" ns", " µs", " ms", " s"]);
 export const count = scaled(1000, ["", " k", " M", " G", " T"]);
 export const bytes = scaled(1024, [" B", " KiB", " MiB", " GiB"]);
 
+export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+
+// A comparison's rows, as a list for each workload.
+export const byWorkload = (rows) =>
+  [...new Set(rows.map(({ workload }) => workload))].map((name) => rows.filter(({ workload }) => workload === name));
+
 export function nameOf({ kind, request }) {
-  return kind === "comparison" ? `Comparison of ${request.workloads.join(", ")}` : request.scenario;
+  return kind === "comparison" ? `Comparison on ${request.workloads.join(", ")}` : request.scenario;
 }
 
 // What sets a run apart from others of its workload.
-export function sideOf({ kind, request }) {
-  if (kind === "comparison") return request.runtimes.join(", ");
+export function sideOf({ kind, request, answer }) {
+  const recommended = answer?.at(-1)?.recommended;
+  if (kind === "comparison") return recommended ? `choose ${recommended}` : request.runtimes.join(", ");
   return request.policy === "none" ? request.runtime : request.policy;
 }

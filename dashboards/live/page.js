@@ -1,7 +1,9 @@
 // Ties the page together: which run is on show, which is laid over it, and when to draw.
 import * as api from "./api.js";
 import { drawCharts } from "./charts.js";
-import { byId, element, say } from "./dom.js";
+import { drawComparison, progressInWords } from "./comparison.js";
+import { setUpComparisonForm } from "./comparison_form.js";
+import { byId, saveAs, say } from "./dom.js";
 import { nameOf, sideOf } from "./format.js";
 import { setUpForm } from "./order_form.js";
 import { drawRunList } from "./run_list.js";
@@ -18,24 +20,21 @@ let records = [];
 let subject = null;
 let overlay = null;
 let following = true; // whether each new run takes the stage; choosing an old one ends that
-let formReady = false;
+let catalog = null;
+let formsReady = null; // a promise, so that the forms are set up only once
 let drawTimer = null;
 
-function choicesOf({ kind, request }) {
-  if (kind === "comparison") {
-    const { stage, runs_done: done, runs } = subject.progress ?? {};
-    return subject.record.state === "running" && stage ? `${stage}: run ${done} of ${runs}` : "";
-  }
-  const { runtime, threads, duration, passes, invalidation, associations, rcu, seed } = request;
-  const chosen = Object.entries({ runtime, senders: threads, duration, passes, invalidation, associations, rcu, seed });
-  return chosen
+function choicesOf({ kind, state, request }) {
+  if (kind === "comparison") return state === "running" && subject.progress ? progressInWords(subject.progress) : "";
+  const { scenario, policy, runtime, threads, duration, passes, seed, ...options } = request;
+  return Object.entries({ runtime, senders: threads, duration, passes, ...options, seed })
     .filter(([, value]) => value !== undefined && value !== "none")
     .map((pair) => pair.join(" "))
     .join(" · ");
 }
 
 function drawHeading(record, other) {
-  const titleOf = (one) => `${nameOf(one)} · ${sideOf(one)}`;
+  const titleOf = (one) => (one.kind === "run" ? `${nameOf(one)} · ${sideOf(one)}` : nameOf(one));
   byId("title").textContent = titleOf(record);
   say("overlay-title", other && (nameOf(other) === nameOf(record) ? sideOf(other) : titleOf(other)));
   say("choices", choicesOf(record));
@@ -43,6 +42,8 @@ function drawHeading(record, other) {
   byId("state").textContent = byId("state").dataset.state = record.state;
   byId("cancel").hidden = isFinished(record);
   byId("download").hidden = !record.result;
+  byId("report").hidden = byId("save-report").hidden = record.kind !== "comparison" || !record.result;
+  byId("report").href = api.reportLink(record.id);
   const { runs_done: done, runs } = subject.progress ?? {};
   byId("progress").value = subject.samples.at(-1)?.progress ?? (isFinished(record) ? 1 : done / runs || 0);
 }
@@ -56,7 +57,8 @@ function draw() {
   const charted = subject.record.kind === "run";
   const other = charted && overlay?.record?.kind === "run" ? overlay : null;
   drawHeading(subject.record, other?.record);
-  drawTables(subject.record);
+  drawComparison(subject.record, charted ? null : subject.figures, catalog?.measures);
+  drawTables(subject.record, subject.figures);
   byId("tiles").hidden = byId("charts").hidden = !charted;
   byId("overlay-note").hidden = !other;
   if (!charted) return;
@@ -92,10 +94,21 @@ function layOver(id) {
   show(subject?.id, id);
 }
 
+async function setUpForms() {
+  try {
+    const offered = await api.catalog();
+    await setUpForm(offered, onStarted);
+    setUpComparisonForm(offered, onStarted);
+    return offered;
+  } catch (error) {
+    formsReady = null;
+    throw error;
+  }
+}
+
 async function refresh() {
   try {
-    if (!formReady) await setUpForm(onStarted);
-    formReady = true;
+    catalog = await (formsReady ??= setUpForms());
     records = await api.runs(LISTED_RUNS);
     const latest = records.find(({ started_at: started }) => started) ?? records[0];
     if (following && latest && !(subject?.record?.number > latest.number && !isFinished(subject.record))) show(latest.id);
@@ -129,10 +142,10 @@ function openLink() {
 }
 
 byId("cancel").onclick = () => api.cancel(subject.id).catch((error) => say("trouble", error.message));
-byId("download").onclick = () => {
-  const href = URL.createObjectURL(new Blob([JSON.stringify(subject.record.result, null, 2)]));
-  element("a", { href, download: `impel-${subject.id}.json` }).click();
-  URL.revokeObjectURL(href);
+byId("download").onclick = () => saveAs(`impel-${subject.id}.json`, new Blob([JSON.stringify(subject.record.result, null, 2)]));
+byId("save-report").onclick = () => {
+  const { id } = subject;
+  api.report(id).then((report) => saveAs(`impel-${id}.html`, report), (error) => say("trouble", error.message));
 };
 byId("sign-in").onsubmit = (event) => {
   event.preventDefault();

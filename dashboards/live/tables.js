@@ -1,6 +1,6 @@
 // The tables under the charts, made from a result.
 import { byId, element } from "./dom.js";
-import { bytes, count, time } from "./format.js";
+import { byWorkload, bytes, count, time } from "./format.js";
 
 const INSTRUMENTS = {
   cost: "Cost a send (batches)",
@@ -55,27 +55,30 @@ function withBar(row, rows, valueOf, format) {
 }
 
 function comparedRow(row, _, rows) {
-  const costOf = ({ measurements }) => measurements.find(({ metric }) => metric === "cost");
-  const { ratio, low, high, verdict = "", advice = "" } = costOf(row)?.judgement ?? {};
+  const costOf = ({ measurements }) => measurements.find(({ metric }) => metric === "cost")?.ns.median;
   return [
     row.side,
+    withBar(row, rows, costOf, time),
     withBar(row, rows, ({ misses }) => misses, count),
     withBar(row, rows, ({ bytes: size }) => size, bytes),
-    withBar(row, rows, (other) => costOf(other)?.ns.median, time),
-    verdict && `${ratio.toFixed(2)}× (${low.toFixed(2)} to ${high.toFixed(2)})`,
-    element("span", { title: advice, dataset: { verdict } }, verdict),
   ];
 }
 
+// The harness's time is in every figure, so a reader must not take a figure for the price of a lookup.
+function harnessNote(rows) {
+  const harness = rows[0].measurements.find(({ metric }) => metric === "cost")?.harness_ns;
+  return harness ? element("p", { className: "hint" }, `About ${time(harness)} of each time is the benchmark's own work, and not the runtime's.`) : "";
+}
+
 function comparisons({ rows }) {
-  const headings = ["", "misses", "caches", "cost a send", "over the first side", "verdict"];
-  return [...new Set(rows.map(({ workload }) => workload))].map((name) => {
-    const sides = rows.filter(({ workload }) => workload === name);
-    return card(name, headings, sides.map(comparedRow), "wide compared");
+  return byWorkload(rows).map((sides) => {
+    const made = card(sides[0].workload, ["", "time a message", "cache misses", "cache memory"], sides.map(comparedRow), "wide compared");
+    made.append(harnessNote(sides));
+    return made;
   });
 }
 
-export function drawTables({ kind, result }) {
-  const cards = !result ? [] : kind === "comparison" ? [comparisons, conditions] : [timings, classes, conditions];
-  byId("tables").replaceChildren(...cards.flatMap((make) => make(result)));
+export function drawTables({ kind, result }, figures) {
+  const cards = !figures ? [] : kind === "comparison" ? [comparisons] : [timings, classes];
+  byId("tables").replaceChildren(...cards.flatMap((make) => make(figures)), ...(result ? [conditions(result)] : []));
 }

@@ -11,6 +11,7 @@ export class WatchedRun {
   samples = [];
   progress = null; // of a comparison
   error = null;
+  #soFar = null;
   #liveLatency = new Map();
   #stop = new AbortController();
   #onChange;
@@ -23,6 +24,11 @@ export class WatchedRun {
 
   close() {
     this.#stop.abort();
+  }
+
+  // The result, or what a running comparison has found so far.
+  get figures() {
+    return isFinished(this.record) ? this.record.result : this.#soFar;
   }
 
   // [lower edge in picoseconds, count], ascending.
@@ -53,6 +59,7 @@ export class WatchedRun {
       if (name === "result") return;
       this.record.state = "running";
       if (name === "progress") this.progress = data;
+      this.#soFar = data.so_far ?? this.#soFar;
       if (name === "sample") await this.#add(data);
       this.#onChange();
     }

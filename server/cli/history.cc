@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "server/base/text.h"
 #include "server/cli/options.h"
@@ -43,7 +44,18 @@ class HistoryCommand final : public Command {
     table.add({"id", "workload", "runtime", "policy", "sends/s", "cost p50", "latency p99", "misses",
                "caches", "violations", "state"});
     for (auto run = runs.rbegin(); run != runs.rend(); ++run) table.add(row_of(*run));
-    fmt::print("{}", table.render());
+    // An answer is too long for a column, so it goes under its comparison's line.
+    std::istringstream lines{table.render()};
+    const auto print_line = [&] {
+      if (std::string line; std::getline(lines, line)) fmt::print("{}\n", line);
+    };
+    print_line();
+    for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
+      print_line();
+      for (const nlohmann::json& answer : run->answer)
+        fmt::print("  {}: {}\n", printable(answer.value("workload", "")),
+                   printable(answer.value("text", "")));
+    }
     return ExitCode::kSuccess;
   }
 

@@ -92,7 +92,7 @@ paths:
         "200":
           description: >-
             Server-sent events. A run sends `sample` (a Sample) ten times a second, and a comparison `progress` (a
-            Progress) after each of its runs. The last is always `result` (an Ending), and then the stream closes.
+            Progress) as its runs end. The last is always `result` (an Ending), and then the stream closes.
           content:
             text/event-stream:
               schema: { type: string }
@@ -114,6 +114,15 @@ paths:
                 properties:
                   format: { type: integer }
                   samples: { type: array, maxItems: 160, items: { $ref: "#/components/schemas/Sample" } }
+        "404": { $ref: "#/components/responses/NotFound" }
+        default: { $ref: "#/components/responses/Refused" }
+  /v1/runs/{id}/report:
+    parameters: *id
+    get:
+      operationId: readReport
+      summary: Read the report of a comparison that passed or failed; any other entry has none
+      responses:
+        "200": { description: "The page that `impel compare --html` writes", content: { text/html: {} } }
         "404": { $ref: "#/components/responses/NotFound" }
         default: { $ref: "#/components/responses/Refused" }
   /v1/traces:
@@ -188,6 +197,14 @@ paths:
     get:
       operationId: readPage
       summary: The live page
+      security: []
+      responses:
+        "200": { description: The page, content: { text/html: {} } }
+        default: { $ref: "#/components/responses/Refused" }
+  /report:
+    get:
+      operationId: readReportViewer
+      summary: A page that shows the report that `#run=ID` names, with the token that the live page has stored
       security: []
       responses:
         "200": { description: The page, content: { text/html: {} } }
@@ -278,6 +295,8 @@ components:
             threads: { type: array, items: { type: integer } }
             counts_only: { type: boolean }
             scaling: { type: boolean }
+            budget: { type: string, examples: [30s], description: The most time for each workload }
+            needs_verdicts: { type: boolean, description: Go past the budget until a verdict is possible }
             blocks: { type: integer }
             duration: { type: string, description: Of each timed run }
             passes: { type: integer }
@@ -300,6 +319,7 @@ components:
         finished_at: *time
         request: { type: object, description: What was asked for with the defaults filled in }
         headline: { type: object, additionalProperties: { type: number }, description: A few figures for lists }
+        answer: { $ref: "#/components/schemas/Answers" }
         result:
           oneOf: [{ $ref: "#/components/schemas/Result" }, { $ref: "#/components/schemas/Comparison" }]
     Ending:
@@ -366,7 +386,50 @@ components:
         stage: { type: string }
         runs_done: { type: integer }
         runs: { type: integer }
-        seconds_left: { type: number }
+        seconds_left: { type: number, description: An upper bound }
+        so_far:
+          type: object
+          description: After each block, the keys of a Comparison that a chart needs
+          required: [blocks, margin, answer, rows]
+          properties:
+            blocks: { type: integer }
+            margin: { type: number }
+            answer: { $ref: "#/components/schemas/Answers" }
+            rows: { type: array, items: { $ref: "#/components/schemas/ComparedRow" } }
+    Answers:
+      type: array
+      description: What a comparison says to choose on each workload and then, if there are several, on `all workloads`
+      items:
+        type: object
+        required: [workload, recommended, text]
+        properties:
+          workload: { type: string }
+          recommended: { type: [string, "null"], description: Null if the choice does not matter or cannot be made }
+          text: { type: string }
+    ComparedRow:
+      type: object
+      required: [workload, side]
+      properties:
+        workload: { type: string }
+        side: { type: string }
+        misses: *count
+        bytes: *count
+        best: { type: boolean }
+        measurements:
+          type: array
+          items:
+            type: object
+            required: [metric, ns, judgement]
+            properties:
+              metric: { type: string, description: One of the catalog's measures }
+              ns: { type: object, required: [median, lower_quartile, upper_quartile] }
+              judgement:
+                type: [object, "null"]
+                description: This side's time over the first side's
+                required: [ratio, low, high, verdict]
+                properties:
+                  verdict: { enum: [inconclusive, same, faster, slower] }
+                  too_few_blocks: { type: boolean, description: "If so, low and high are only the range" }
     Comparison:
       type: object
       description: The same document as `impel compare --json` writes
@@ -374,7 +437,10 @@ components:
       properties:
         format: { type: integer }
         machine: { type: object }
-        rows: { type: array, items: { type: object, required: [workload, side] } }
+        rows: { type: array, items: { $ref: "#/components/schemas/ComparedRow" } }
+        budget_seconds: { type: [number, "null"] }
+        answer: { $ref: "#/components/schemas/Answers" }
+        advice: { type: string, description: What would settle the open verdicts }
     Trace:
       type: object
       required: [id, name, classes, bytes, uploaded_at]
@@ -390,8 +456,22 @@ components:
       properties: { name: { type: string }, summary: { type: string } }
     Catalog:
       type: object
-      required: [workloads, runtimes]
+      required: [workloads, runtimes, options, measures]
       properties:
+        options:
+          type: array
+          description: The options whose choices a runtime lists, the policy first
+          items:
+            type: object
+            required: [key, plural, title]
+            properties:
+              key: { type: string, description: In a RunOrder }
+              plural: { type: string, description: "In a runtime, and in the options of a ComparisonOrder" }
+              title: { type: string }
+        measures:
+          type: array
+          description: What a comparison can time
+          items: { type: object, required: [name, title] }
         workloads:
           type: array
           items:

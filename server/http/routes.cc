@@ -4,6 +4,7 @@
 
 #include "server/base/text.h"
 #include "server/http/orders.h"
+#include "server/report/report.h"
 #include "server/service/timeline.h"
 #include "workloads/input/embedded_file.h"
 #include "workloads/input/spelling.h"
@@ -19,6 +20,16 @@ namespace {
 using nlohmann::json;
 
 constexpr std::size_t kLongestTraceName = 200;
+
+constexpr char kPagePolicy[] = "default-src 'self'; base-uri 'none'; frame-ancestors 'none'";
+// A report is one file with its style and scripts inside. The sandbox keeps it from the token that the page
+// stores.
+constexpr char kReportPolicy[] =
+    "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
+    "base-uri 'none'; frame-ancestors 'none'";
+// The viewer puts a report in a sandboxed frame, which inherits this policy.
+constexpr char kViewerPolicy[] =
+    "default-src 'self' 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'";
 
 Refusal no_such_run(const Call& call) {
   return {404, fmt::format("there is no run {}", in_quotes(call.argument))};
@@ -70,6 +81,19 @@ Response read_timeline(Call& call) {
   return response;
 }
 
+Response read_report(Call& call) {
+  const std::optional<RunRecord> record = call.service.runs.find(call.argument);
+  if (!record) throw no_such_run(call);
+  if (record->kind != "comparison")
+    throw Refusal(404, "this is a single run, and only a comparison has a report");
+  if (record->result.is_null())
+    throw Refusal(
+        404, fmt::format("this comparison has no report, because its state is {}", name_of(record->state)));
+  return {
+      .headers = {{"content-type", "text/html; charset=utf-8"}, {"content-security-policy", kReportPolicy}},
+      .body = as_html({.comparison = record->result.get<Comparison>()})};
+}
+
 Response upload_trace(Call& call) {
   const std::string name = call.request.parameters().try_emplace("name", "upload").first->second;
   if (name.empty() || name.size() > kLongestTraceName || json::parse(json_text(name)) != printable(name)) {
@@ -105,7 +129,7 @@ Response scrape(Call& call) {
 
 Response report_health(Call&) { return json_response({{"status", "ok"}, {"version", IMPEL_VERSION}}); }
 
-Response file_named(std::string_view name) {
+Response file_named(std::string_view name, const char* policy = kPagePolicy) {
   static const std::map<std::string_view, std::string> kTypes{{".html", "text/html; charset=utf-8"},
                                                               {".css", "text/css; charset=utf-8"},
                                                               {".js", "text/javascript; charset=utf-8"},
@@ -113,10 +137,9 @@ Response file_named(std::string_view name) {
                                                               {".yaml", "application/yaml"}};
   const auto file = std::ranges::find(served_files(), name, &EmbeddedFile::name);
   if (file == served_files().end()) throw Refusal(404, fmt::format("there is no file {}", in_quotes(name)));
-  return {
-      .headers = {{"content-type", kTypes.at(name.substr(name.rfind('.')))},
-                  {"content-security-policy", "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"}},
-      .body = std::string{file->bytes}};
+  return {.headers = {{"content-type", kTypes.at(name.substr(name.rfind('.')))},
+                      {"content-security-policy", policy}},
+          .body = std::string{file->bytes}};
 }
 
 using enum Route::Access;
@@ -129,12 +152,14 @@ constexpr Route kRoutes[] = {
     {"DELETE", "/v1/runs/*", cancel_run},
     {"GET", "/v1/runs/*/events", stream_events},
     {"GET", "/v1/runs/*/timeline", read_timeline},
+    {"GET", "/v1/runs/*/report", read_report},
     {"POST", "/v1/traces", upload_trace, client, "name", true},
     {"GET", "/v1/traces", list_traces},
     {"GET", "/v1/catalog", read_catalog},
     {"GET", "/metrics", scrape, anyone},
     {"GET", "/healthz", report_health, anyone},
     {"GET", "/", [](Call&) { return file_named("index.html"); }, page},
+    {"GET", "/report", [](Call&) { return file_named("report.html", kViewerPolicy); }, page},
     {"GET", "/assets/*", [](Call& call) { return file_named(call.argument); }, page},
     {"GET", "/openapi.yaml", [](Call&) { return file_named("openapi.yaml"); }, page},
 };

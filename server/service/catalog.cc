@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "workloads/compare/metrics.h"
 #include "workloads/input/input_error.h"
 #include "workloads/input/json.h"
 #include "workloads/input/spelling.h"
@@ -61,6 +62,12 @@ json Catalog::describe() const {
                                     {"summary", known.summary}});
   }
   for (const Runtime& runtime : runtimes_.list()) catalog["runtimes"].push_back(describe_entry(runtime));
+  for (const RuntimeOption& option : kRuntimeOptions) {
+    if (option.heading)
+      catalog["options"].push_back({{"key", option.key}, {"plural", option.plural}, {"title", option.noun}});
+  }
+  for (const Metric& metric : kMetrics)
+    catalog["measures"].push_back({{"name", metric.name}, {"title", metric.title}});
   return catalog;
 }
 

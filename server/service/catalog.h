@@ -21,7 +21,7 @@ class Catalog {
 
   [[nodiscard]] const RuntimeRegistry& runtimes() const { return runtimes_; }
 
-  // {"workloads": [...], "runtimes": [...]}. Starts a worker for each runtime.
+  // The Catalog of openapi.yaml. Starts a worker for each runtime.
   [[nodiscard]] nlohmann::json describe() const;
 
  private:

@@ -1,5 +1,6 @@
 #include "server/service/jobs.h"
 #include <fmt/format.h>
+#include <map>
 #include <mutex>
 #include "server/base/text.h"
 #include "server/service/timeline.h"
@@ -86,6 +87,36 @@ std::string first_failure(const Comparison& comparison) {
   return {};
 }
 
+// The keys of a comparison's document that a page needs to draw it. The rest grow with every block.
+Json figures_so_far(const Comparison& comparison) {
+  Json rows = Json::array();
+  for (const Row& row : comparison.rows) {
+    Json figures{{"workload", row.workload}, {"side", row.side}, {"measurements", Json::array()}};
+    if (row.counts) write_members(figures, *row.counts);
+    for (const Measurement& measurement : row.measurements) {
+      figures["measurements"].push_back(
+          {{"metric", measurement.metric}, {"ns", measurement.ns}, {"judgement", measurement.judgement}});
+    }
+    rows.push_back(std::move(figures));
+  }
+  return {{"blocks", comparison.blocks},
+          {"margin", comparison.margin},
+          {"answer", comparison.answer},
+          {"rows", std::move(rows)}};
+}
+
+// Adds `run` to the figures that the gauges of the last run are made from.
+void pool_run(Result& pooled, const Result& run) {
+  const double measured_sends =
+      pooled.sends_per_second * pooled.duration_seconds + run.sends_per_second * run.duration_seconds;
+  pooled.duration_seconds += run.duration_seconds;
+  if (pooled.duration_seconds > 0) pooled.sends_per_second = measured_sends / pooled.duration_seconds;
+  pooled.counts += run.counts;
+  pooled.timings += run.timings;
+  if (pooled.cache && run.cache) *pooled.cache += *run.cache;
+  if (pooled.passed()) pooled.failures = run.failures;
+}
+
 class ComparisonJob final : public QueueJob {
  public:
   ComparisonJob(CompareRequest request, RunMetrics& metrics)
@@ -102,27 +133,44 @@ class ComparisonJob final : public QueueJob {
 
   Ending execute(EventFeed& feed, std::stop_token stop) override {
     const CompareObserver observer{
-        [&](const CompareProgress& progress) { feed.publish({"progress", json_text(progress)}); },
+        [&](const CompareProgress& progress) { publish(feed, progress); },
         [this](const RunRequest& run, const Result& result) { count(run, result); }};
     const std::optional<Comparison> comparison = compare(request_, observer, stop);
     if (!comparison) return {RunState::cancelled, "the comparison was cancelled"};
-    return {comparison->passed() ? RunState::passed : RunState::failed, first_failure(*comparison),
-            *comparison};
+    metrics_.set_comparison(*comparison, /*finished=*/true);
+    return {.state = comparison->passed() ? RunState::passed : RunState::failed,
+            .reason = first_failure(*comparison),
+            .result = *comparison,
+            .answer = comparison->answer};
   }
 
  private:
-  // A comparison's runs are too short to sample, so each is added to the metrics when it has ended.
+  void publish(EventFeed& feed, const CompareProgress& progress) {
+    Json event = progress;
+    if (progress.so_far) {
+      metrics_.set_comparison(*progress.so_far, /*finished=*/false);
+      event["so_far"] = figures_so_far(*progress.so_far);
+    }
+    feed.publish({"progress", json_text(event)});
+  }
+
+  // A comparison's runs are too short to sample, so each is added to the metrics when it has ended. They are
+  // also too short to rank by, so all of a side's timed runs together count as its last run.
   void count(const RunRequest& run, const Result& result) {
     metrics_.begin_run(run);
     metrics_.add({.counts = result.counts,
                   .cache = result.cache,
                   .timings = result.timings,
                   .timer_floor_ns = result.machine.timer_floor_ns});
-    metrics_.end_run(result.counts_only ? std::nullopt : std::optional{result});
+    if (result.counts_only) return metrics_.end_run(std::nullopt);
+    const auto [pooled, is_first] = pooled_.try_emplace(labels_of(run), result);
+    if (!is_first) pool_run(pooled->second, result);
+    metrics_.end_run(pooled->second);
   }
 
   const CompareRequest request_;
   RunMetrics& metrics_;
+  std::map<Labels, Result> pooled_;
 };
 
 }  // namespace

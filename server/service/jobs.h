@@ -17,6 +17,7 @@ struct Ending {
   std::string reason;
   nlohmann::json result;
   nlohmann::json headline;
+  nlohmann::json answer;
 };
 
 // One entry of the queue, checked and ready to run.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "server/service/comparison_gauges.h"
+
 namespace impel {
 namespace {
 
@@ -11,10 +13,22 @@ std::string exposition(const std::vector<prometheus::MetricFamily>& families) {
   return prometheus::TextSerializer{}.Serialize(families);
 }
 
+// As much of the request of a row's runs as their labels are made from.
+RunRequest labelled_request(const Row& row) {
+  return {.workload = {.name = row.workload, .digest = row.workload_digest},
+          .runtime = {.name = row.runtime},
+          .options = row.options,
+          .threads = row.threads};
+}
+
+bool is_of_workload(const Labels& labels, const Row& row) {
+  return std::ranges::count(labels, Labels::value_type{"scenario", row.workload}) > 0 &&
+         std::ranges::count(labels, Labels::value_type{"digest", row.workload_digest}) > 0;
+}
+
 }  // namespace
 
-void RunMetrics::begin_run(const RunRequest& request) {
-  std::scoped_lock lock{mutex_};
+RunMetrics::Entry& RunMetrics::touch(const RunRequest& request) {
   const Labels labels = labels_of(request);
   auto entry =
       std::ranges::find_if(entries_, [&](const Entry& old) { return old.series.labels() == labels; });
@@ -24,8 +38,13 @@ void RunMetrics::begin_run(const RunRequest& request) {
     entries_.splice(entries_.end(), entries_, entry);
   }
   for (; entries_.size() > most_series_; ++evictions_) entries_.pop_front();
-  entries_.back().series.begin_run();
   entries_.back().text.clear();
+  return entries_.back();
+}
+
+void RunMetrics::begin_run(const RunRequest& request) {
+  std::scoped_lock lock{mutex_};
+  touch(request).series.begin_run();
 }
 
 void RunMetrics::add(const Sample& sample) {
@@ -38,6 +57,22 @@ void RunMetrics::end_run(const std::optional<Result>& result) {
   std::scoped_lock lock{mutex_};
   entries_.back().series.end_run(result);
   format(entries_.back());
+}
+
+void RunMetrics::set_comparison(const Comparison& comparison, bool finished) {
+  std::scoped_lock lock{mutex_};
+  for (const auto rows : comparison.workloads()) {
+    // Ratios from two comparisons cannot be ranked together.
+    for (Entry& entry : entries_) {
+      if (entry.compared.empty() || !is_of_workload(entry.series.labels(), rows.front())) continue;
+      entry.compared.clear();
+      entry.text.clear();
+    }
+    for (const Row& row : rows) {
+      Entry& entry = touch(labelled_request(row));
+      entry.compared = comparison_gauges(comparison, row, rows.front(), finished, entry.series.labels());
+    }
+  }
 }
 
 std::string RunMetrics::scrape(const std::vector<prometheus::MetricFamily>& others) {
@@ -61,7 +96,9 @@ std::string RunMetrics::scrape(const std::vector<prometheus::MetricFamily>& othe
 }
 
 void RunMetrics::format(Entry& entry) {
-  const std::vector<prometheus::MetricFamily> families = entry.series.collect();
+  static const std::vector<prometheus::MetricFamily> kNotCompared = no_comparison_gauges();
+  std::vector<prometheus::MetricFamily> families = entry.series.collect();
+  std::ranges::copy(entry.compared.empty() ? kNotCompared : entry.compared, std::back_inserter(families));
   for (std::size_t i = headings_.size(); i < families.size(); ++i) {
     headings_.push_back(exposition({{families[i].name, families[i].help, families[i].type}}));
   }

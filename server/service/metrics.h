@@ -1,4 +1,4 @@
-// What Prometheus is told about runs. docs/metrics.md lists the names.
+// What Prometheus is told about runs and comparisons. docs/metrics.md lists the names.
 #pragma once
 
 #include <prometheus/metric_family.h>
@@ -12,6 +12,8 @@
 #include "workloads/model/run_request.h"
 
 namespace impel {
+
+struct Comparison;
 
 using Labels = std::vector<prometheus::ClientMetric::Label>;
 
@@ -55,6 +57,8 @@ class RunMetrics {
   void add(const Sample& sample);
   // `result` is there if the run passed or failed.
   void end_run(const std::optional<Result>& result);
+  // Takes the place of what earlier comparisons found on its workloads. No run may be in progress.
+  void set_comparison(const Comparison& comparison, bool finished);
 
   // `others`, followed by these metrics, in Prometheus's text format.
   [[nodiscard]] std::string scrape(const std::vector<prometheus::MetricFamily>& others);
@@ -65,8 +69,12 @@ class RunMetrics {
     Series series;
     // The lines of each family, kept until the series changes: a scrape formats only the run in progress.
     std::vector<std::string> text;
+    // A comparison's gauges belong to the series of their side, so that one limit bounds both.
+    std::vector<prometheus::MetricFamily> compared;
   };
 
+  // Finds or makes the entry of `request`, and makes it the latest.
+  Entry& touch(const RunRequest& request);
   void format(Entry& entry);
 
   const std::size_t most_series_;

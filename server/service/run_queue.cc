@@ -113,6 +113,7 @@ void RunQueue::finish(Entry& entry, Ending ending) {
   record.reason = stopping_ && ending.state == RunState::cancelled ? "the server was stopped" : ending.reason;
   record.result = std::move(ending.result);
   record.headline = std::move(ending.headline);
+  record.answer = std::move(ending.answer);
   record.finished_at = timestamp();
   ++ended_[static_cast<std::size_t>(record.state)];
   store_.save(record, entry.job->timeline());

@@ -4,6 +4,7 @@
 #include "server/base/files.h"
 #include "server/base/log.h"
 #include "server/base/text.h"
+#include "workloads/compare/comparison.h"
 
 namespace impel {
 namespace {
@@ -143,6 +144,9 @@ std::vector<RunRecord> RunStore::list(std::size_t limit) const {
 RunRecord RunStore::read(const std::string& id) const {
   auto record = nlohmann::json::parse(read_whole_file(file(id, kRecord))).get<RunRecord>();
   if (record.id != id) throw std::runtime_error("it holds another run");
+  // Version 0.1.0 stored no answer. Reading its comparison works one out.
+  if (record.kind == "comparison" && record.answer.is_null() && !record.result.is_null())
+    record.answer = record.result.get<Comparison>().answer;
   return record;
 }
 
@@ -161,6 +165,7 @@ void to_json(nlohmann::json& json, const RunRecord& record) {
   for (const auto& [key, member] : kOptionalObjects) {
     if (!(record.*member).is_null()) json[key] = record.*member;
   }
+  if (!record.answer.is_null()) json["answer"] = record.answer;
 }
 
 void from_json(const nlohmann::json& json, RunRecord& record) {
@@ -177,6 +182,8 @@ void from_json(const nlohmann::json& json, RunRecord& record) {
   for (const auto& [key, member] : kOptionalObjects) {
     record.*member = json.contains(key) ? nlohmann::json(json[key].get<nlohmann::json::object_t>()) : nullptr;
   }
+  record.answer =
+      json.contains("answer") ? nlohmann::json(json["answer"].get<std::vector<Answer>>()) : nullptr;
 }
 
 }  // namespace impel

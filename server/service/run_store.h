@@ -38,6 +38,7 @@ struct RunRecord {
   std::string finished_at;
   nlohmann::json request;   // with the defaults filled in
   nlohmann::json headline;  // the few figures of the result that a list shows
+  nlohmann::json answer;    // a comparison's, which a list shows too
   nlohmann::json result;
 
   [[nodiscard]] bool finished() const { return state != RunState::queued && state != RunState::running; }

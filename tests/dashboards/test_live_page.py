@@ -1,5 +1,7 @@
 """The live page, in headless Chromium."""
 
+import shutil
+
 import pytest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
@@ -32,6 +34,10 @@ class Page:
         """How many points each line of a chart has."""
         script = "return Chart.getChart(arguments[0]).data.datasets.map((line) => line.data.length)"
         return self.driver.execute_script(script, self.find(f"canvas[aria-label='{chart}']"))
+
+    def open_report(self):
+        self.shows("#report", "report")
+        self.driver.get(self.find("#report").get_attribute("href"))
 
     def complaints(self):
         return [entry["message"] for entry in self.driver.get_log("browser") if entry["level"] == "SEVERE"]
@@ -130,3 +136,61 @@ def test_asks_for_the_token_and_shows_a_comparison(page, serve):
     page.shows("#tables", "slow-grow")
     server.stop()
     page.shows("#trouble", "cannot be reached")
+
+
+def test_a_comparison_from_the_form_to_its_report(page, serve):
+    server = serve(token="sesame")
+    page.driver.get(f"{server.url}/#token=sesame")
+    for box in page.find("#compared fieldset").find_elements(By.TAG_NAME, "input")[2:]:
+        page.click(f"[name=policies][value='{box.get_attribute('value')}']")
+    Select(page.find("[name=workload]")).select_by_visible_text("hot")
+    page.fill("budget", "soon")
+    page.click("#compare")
+    page.shows("#comparison-error", "soon")
+    assert ["400" in complaint for complaint in page.complaints()] == [True]
+    page.fill("budget", "1s")
+    page.click("#compare")
+    page.shows("#state", "passed")
+    (record,) = server.get("/v1/runs").json["runs"]
+    options = record["request"]["options"]
+    assert (record["request"]["workloads"], options["budget"], len(options["policies"])) == (["hot"], "1s", 2)
+    (answer,) = record["answer"]
+    page.shows("#answer", answer["text"])
+    page.shows(".ratios li", options["policies"][1])
+
+    page.open_report()
+    page.driver.switch_to.frame(page.find("iframe[srcdoc]"))
+    page.shows(".answer", answer["text"])
+    eventually(lambda: page.driver.execute_script("return Object.keys(window.Chart?.instances ?? {}).length"))
+    assert page.driver.execute_script("return origin") == "null", "so it cannot read the token"
+    assert page.complaints() == []
+
+
+def test_a_page_that_joins_late_shows_the_intervals_so_far(page, server):
+    name = "<img src=x id=markup>"
+    run = server.start_comparison([{"name": name}], blocks=10_000)
+    eventually(lambda: server.metric("impel_comparison_ratio_low"))
+    page.driver.get(server.url)
+    page.shows(".ratios h3", name)
+    page.shows(".ratios .words", "% to ")
+    page.shows("#answer-so-far", "So far")
+    interval = "return document.querySelector('.interval').style.cssText"
+    earlier = page.driver.execute_script(interval)
+    eventually(lambda: page.driver.execute_script(interval) != earlier)
+    assert page.driver.find_elements(By.CSS_SELECTOR, "#markup, #answer, #report:not([hidden])") == []
+    server.call("DELETE", f"/v1/runs/{run}")
+    page.shows("#state", "cancelled")
+    assert page.driver.find_elements(By.CSS_SELECTOR, ".ratios") == [], "as on a page that is opened after it"
+    assert page.complaints() == []
+
+
+def test_a_comparison_of_the_first_release_links_to_its_report(page, serve, source, tmp_path):
+    shutil.copytree(source / "tests/fixtures/data-dir-1-comparison", tmp_path / "data")
+    server = serve()
+    text = server.get("/v1/runs").json["runs"][0]["answer"][-1]["text"]
+    page.driver.get(server.url)
+    page.shows("#answer", text)
+    page.open_report()
+    page.shows(".answer", text)
+    assert page.driver.execute_script("return Object.keys(Chart.instances).length") > 0
+    assert page.complaints() == []

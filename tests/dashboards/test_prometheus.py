@@ -1,4 +1,4 @@
-"""The rules and the Grafana dashboards, against a real Prometheus that has scraped a run."""
+"""The rules and the Grafana dashboards, against a real Prometheus that has scraped runs and comparisons."""
 
 import json
 import re
@@ -80,10 +80,23 @@ def test_every_panel_rule_and_documented_metric_has_data(source, server, prometh
 
     assert batches_below(low * 0.97) <= cost["count"] / 2 <= batches_below(high * 1.03)
 
+    # The answer from counts does not depend on timings, so something is sure to be recommended.
+    order = {
+        "workloads": [{"scenario": "plparse"}],
+        "options": {"policies": ["rehash:initial=4096", "rehash:initial=1024"], "counts_only": True},
+    }
+    server.finish(server.call("POST", "/v1/comparisons", order, status=202).json["id"])
+    compared = server.finish(server.start_comparison(["hot"], blocks=14))["result"]["rows"][1]
+    eventually(lambda: query(prometheus, "impel_comparison_finished{scenario='hot'}") == [1, 1])
+    ratio = query(prometheus, "impel_comparison_ratio{side='slow-grow',measure='cost'}")
+    assert ratio == [pytest.approx(compared["measurements"][0]["judgement"]["ratio"])]
+
     span = {"start": start, "end": time.time() + 0.25, "step": 0.25}
     for panel in panels_of(source):
         for target in panel["targets"]:
-            expression = re.sub(r"\$\w+", ".*", re.sub(r"\$__\w+", "1m", target["expr"]))
+            expression = re.sub(
+                r"\$\w+", ".*", re.sub(r"\$__\w+", "1m", target["expr"].replace("$measure", "cost"))
+            )
             assert query(prometheus, expression, **({} if target.get("instant") else span)), panel["title"]
 
     exported = set(re.findall(r"^# TYPE (\w+)", server.get("/metrics").text, re.M))

@@ -104,6 +104,7 @@ def test_the_report_is_the_users_and_shows_the_cpu_limit(stack):
     ]
     assert report["machine"]["cpu_limit"] == 0.8 and report["machine"]["throttled_seconds"] is not None
     assert "throttled" in (stack.reports / "report.html").read_text()
+    assert report["answer"][-1]["text"] in stack.output.rpartition("Report: ")[2]
 
 
 def test_the_build_stage_is_sent_all_that_is_built_or_installed(stack, source):

@@ -129,8 +129,12 @@ def test_the_token_comes_from_a_variable_a_file_or_the_link(impel, serve, tmp_pa
 
 
 def test_the_demo_ends_by_itself_and_leaves_nothing(source, build, tmp_path):
-    environment = os.environ | {"IMPEL_DURATION": "300ms", "TMPDIR": str(tmp_path)}
+    environment = os.environ | {"IMPEL_DURATION": "300ms", "IMPEL_BUDGET": "2s", "TMPDIR": str(tmp_path)}
     command = [source / "server/demo.sh", build / "bin/impel"]
     output = subprocess.check_output(command, text=True, env=environment, timeout=300)
-    assert len(re.findall(r"^\w{16}  (mixed|unar) .* 0  passed$", output, re.M)) == 6
+    assert len(re.findall(r"^\w{16}  (mixed|unar) .* 0  passed$", output, re.M)) == 2
+    answer = output.splitlines()[-1].removeprefix("  unar: ")
+    assert "adaptive" in answer and output.count(answer) == 2, (
+        "the comparison opens with it, and the demo ends with it"
+    )
     assert not list(tmp_path.iterdir())

@@ -3,7 +3,7 @@
 import re
 
 import yaml
-from served import BRIEF, SPEC, validate
+from served import SPEC, validate
 
 OPERATIONS = [
     (method.upper(), path, item[method])
@@ -20,7 +20,7 @@ def test_every_route_is_described(source):
 
 def test_every_operation_works_as_described(serve):
     server = serve(token="sesame")
-    run = server.run(BRIEF)["id"]
+    run = server.finish(server.start_comparison(["hot"]))["id"]
     for method, template, operation in OPERATIONS:
         path = template.format(id=run, file="page.css")
         (content,) = operation.get("requestBody", {"content": {"none": {}}})["content"].values()
@@ -43,3 +43,8 @@ def test_orders_take_the_described_keys(server):
     for path, schema in {"/v1/runs": "RunOrder", "/v1/comparisons": "ComparisonOrder"}.items():
         choices = re.search(r"choices: (.*)\)", server.call("POST", path, {"?": 0}, status=400).error)[1]
         assert set(choices.split(", ")) == set(SPEC["components"]["schemas"][schema]["properties"])
+    refusal = server.call(
+        "POST", "/v1/comparisons", {"workloads": [{}], "options": {"?": 0}}, status=400
+    ).error
+    described = SPEC["components"]["schemas"]["ComparisonOrder"]["properties"]["options"]["properties"]
+    assert set(re.search(r"choices: (.*)\)", refusal)[1].split(", ")) == set(described)
