@@ -68,17 +68,21 @@ std::string chart_html(const Outline::Section& section) {
     out += fmt::format(
         "<span class=\"name\">{0}</span><svg class=\"{1}\" role=\"img\" aria-label=\"{2}\"><line "
         "class=\"margin\" x1=\"{3}\" x2=\"{4}\" y1=\"50%\" y2=\"50%\"/>"
-        "<line class=\"first\" x1=\"{5}\" x2=\"{5}\" y2=\"100%\"/><line x1=\"{6}\" x2=\"{7}\" y1=\"50%\" "
+        "<line class=\"first\" x1=\"{5}\" x2=\"{5}\" y2=\"100%\"/><line class=\"{9}\" x1=\"{6}\" x2=\"{7}\" "
+        "y1=\"50%\" "
         "y2=\"50%\"/>"
         "<circle cx=\"{8}\" cy=\"50%\" r=\"4\"/></svg><span class=\"{1}\">{2}</span>\n",
         markup_text(label), kVerdictStyles[static_cast<std::size_t>(judgement.verdict)],
         change_in_words(judgement), at(1 / (1 + chart.margin)), at(1 + chart.margin), at(1),
-        at(judgement.low), at(judgement.high), at(judgement.ratio));
+        at(judgement.low), at(judgement.high), at(judgement.ratio),
+        judgement.too_few_blocks ? "early" : "interval");
   }
   return out + fmt::format(
-                   "<span></span><span class=\"ends\"><span>&larr; less time</span><span>The band is the "
-                   "margin of {:g}%</span>"
-                   "<span>more time &rarr;</span></span></figure>\n",
+                   "<span></span><span class=\"ends\"><span>&larr; less time</span><span>more time "
+                   "&rarr;</span></span>"
+                   "<p class=\"legend\">A dot is the estimate, and a solid line is where the truth very "
+                   "likely lies. "
+                   "The band, within {:g}%, counts as the same.</p></figure>\n",
                    chart.margin * 100);
 }
 
@@ -157,7 +161,9 @@ std::string as_html(const Report& report) {
       "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
       "<title>Impel comparison</title><style>\n{}</style></head><body>\n"
-      "<h1>Impel comparison</h1>\n{}<p class=\"conclusion {}\">{}</p>\n{}",
+      "<h1>Impel comparison</h1>\n{}<p class=\"conclusion {}\">{}</p>\n{}"
+      "<p class=\"about\">Impel ran the same Objective-C work under each of these choices. A send is one "
+      "method call, and a miss is a send that the method cache could not answer.</p>\n",
       embedded("page.css"), answers_html(outline), outline.passed ? "good" : "bad",
       markup_text(outline.conclusion), list_html(outline.findings));
   for (const auto& section : outline.sections) out += chart_html(section);

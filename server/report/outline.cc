@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "workloads/compare/judge.h"
 #include "workloads/compare/metrics.h"
 #include "workloads/input/units.h"
 #include "workloads/trace/builder.h"
@@ -108,7 +109,8 @@ std::string conclusion_of(const Report& report, std::span<const Check> checks) {
   if (report.fail_if_slower) conclusion += "; nothing shown to be slower";
   if (report.fail_if_unsettled) conclusion += "; every verdict is settled";
   if (count(Outcome::unanswered) > 0)
-    conclusion += fmt::format("; {} inconclusive", count(Outcome::unanswered));
+    conclusion += fmt::format("; {} of {} timings inconclusive", count(Outcome::unanswered),
+                              count_verdicts(report.comparison, true));
   if (count(Outcome::skipped) > 0) conclusion += fmt::format("; {} skipped", count(Outcome::skipped));
   return conclusion + '.';
 }

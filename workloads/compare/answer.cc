@@ -217,6 +217,17 @@ class Explanation {
                        listed(same), same.size() > 1 ? "are" : "is", bound_of(low, high));
   }
 
+  // Why others that are faster than the first side were passed over.
+  [[nodiscard]] std::string rivals() const {
+    if (!chosen_ || !chosen_->is(Verdict::faster)) return "";
+    const Names names = names_of(sides_, [&](const Candidate& side) {
+      return &side != chosen_ && side.is(Verdict::faster) && side.judgement.low <= chosen_->judgement.high;
+    });
+    if (names.empty()) return "";
+    return fmt::format("{} {} about as fast, but {} no less memory.", listed(names),
+                       names.size() > 1 ? "are" : "is", names.size() > 1 ? "need" : "needs");
+  }
+
   // The largest difference that is real and inside the margin, and what memory is at stake.
   [[nodiscard]] std::string fine_print() const {
     const Candidate* small = nullptr;
@@ -240,7 +251,7 @@ class Explanation {
       return fmt::format("{} {}, which is real but inside the margin of {}, and it {}.", small->row->side,
                          takes(*small, *small->time, first()), margin_, memory_of(*small->row, *first_.row));
     }
-    if (!other || (chosen_ && chosen_ != &first_)) return "";
+    if (!other || (chosen_ && chosen_ != &first_)) return rivals();
     return fmt::format("Beside {}, {} {}.", first(), other->row->side, memory_of(*other->row, *first_.row));
   }
 

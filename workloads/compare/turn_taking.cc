@@ -25,8 +25,8 @@ constexpr double kLeadIn = 0.25;
 constexpr std::uint64_t kLeastSendsAMessage = 8;
 constexpr std::uint64_t kShortestTurnInSends = 1 << 14;
 constexpr std::uint64_t kColdTurnInSends = 1 << 19;
-// Of a longer trace, a stage times this many sends, in stretches spread evenly over all of it.
-constexpr std::uint64_t kMostSendsACycle = 4 << 20;
+// However short a stage is asked to be, its sample has 64 stretches.
+constexpr double kSmallestSample = 1 << 20;
 // A worker that is far slower than the fastest gets this many times as long, and the others then get less.
 constexpr double kMostOvertime = 5;
 // The usual period of a control group's CPU quota.
@@ -97,39 +97,42 @@ void TurnTaking::replay_from_cold() {
 
 // In a round, every worker makes the very same sends.
 void TurnTaking::take_turns_by_sends() {
+  // From the start, since the order in which messages first come decides where they lie in a cache.
   const WorkShape& shape = shape_of(0);
-  const TurnOrder warm_up{
-      .purpose = Purpose::warm_up, .sends = warm_up_sends(shape), .skip = random_() % shape.cycle};
-  for (const Worker& worker : workers_) worker.process->tell(warm_up);
+  const std::uint64_t warm_up = warm_up_sends(shape);
+  for (const Worker& worker : workers_)
+    worker.process->tell(TurnOrder{Purpose::warm_up, worker.harness_only ? kShortestTurnInSends : warm_up});
   for (std::size_t i = 0; i < workers_.size(); ++i) workers_[i].total = await(i, "turn");
-  seconds_a_send_ = seconds_taken() / static_cast<double>(warm_up.sends);
+  seconds_a_send_ = seconds_taken() / static_cast<double>(warm_up);
   choose_cores();
   const bool one_thread =
       std::ranges::all_of(workers_, [](const Worker& each) { return each.shape->threads == 1; });
   take_stage_by_sends(Purpose::cost, one_thread ? kShortTurn : kLongTurn, duration_);
-  take_stage_by_sends(Purpose::latency, kLongTurn, std::min(duration_, 2 * kLongTurn));
+  take_stage_by_sends(Purpose::latency, kLongTurn, kLongTurn);
 }
 
-// Goes on until the workers have run for `total`, and the turns have gone round the workload's whole
-// cycle.
+// A stage goes round the workload's cycle a whole number of times, from a random place, for about `total`. If
+// once is too long, it makes a sample of the sends, in stretches spread evenly over the cycle.
 void TurnTaking::take_stage_by_sends(Purpose purpose, Duration turn, Duration total) {
   const WorkShape& shape = shape_of(0);
-  const double passed_over = std::max(0.0, static_cast<double>(shape.cycle) / kMostSendsACycle - 1);
+  const auto cycle = static_cast<double>(shape.cycle);
+  const auto sends_in = [&](Duration time) {
+    return std::max({to_seconds(time) / std::max(seconds_a_send_, 1e-10),
+                     static_cast<double>(kLeastSendsAMessage * shape.messages),
+                     static_cast<double>(kShortestTurnInSends)});
+  };
   for (Worker& worker : workers_) worker.total = {};
-  for (std::uint64_t made = 0, covered = 0;;) {
-    std::uint64_t sends =
-        std::max({static_cast<std::uint64_t>(to_seconds(turn) / std::max(seconds_a_send_, 1e-10)),
-                  kLeastSendsAMessage * shape.messages, kShortestTurnInSends});
-    const std::uint64_t left_in_cycle = shape.cycle - covered % shape.cycle;
-    if (sends < shape.cycle) sends = std::min(sends, std::max(left_in_cycle, kShortestTurnInSends));
-    const auto skip = static_cast<std::uint64_t>(passed_over * static_cast<double>(sends));
-    take_round({.purpose = purpose, .sends = sends, .skip = skip, .lead_in = kLeadIn});
+  TurnOrder order{.purpose = purpose, .skip = random_() % shape.cycle, .lead_in = kLeadIn};
+  double made = 0, sends = 0;
+  do {
+    sends = std::max(sends_in(turn), std::min(cycle, std::max(sends_in(total), kSmallestSample)));
+    const double rounds = std::round(sends / sends_in(turn));
+    order.sends = static_cast<std::uint64_t>(sends / rounds);
+    order.gap = std::max(0.0, cycle / sends - 1);
+    for (double round = 0; round < rounds; ++round, order.skip = 0) take_round(order);
     made += sends;
-    covered += sends + skip;
-
-    if (purpose == Purpose::cost) seconds_a_send_ = seconds_taken() / static_cast<double>(made);
-    if (sends + skip >= left_in_cycle && seconds_taken() >= to_seconds(total)) return;
-  }
+    seconds_a_send_ = seconds_taken() / made;
+  } while (seconds_taken() + seconds_a_send_ * sends / 2 < to_seconds(total));
 }
 
 // With several roles, each worker does what it can in the same time.
@@ -157,6 +160,8 @@ void TurnTaking::take_round(const TurnOrder& order) {
 
 void TurnTaking::take_turn(std::size_t index, TurnOrder order) {
   order.cores = cores_;
+  // The harness gets no verdict, so it needs less time.
+  if (workers_[index].harness_only) order.length /= 4;
   workers_[index].process->tell(order);
   const TurnReport turn = await(index, "turn");
   TurnReport& total = workers_[index].total;

@@ -48,11 +48,13 @@ struct TurnOrder {
   std::uint64_t sends = 0;  // that each sender makes; if 0, the turn lasts for `length`
   Duration length{};
   std::uint64_t skip = 0;  // sends that each sender passes over first
+  // Above 0, the sends are a sample: after each stretch, a sender passes over this many times as many.
+  double gap = 0;
   // The share of the turn in which the processor's caches refill. Its sends count only towards throughput.
   double lead_in = 0;
   std::vector<unsigned> cores;  // empty for any
 };
-BOOST_DESCRIBE_STRUCT(TurnOrder, (), (purpose, sends, length, skip, lead_in, cores))
+BOOST_DESCRIBE_STRUCT(TurnOrder, (), (purpose, sends, length, skip, gap, lead_in, cores))
 
 struct TurnReport {
   double seconds = 0;

@@ -7,6 +7,8 @@ namespace {
 constexpr std::uint64_t kShortestBatch = 2048;
 // When only single sends are timed, the batches between them are this many times shorter.
 constexpr std::uint64_t kLatencyDensity = 32;
+// Of a sample of a trace. A jump finds the branch predictor unprepared, so there must be few.
+constexpr std::uint64_t kShortestStretch = 1 << 14;
 
 }  // namespace
 
@@ -43,13 +45,22 @@ void SendTask::begin_turn(const TurnOrder& order, Ticks timed_from) {
       meter.sends.total() + static_cast<std::uint64_t>(order.lead_in * static_cast<double>(order.sends));
   // A turn ends with a whole batch. What that adds is taken off the next turn.
   turn_ends_at_ += order.sends;
-  for (std::uint64_t left = order.skip; left > 0;) left -= take(left).size();
+  gap_ = order.gap;
+  pass_over(order.skip);
+}
+
+void SendTask::pass_over(std::uint64_t sends) {
+  while (sends > 0) sends -= take(sends).size();
+  stretch_began_at_ = meter.sends.total();
 }
 
 void SendTask::step(Ticks due) {
   sender_.refresh();
   if (due == 0) send_batch();
   if (left_ > 0) send_one(due);
+  if (const std::uint64_t stretch = meter.sends.total() - stretch_began_at_;
+      gap_ > 0 && stretch >= kShortestStretch)
+    pass_over(static_cast<std::uint64_t>(gap_ * static_cast<double>(stretch)));
 }
 
 void SendTask::send_batch() {

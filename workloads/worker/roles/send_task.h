@@ -37,6 +37,7 @@ class SendTask final : public Task {
   [[nodiscard]] bool is_past_lead_in(Ticks now) const {
     return now >= timed_from_ && meter.sends.total() >= timed_after_;
   }
+  void pass_over(std::uint64_t sends);
   void send_batch();
   void send_one(Ticks due);
 
@@ -52,7 +53,8 @@ class SendTask final : public Task {
   // Outside turns these keep their first values, and everything is timed.
   bool times_batches_ = true, times_single_sends_ = true, has_been_timed_ = false;
   Ticks timed_from_ = 0;
-  std::uint64_t timed_after_ = 0, turn_ends_at_ = 0;  // in sends made
+  std::uint64_t timed_after_ = 0, turn_ends_at_ = 0, stretch_began_at_ = 0;  // in sends made
+  double gap_ = 0;
   std::unique_ptr<TrimmedMean> batch_costs_;
 };
 
