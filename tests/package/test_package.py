@@ -63,8 +63,8 @@ def test_the_library_exports_only_its_api_and_needs_only_the_system(prefix):
     headers = "".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
     # What compiled code or a Foundation imports without a header.
     undeclared = re.compile(
-        r"__objc_|__gnustep_objc|\._OBJC_|_Z\w*7gnustep7libobjc|_Block_object_|_NSConcrete\w+Block$"
-        r"|objc_(alloc|[gs]etProperty|[gs]etCppObjectAtomic|copyPropertyStruct|(begin|end)_catch|exception_rethrow)"
+        r"__objc_|__gnustep_objc|\.?_OBJC_|_Z\w*7gnustep7libobjc|_Block_object_|_NSConcrete\w+Block$"
+        r"|objc_(alloc|[gs]etProperty|(get|set|copy)CppObjectAtomic|copyPropertyStruct|(begin|end)_catch|exception_rethrow)"
         r"|(alias_getClass|_objc_rootAutorelease|objc_create_block_classes_as_subclasses_of)$"
     )
     exported = run("nm", "--dynamic", "--defined-only", "--just-symbols", library).split()

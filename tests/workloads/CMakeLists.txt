@@ -9,7 +9,7 @@ add_library(faulty_runtime MODULE faulty_runtime.cc)
 target_link_libraries(faulty_runtime PRIVATE impel ${CMAKE_DL_LIBS})
 set_target_properties(faulty_runtime PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-impel_add_test(engine_test SOURCES input_test.cc worker_test.cc LIBRARIES impel_run impel_plan)
+impel_add_test(engine_test SOURCES input_test.cc turns_test.cc worker_test.cc LIBRARIES impel_compare impel_plan)
 target_compile_definitions(engine_test PRIVATE IMPEL_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures"
                                                IMPEL_FAULTY_RUNTIME="$<TARGET_FILE:faulty_runtime>")
 add_dependencies(engine_test impel-worker faulty_runtime)

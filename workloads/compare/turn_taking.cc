@@ -24,6 +24,8 @@ constexpr double kLeadIn = 0.25;
 // timed with them full.
 constexpr std::uint64_t kLeastSendsAMessage = 8;
 constexpr std::uint64_t kShortestTurnInSends = 1 << 14;
+// Enough to learn about how long a send takes.
+constexpr std::uint64_t kTrialSends = 1 << 16;
 constexpr std::uint64_t kColdTurnInSends = 1 << 19;
 // However short a stage is asked to be, its sample has 64 stretches.
 constexpr double kSmallestSample = 1 << 20;
@@ -99,11 +101,10 @@ void TurnTaking::replay_from_cold() {
 void TurnTaking::take_turns_by_sends() {
   // From the start, since the order in which messages first come decides where they lie in a cache.
   const WorkShape& shape = shape_of(0);
-  const std::uint64_t warm_up = warm_up_sends(shape);
-  for (const Worker& worker : workers_)
-    worker.process->tell(TurnOrder{Purpose::warm_up, worker.harness_only ? kShortestTurnInSends : warm_up});
-  for (std::size_t i = 0; i < workers_.size(); ++i) workers_[i].total = await(i, "turn");
-  seconds_a_send_ = seconds_taken() / static_cast<double>(warm_up);
+  warm_up_at_once({.sends = 1, .skip = shape.cycle});
+  const std::uint64_t trial = std::max(kLeastSendsAMessage * shape.messages, kTrialSends);
+  warm_up_at_once({.sends = trial});
+  seconds_a_send_ = seconds_taken() / static_cast<double>(trial);
   choose_cores();
   const bool one_thread =
       std::ranges::all_of(workers_, [](const Worker& each) { return each.shape->threads == 1; });
@@ -111,7 +112,15 @@ void TurnTaking::take_turns_by_sends() {
   take_stage_by_sends(Purpose::latency, kLongTurn, kLongTurn);
 }
 
-// A stage goes round the workload's cycle a whole number of times, from a random place, for about `total`. If
+// The harness has no caches to fill.
+void TurnTaking::warm_up_at_once(TurnOrder order) {
+  order.purpose = Purpose::warm_up;
+  for (const Worker& worker : workers_)
+    worker.process->tell(worker.harness_only ? TurnOrder{order.purpose, kShortestTurnInSends} : order);
+  for (std::size_t i = 0; i < workers_.size(); ++i) workers_[i].total = await(i, "turn");
+}
+
+// A stage goes round the workload's cycle a whole number of times, from a random place, within `total`. If
 // once is too long, it makes a sample of the sends, in stretches spread evenly over the cycle.
 void TurnTaking::take_stage_by_sends(Purpose purpose, Duration turn, Duration total) {
   const WorkShape& shape = shape_of(0);
@@ -132,7 +141,7 @@ void TurnTaking::take_stage_by_sends(Purpose purpose, Duration turn, Duration to
     for (double round = 0; round < rounds; ++round, order.skip = 0) take_round(order);
     made += sends;
     seconds_a_send_ = seconds_taken() / made;
-  } while (seconds_taken() + seconds_a_send_ * sends / 2 < to_seconds(total));
+  } while (seconds_taken() + seconds_a_send_ * sends < to_seconds(total));
 }
 
 // With several roles, each worker does what it can in the same time.

@@ -45,6 +45,7 @@ class TurnTaking {
   void choose_cores();
   void replay_from_cold();
   void take_turns_by_sends();
+  void warm_up_at_once(TurnOrder order);
   void take_stage_by_sends(TurnOrder::Purpose purpose, Duration turn, Duration total);
   void take_turns_by_time();
 

@@ -47,7 +47,7 @@ struct TurnOrder {
   Purpose purpose = Purpose::finish;
   std::uint64_t sends = 0;  // that each sender makes; if 0, the turn lasts for `length`
   Duration length{};
-  std::uint64_t skip = 0;  // sends that each sender passes over first
+  std::uint64_t skip = 0;  // sends that each sender passes over first; a warm-up leaves out only the repeats
   // Above 0, the sends are a sample: after each stretch, a sender passes over this many times as many.
   double gap = 0;
   // The share of the turn in which the processor's caches refill. Its sends count only towards throughput.

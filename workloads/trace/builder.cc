@@ -15,12 +15,19 @@ std::uint64_t key(std::uint32_t cls, std::uint32_t selector, bool class_side) {
   return (std::uint64_t{cls} << 33) | (std::uint64_t{selector} << 1) | (class_side ? 1U : 0U);
 }
 
+// Out of line, so that the checks cost little: every worker makes them for every send of a trace.
+template <typename... Arguments>
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(fmt::format_string<Arguments...> text,
+                                                   Arguments... values) {
+  throw TraceFault{fmt::format(text, std::move(values)...)};
+}
+
 void check_room(std::size_t used, std::size_t limit, std::string_view kind) {
-  if (used >= limit) throw TraceFault{fmt::format("a trace may hold at most {} {}", limit, kind)};
+  if (used >= limit) refuse("a trace may hold at most {} {}", limit, kind);
 }
 
 void check_index(std::uint32_t index, std::size_t count, std::string_view kind) {
-  if (index >= count) throw TraceFault{fmt::format("there is no {} number {}", kind, index)};
+  if (index >= count) refuse("there is no {} number {}", kind, index);
 }
 
 // For each class, its place in an order that has superclasses first. Such an order is left as it is.

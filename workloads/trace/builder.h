@@ -29,6 +29,8 @@ class TraceBuilder {
   std::uint32_t add_method(const Trace::Method& method);
   std::uint32_t add_message(std::uint32_t receiver, std::uint32_t selector, bool class_side);
   void add_send(std::uint32_t message);
+  // Makes room for that many sends, and for the spare one that a plan puts after them.
+  void expect_sends(std::size_t count) { trace_.sends.reserve(count + 1); }
   void set_superclass(std::uint32_t cls, std::uint32_t superclass);
 
   [[nodiscard]] std::optional<std::uint32_t> find_method(const Trace::Method& method) const;

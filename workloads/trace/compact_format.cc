@@ -51,14 +51,13 @@ class FrameReader {
  public:
   explicit FrameReader(std::string_view frame) : input_{frame.data(), frame.size(), 0} {}
 
+  // Most sends take one byte or two, in no order that a branch could predict.
   std::uint32_t number() {
-    std::uint64_t value = 0;
-    for (int shift = 0; shift < 35; shift += 7) {
-      const auto next = byte();
-      value |= std::uint64_t{next & 0x7fU} << shift;
-      if (next < 0x80 && value <= UINT32_MAX) return static_cast<std::uint32_t>(value);
-    }
-    throw TraceFault{"a number is too large"};
+    if (end_ - next_ < 2) return number_of_any_length();
+    const std::uint32_t first = buffer_[next_], second = buffer_[next_ + 1], has_second = first >> 7;
+    if ((first & second) >= 0x80) return number_of_any_length();
+    next_ += 1 + has_second;
+    return (first & 0x7f) | (second << 7) * has_second;
   }
 
   std::uint32_t count(std::size_t limit) {
@@ -78,6 +77,16 @@ class FrameReader {
   }
 
  private:
+  [[gnu::noinline]] std::uint32_t number_of_any_length() {
+    std::uint64_t value = 0;
+    for (int shift = 0; shift < 35; shift += 7) {
+      const auto next = byte();
+      value |= std::uint64_t{next & 0x7fU} << shift;
+      if (next < 0x80 && value <= UINT32_MAX) return static_cast<std::uint32_t>(value);
+    }
+    throw TraceFault{"a number is too large"};
+  }
+
   unsigned char byte() {
     if (next_ == end_ && !refill()) throw TraceFault{"the content ends early"};
     return buffer_[next_++];
@@ -122,6 +131,7 @@ class Decoder {
       return builder_.add_message(receiver, selector, class_side);
     });
     table("send", trace_limits::kSends, [&] {
+      if (index_ == 0) builder_.expect_sends(size_);
       builder_.add_send(in_.number());
       return index_;
     });

@@ -46,7 +46,31 @@ void SendTask::begin_turn(const TurnOrder& order, Ticks timed_from) {
   // A turn ends with a whole batch. What that adds is taken off the next turn.
   turn_ends_at_ += order.sends;
   gap_ = order.gap;
-  pass_over(order.skip);
+  order.purpose == warm_up ? send_without_repeats(order.skip) : pass_over(order.skip);
+}
+
+// A hit changes nothing in a cache, so this leaves the caches as all the sends would, in far less time. A
+// cache may drop entries when it grows, so every message is due again after a new one, and after each
+// stretch.
+void SendTask::send_without_repeats(std::uint64_t sends) {
+  if (sends == 0) return;
+  sender_.refresh();
+  std::vector<std::uint32_t> last_sent_in(context_.plan.messages.size());
+  std::uint64_t made = 0;
+  for (std::uint32_t period = 1; sends > 0; ++period) {
+    const auto stretch = take(std::min(sends, kShortestStretch));
+    sends -= stretch.size();
+    for (const std::uint32_t& message : stretch) {
+      if (last_sent_in[message] == period) continue;
+      if (last_sent_in[message] == 0) ++period;
+      last_sent_in[message] = period;
+      sender_.send_all({&message, 1});
+      ++made;
+    }
+    meter.heartbeats.add();
+  }
+  meter.sends.add(made);
+  turn_ends_at_ += made;
 }
 
 void SendTask::pass_over(std::uint64_t sends) {

@@ -38,6 +38,7 @@ class SendTask final : public Task {
     return now >= timed_from_ && meter.sends.total() >= timed_after_;
   }
   void pass_over(std::uint64_t sends);
+  void send_without_repeats(std::uint64_t sends);
   void send_batch();
   void send_one(Ticks due);
 

@@ -1,0 +1,35 @@
+// Comparisons in real workers, for what a report does not show.
+#include <gtest/gtest.h>
+
+#include <map>
+
+#include "workloads/compare/compare.h"
+#include "workloads/run/runtimes.h"
+
+namespace impel {
+namespace {
+
+using namespace std::chrono_literals;
+
+// So short a block times only a sample of the trace, which lacks many of its messages.
+TEST(Turns, AWarmUpWithoutRepeatsFillsTheCachesAsTheWholeTraceDoes) {
+  CompareRequest request{.workloads = {load_workload("unar")},
+                         .runtimes = {RuntimeRegistry{}.default_runtime()},
+                         .options = {.budget = 1ms * 6, .duration = 1ms}};
+  request.limits.hang_timeout = 60s;
+  std::map<std::string, Result> whole, timed;
+  const auto keep = [&](const RunRequest&, const Result& result) {
+    (result.counts_only ? whole : timed)[result.options.policy] = result;
+  };
+  ASSERT_TRUE(compare(request, {.on_run = keep}));
+
+  ASSERT_EQ(timed.size(), whole.size());
+  for (const char* keeps_entries : {"adaptive", "rehash"}) {
+    SCOPED_TRACE(keeps_entries);
+    EXPECT_EQ(timed[keeps_entries].cache->misses, whole[keeps_entries].cache->misses);
+    EXPECT_EQ(timed[keeps_entries].cache->probe_lengths, whole[keeps_entries].cache->probe_lengths);
+  }
+}
+
+}  // namespace
+}  // namespace impel
