@@ -87,6 +87,13 @@ TEST(Answer, FailuresAndRegressionsComeFirstAndAreNeverBest) {
               StartsWith("b is slower: it takes 6.0 times as long a send, stalls included, as a"));
 }
 
+TEST(Answer, GivesTheChosenOnesSlowerTailAsItsPrice) {
+  Row uneven = side("b", 0.8);
+  uneven.measurements.push_back(measured("latency_p99", 1.3, 0.01));
+  const Answer answer = answered({side("a", 1), uneven}).answer[0];
+  EXPECT_THAT(answer.text, AllOf(StartsWith("Choose b: "), HasSubstr(". Against that, it takes 30% more time")));
+}
+
 TEST(Answer, DoesNotGuessFromAWideInterval) {
   const Answer answer = answered({side("a", 1), side("b", 0.9, 1024, 0.2)}).answer[0];
   EXPECT_FALSE(answer.recommended);

@@ -170,7 +170,7 @@ class Explanation {
       return is_other(side) && side.slower_measure && &side != worst;
     });
     return fmt::format(
-        "{} is slower: it {}{}.", worst->row->side, takes(*worst, *worst->slower_measure, first()),
+        "{} it {}{}.", worst == chosen_ ? "Against that," : worst->row->side + " is slower:", takes(*worst, *worst->slower_measure, first()),
         rest.empty() ? ""
                      : fmt::format(", and {} {} slower too", listed(rest), rest.size() > 1 ? "are" : "is"));
   }

@@ -19,7 +19,7 @@ namespace {
 constexpr Duration kDefaultRunDuration = std::chrono::milliseconds{30};
 constexpr Duration kLongestDefaultRun = std::chrono::milliseconds{200};
 constexpr Duration kDefaultBudget = std::chrono::seconds{60};
-constexpr std::int64_t kBlocksInABudget = 200;
+constexpr std::int64_t kBlocksInABudget = 300;
 constexpr unsigned kUsualBlocks = 50;
 constexpr unsigned kFewestUsualBlocks = 12;
 constexpr Duration kUsualTimeForARow = std::chrono::seconds{7};

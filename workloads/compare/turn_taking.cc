@@ -20,6 +20,7 @@ constexpr Duration kShortTurn = 1ms;
 constexpr Duration kLongTurn = 10ms;
 constexpr Duration kPacedTurn = 20ms;
 constexpr double kLeadIn = 0.25;
+constexpr std::uint64_t kRoundsOnACore = 6;
 // A turn goes through the messages several times, so that a workload that fills the processor's caches is
 // timed with them full.
 constexpr std::uint64_t kLeastSendsAMessage = 8;
@@ -92,6 +93,14 @@ void TurnTaking::choose_cores() {
   std::this_thread::sleep_for(kQuotaPeriod);
 }
 
+// A ratio depends on what else the host runs on the core's other hardware thread, which changes about once a
+// second. A block that visits two cores averages over both, so blocks differ less.
+void TurnTaking::change_core() {
+  if (cores_.size() > 1 || usable_cores_.size() == 1) return;
+  cores_[0] = usable_cores_[cores_[0] == usable_cores_[0] ? 1 : 0];
+  run_only_on(cores_);
+}
+
 void TurnTaking::replay_from_cold() {
   choose_cores();
   while (!workers_.front().total.finished) take_round({Purpose::everything, kColdTurnInSends});
@@ -138,7 +147,10 @@ void TurnTaking::take_stage_by_sends(Purpose purpose, Duration turn, Duration to
     const double rounds = std::round(sends / sends_in(turn));
     order.sends = static_cast<std::uint64_t>(sends / rounds);
     order.gap = std::max(0.0, cycle / sends - 1);
-    for (double round = 0; round < rounds; ++round, order.skip = 0) take_round(order);
+    for (double round = 0; round < rounds; ++round, order.skip = 0) {
+      if (purpose == Purpose::cost && ++rounds_ % kRoundsOnACore == 0) change_core();
+      take_round(order);
+    }
     made += sends;
     seconds_a_send_ = seconds_taken() / made;
   } while (seconds_taken() + seconds_a_send_ * sends < to_seconds(total));

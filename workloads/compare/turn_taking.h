@@ -43,6 +43,7 @@ class TurnTaking {
   };
 
   void choose_cores();
+  void change_core();
   void replay_from_cold();
   void take_turns_by_sends();
   void warm_up_at_once(TurnOrder order);
@@ -64,6 +65,7 @@ class TurnTaking {
   std::vector<Worker> workers_;
   std::vector<unsigned> cores_;
   double rest_share_ = 0;      // after a turn, how long to leave the cores idle, as a share of it
+  std::uint64_t rounds_ = 0;
   double seconds_a_send_ = 0;  // so far, as seconds_taken() has it
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <boost/locale/encoding_utf.hpp>
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -105,10 +106,11 @@ std::uint32_t TraceBuilder::add_message(std::uint32_t receiver, std::uint32_t se
   return entry->second;
 }
 
-void TraceBuilder::add_send(std::uint32_t message) {
-  check_index(message, trace_.messages.size(), "message");
-  check_room(trace_.sends.size(), trace_limits::kSends, "sends");
-  trace_.sends.push_back(message);
+void TraceBuilder::add_sends(std::span<const std::uint32_t> messages) {
+  if (messages.empty()) return;
+  check_index(std::ranges::max(messages), trace_.messages.size(), "message");
+  check_room(trace_.sends.size() + messages.size() - 1, trace_limits::kSends, "sends");
+  trace_.sends.insert(trace_.sends.end(), messages.begin(), messages.end());
 }
 
 void TraceBuilder::set_superclass(std::uint32_t cls, std::uint32_t superclass) {

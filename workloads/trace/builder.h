@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -28,7 +29,8 @@ class TraceBuilder {
   std::uint32_t add_selector(std::string_view name);
   std::uint32_t add_method(const Trace::Method& method);
   std::uint32_t add_message(std::uint32_t receiver, std::uint32_t selector, bool class_side);
-  void add_send(std::uint32_t message);
+  void add_send(std::uint32_t message) { add_sends({&message, 1}); }
+  void add_sends(std::span<const std::uint32_t> messages);
   // Makes room for that many sends, and for the spare one that a plan puts after them.
   void expect_sends(std::size_t count) { trace_.sends.reserve(count + 1); }
   void set_superclass(std::uint32_t cls, std::uint32_t superclass);

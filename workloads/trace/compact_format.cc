@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 #include <zstd.h>
 
+#include <algorithm>
+#include <array>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -51,13 +54,29 @@ class FrameReader {
  public:
   explicit FrameReader(std::string_view frame) : input_{frame.data(), frame.size(), 0} {}
 
-  // Most sends take one byte or two, in no order that a branch could predict.
   std::uint32_t number() {
-    if (end_ - next_ < 2) return number_of_any_length();
-    const std::uint32_t first = buffer_[next_], second = buffer_[next_ + 1], has_second = first >> 7;
-    if ((first & second) >= 0x80) return number_of_any_length();
-    next_ += 1 + has_second;
-    return (first & 0x7f) | (second << 7) * has_second;
+    std::uint64_t value = 0;
+    for (int shift = 0; shift < 35; shift += 7) {
+      const auto next = byte();
+      value |= std::uint64_t{next & 0x7fU} << shift;
+      if (next < 0x80 && value <= UINT32_MAX) return static_cast<std::uint32_t>(value);
+    }
+    throw TraceFault{"a number is too large"};
+  }
+
+  // Reads numbers of one byte or two, as most sends are, without a branch on their length. It stops before
+  // any that is longer or not below `limit`, and returns the part of `room` that it filled.
+  std::span<const std::uint32_t> short_numbers(std::span<std::uint32_t> room, std::size_t limit) {
+    std::size_t next = next_, filled = 0;
+    while (filled < room.size() && next + 2 <= end_) {
+      const std::uint32_t first = buffer_[next], second = buffer_[next + 1], has_second = first >> 7;
+      const std::uint32_t value = (first & 0x7f) | (second << 7) * has_second;
+      if ((first & second) >= 0x80 || value >= limit) break;
+      room[filled++] = value;
+      next += 1 + has_second;
+    }
+    next_ = next;
+    return room.first(filled);
   }
 
   std::uint32_t count(std::size_t limit) {
@@ -77,16 +96,6 @@ class FrameReader {
   }
 
  private:
-  [[gnu::noinline]] std::uint32_t number_of_any_length() {
-    std::uint64_t value = 0;
-    for (int shift = 0; shift < 35; shift += 7) {
-      const auto next = byte();
-      value |= std::uint64_t{next & 0x7fU} << shift;
-      if (next < 0x80 && value <= UINT32_MAX) return static_cast<std::uint32_t>(value);
-    }
-    throw TraceFault{"a number is too large"};
-  }
-
   unsigned char byte() {
     if (next_ == end_ && !refill()) throw TraceFault{"the content ends early"};
     return buffer_[next_++];
@@ -130,11 +139,7 @@ class Decoder {
       const auto [receiver, selector, class_side] = read_pair();
       return builder_.add_message(receiver, selector, class_side);
     });
-    table("send", trace_limits::kSends, [&] {
-      if (index_ == 0) builder_.expect_sends(size_);
-      builder_.add_send(in_.number());
-      return index_;
-    });
+    table("send", trace_limits::kSends, [&] { return read_sends(); });
     kind_ = "end";
     in_.expect_end();
     return std::move(builder_).finish(description);
@@ -153,7 +158,8 @@ class Decoder {
     size_ = in_.count(limit);
     kind_ = kind;
     for (index_ = 0; index_ < size_; ++index_) {
-      if (read_entry() != index_) throw TraceFault{"it repeats an earlier one"};
+      const std::uint32_t given = read_entry();
+      if (given != index_) throw TraceFault{"it repeats an earlier one"};
     }
     size_ = 0;
   }
@@ -166,6 +172,16 @@ class Decoder {
     return cls;
   }
 
+  // Many at a time, since every worker of a comparison reads the whole trace. The first may be of any kind.
+  std::uint32_t read_sends() {
+    if (index_ == 0) builder_.expect_sends(size_);
+    builder_.add_send(in_.number());
+    const auto room = std::span{batch_}.first(std::min<std::size_t>(batch_.size(), size_ - index_ - 1));
+    const auto more = in_.short_numbers(room, builder_.so_far().messages.size());
+    builder_.add_sends(more);
+    return index_ += more.size();
+  }
+
   Trace::Method read_pair() {
     const auto cls = in_.number();
     const auto selector_and_side = in_.number();
@@ -174,6 +190,7 @@ class Decoder {
 
   FrameReader in_;
   TraceBuilder builder_;
+  std::array<std::uint32_t, 1024> batch_{};
   std::string kind_ = "start";
   std::uint32_t index_ = 0;
   std::uint32_t size_ = 0;
