@@ -17,9 +17,10 @@ namespace impel {
 namespace {
 
 constexpr Duration kDefaultRunDuration = std::chrono::milliseconds{30};
+constexpr Duration kShortestDefaultRun = std::chrono::milliseconds{20};
 constexpr Duration kLongestDefaultRun = std::chrono::milliseconds{200};
 constexpr Duration kDefaultBudget = std::chrono::seconds{60};
-constexpr std::int64_t kBlocksInABudget = 300;
+constexpr std::int64_t kBlocksInABudgetForEachSide = 100;
 constexpr unsigned kUsualBlocks = 50;
 constexpr unsigned kFewestUsualBlocks = 12;
 constexpr Duration kUsualTimeForARow = std::chrono::seconds{7};
@@ -131,11 +132,12 @@ void choose_length(const CompareRequest& request, ComparisonPlan& plan) {
   plan.blocks = options.blocks.value_or(plan.stops_when_settled ? kMaxBlocks : kUsualBlocks);
   plan.fits_blocks_to_speed = !options.blocks && !plan.stops_when_settled;
   if (options.passes) return;
-  // Many short blocks give the narrowest interval, and longer ones meet rarer stalls.
-  const Duration affordable =
-      plan.budget.value_or(Duration{}) / (kBlocksInABudget * std::int64_t(plan.sides));
+  // Many short blocks give the narrowest interval, and longer ones meet rarer stalls. Each side adds verdicts,
+  // which share one chance of error, and so calls for more blocks.
+  const std::int64_t runs = kBlocksInABudgetForEachSide * std::int64_t(plan.sides * plan.sides);
+  const Duration affordable = plan.budget ? *plan.budget / runs : kDefaultRunDuration;
   plan.run_duration = options.duration.value_or(std::clamp<Duration>(
-      std::chrono::floor<std::chrono::milliseconds>(affordable), kDefaultRunDuration, kLongestDefaultRun));
+      std::chrono::floor<std::chrono::milliseconds>(affordable), kShortestDefaultRun, kLongestDefaultRun));
   if (plan.stops_when_settled && plan.run_duration * std::int64_t(plan.sides) > *plan.budget &&
       options.duration) {
     throw InputError{fmt::format("one block takes longer than the budget of {}; --duration is for each run",

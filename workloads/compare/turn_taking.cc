@@ -28,8 +28,8 @@ constexpr std::uint64_t kShortestTurnInSends = 1 << 14;
 // Enough to learn about how long a send takes.
 constexpr std::uint64_t kTrialSends = 1 << 16;
 constexpr std::uint64_t kColdTurnInSends = 1 << 19;
-// However short a stage is asked to be, its sample has 64 stretches.
-constexpr double kSmallestSample = 1 << 20;
+// However short a stage is asked to be, its sample has 32 stretches.
+constexpr double kSmallestSample = 1 << 19;
 // A worker that is far slower than the fastest gets this many times as long, and the others then get less.
 constexpr double kMostOvertime = 5;
 // The usual period of a control group's CPU quota.
