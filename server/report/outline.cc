@@ -120,7 +120,7 @@ std::vector<std::string> method_of(const Comparison& comparison) {
   std::vector<std::string> lines;
   if (comparison.blocks > 0) {
     lines.push_back(
-        fmt::format("Each was timed {}{} times, in a fresh process each time ({}). A ratio is the median of "
+        fmt::format("Each was timed {}{} times, in a fresh process each time ({}). A ratio is the middle of "
                     "the paired ratios.",
                     comparison.workloads().size() > 1 ? "up to " : "", comparison.blocks,
                     comparison.run_seconds > 0 ? format_time(comparison.run_seconds) : "from cold"));

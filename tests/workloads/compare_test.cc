@@ -110,6 +110,26 @@ TEST(Judge, HoldsItsLevelHoweverOftenItLooks) {
   EXPECT_EQ(alarms(1.1, as_it_runs), 200);
 }
 
+TEST(Judge, ByRanksIsNarrowerAndStillHoldsItsLevel) {
+  std::mt19937_64 random{5};
+  std::uniform_real_distribution noise{-0.05, 0.05};
+  int misses = 0;
+  double by_ranks = 0, by_signs = 0;
+  for (int trial = 0; trial < 400; ++trial) {
+    std::vector<double> values(40);
+    for (double& value : values) value = 1.2 * std::exp(noise(random));
+    const Judgement ranks = judge_by_ranks(values, 0.05, 0.1), signs = judge_as_it_runs(values, 0.05, 0.1, true);
+    EXPECT_EQ(ranks.verdict, Verdict::slower);
+    misses += ranks.low > 1.2 || ranks.high < 1.2 ? 1 : 0;
+    by_ranks += ranks.high - ranks.low;
+    by_signs += signs.high - signs.low;
+  }
+  // The last look has half of the level, so 20 are expected.
+  EXPECT_GT(misses, 8);
+  EXPECT_LT(misses, 32);
+  EXPECT_LT(by_ranks, 0.8 * by_signs);
+}
+
 TEST(Blocks, SlowRunsGetFewerUnlessANumberWasGiven) {
   using std::chrono::milliseconds;
   EXPECT_EQ(settle_blocks({.fits_blocks_to_speed = true}, 2, milliseconds{40}), 50U);

@@ -141,9 +141,12 @@ Comparison judge(const ComparisonPlan& plan, const Observations& observations) {
     }
   }
   if (plan.stops_when_settled) {
-    for (std::size_t i = 0; i < cells.size(); ++i)
-      cells[i]->judgement = judge_as_it_runs(cells[i]->ratios, plan.margin,
-                                             plan.alpha / static_cast<double>(cells.size()), out_of_time[i]);
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const double level = plan.alpha / static_cast<double>(cells.size());
+      cells[i]->judgement = out_of_time[i] && cells[i]->metric == kCost
+                                ? judge_by_ranks(cells[i]->ratios, plan.margin, level)
+                                : judge_as_it_runs(cells[i]->ratios, plan.margin, level, out_of_time[i]);
+    }
   } else if (!cells.empty()) {
     judge_together(cells, plan);
     // The fewest blocks that are accepted are enough only if the throughput takes no share of the level.

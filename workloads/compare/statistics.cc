@@ -125,4 +125,26 @@ Judgement judge_as_it_runs(std::vector<double> ratios, double margin, double lev
   });
 }
 
+// Wilcoxon's statistic counts how many of the means of two blocks lie above a value, so the test is a count
+// like the sign test. Its normal approximation overstates small p-values.
+Judgement judge_by_ranks(const std::vector<double>& ratios, double margin, double level) {
+  constexpr std::size_t kFewestBlocks = 20, kMostBlocks = 1000;
+  const Judgement by_signs = judge_as_it_runs(ratios, margin, level, true);
+  if (ratios.size() < kFewestBlocks || ratios.size() > kMostBlocks) return by_signs;
+  std::vector<double> means;
+  for (std::size_t i = 0; i < ratios.size(); ++i) {
+    for (std::size_t j = 0; j <= i; ++j) means.push_back(std::sqrt(ratios[i] * ratios[j]));
+  }
+  const auto n = static_cast<double>(ratios.size());
+  const double deviation = std::sqrt(n * (n + 1) * (2 * n + 1) / 24);
+  Judgement judgement = judge_cell(std::move(means), margin, level, [=](std::size_t agreeing, std::size_t all) {
+    const double excess = static_cast<double>(agreeing) - static_cast<double>(all + 1) / 2;
+    return std::min(1.0, 2 * std::erfc(excess / deviation / std::numbers::sqrt2));
+  });
+  const bool is_open = judgement.verdict == Verdict::inconclusive;
+  judgement.blocks_to_settle = is_open ? by_signs.blocks_to_settle : std::nullopt;
+  judgement.advice = is_open ? by_signs.advice : "";
+  return judgement;
+}
+
 }  // namespace impel
