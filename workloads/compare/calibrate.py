@@ -111,8 +111,8 @@ class Calibration:
         solo: collections.defaultdict[str, list[float]] = collections.defaultdict(list)
         for _ in range(pairs):
             figures = {index: self.run_alone(rows[index]) for index in random.sample([0, 1], 2)}
-            for metric, first in figures[0].items():
-                solo[metric].append(figures[1][metric] / first)
+            for metric in figures[0].keys() & figures[1].keys():
+                solo[metric].append(figures[1][metric] / figures[0][metric])
         for measurement in rows[1]["measurements"]:
             if ratios := solo.get(measurement["metric"]):
                 turns = "{ratio:.3f} ({low:.3f} to {high:.3f})".format(**measurement["judgement"])

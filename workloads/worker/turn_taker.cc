@@ -90,8 +90,14 @@ void TurnTaker::run_task(Task& task) {
 void TurnTaker::move_to_cores(Thread& thread) const {
   if (thread.cores == order_.cores) return;
   thread.cores = order_.cores;
-  const bool has_own = thread.own_core && busy_threads_ <= thread.cores.size();
-  run_only_on(has_own ? std::span{thread.cores}.subspan(*thread.own_core, 1) : thread.cores);
+  const std::span cores{thread.cores};
+  if (thread.own_core) {
+    run_only_on(busy_threads_ <= cores.size() ? cores.subspan(*thread.own_core, 1) : cores);
+  } else {
+    // On an idle machine the kernel wakes a paced thread on a free core. On a busy one it would choose by
+    // chance, and a sender that is interrupted every few microseconds takes twice as long.
+    run_only_on(busy_threads_ < cores.size() ? cores.subspan(busy_threads_) : cores);
+  }
 }
 
 void TurnTaker::work(Thread& thread, Ticks start) {
