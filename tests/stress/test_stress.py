@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import subprocess
 
 import pytest
 
@@ -40,33 +41,44 @@ def test_pauses_alone_break_nothing(impel, faulty):
 
 # A turn ends at its first finding, so the long duration is spent only if the fault is missed.
 @pytest.mark.parametrize(
-    ("fault", "scenario", "code", "words"),
+    ("fault", "scenario", "words"),
     [
-        ("no-grace-period", "reclamation", 3, "SIG"),
-        ("stale-fill", "categories", 1, "as that change had returned"),
-        ("subclasses-not-invalidated", "overrides", 1, "as that change had returned"),
-        ("category-in-pieces", "categories", 1, "had met another of its methods"),
-        ("get-without-retain", "associations", 1, "objc_getAssociatedObject"),
-        ("weak-load-race", "weak", 1, "objc_loadWeakRetained"),
-        ("exchange-in-two-steps", "swizzling", 1, "the wrapper called itself"),
-        ("weak-pin-outlives-monitor", "weak", 1, "counts for itself"),
+        ("stale-fill", "categories", "as that change had returned"),
+        ("subclasses-not-invalidated", "overrides", "as that change had returned"),
+        ("category-in-pieces", "categories", "had met another of its methods"),
+        ("get-without-retain", "associations", "objc_getAssociatedObject"),
+        ("weak-load-race", "weak", "objc_loadWeakRetained"),
+        ("exchange-in-two-steps", "swizzling", "the wrapper called itself"),
+        ("weak-pin-outlives-monitor", "weak", "counts for itself"),
     ],
 )
-def test_each_fault_is_caught(impel, faulty, fault, scenario, code, words):
-    report = stress(
-        impel, "--runtime", faulty(fault), "--scenario", scenario, "--duration", "120s", code=code
-    )
+def test_each_fault_is_caught(impel, faulty, fault, scenario, words):
+    report = stress(impel, "--runtime", faulty(fault), "--scenario", scenario, "--duration", "120s", code=1)
     assert words in json.dumps(findings(report)[scenario])
 
 
-def test_the_assembly_needs_membarrier_and_no_more(impel, faulty):
+def assert_a_freed_table_is_read(build, runtime):
+    """The reader crashes on its poison, or finds a wrong method if another class has the table by then."""
+    flags = ["--runtime", runtime, "--scenario", "reclamation", "--duration", "120s", "--hang-timeout", "60s"]
+    done = subprocess.run(
+        [build / "bin/impel", "stress", *flags, "--json", "-"], capture_output=True, timeout=300
+    )
+    seen = findings(json.loads(done.stdout))["reclamation"]["seen"]
+    assert done.returncode == (3 if "SIG" in seen else 1)
+    assert "SIG" in seen or "method" in seen
+
+
+def test_a_missing_grace_period_is_caught(build, faulty):
+    assert_a_freed_table_is_read(build, faulty("no-grace-period"))
+
+
+def test_the_assembly_needs_membarrier_and_no_more(impel, build, faulty):
     flags = ["--scenario", "reclamation", "--hang-timeout", "60s"]
     control = stress(impel, "--runtime", faulty("no-fault-in-assembly"), *flags, "--duration", "3s")
     assert {turn["verdict"] for turn in control["turns"]} == {"passed"}
     if control["rcu"] != "rseq" or len(os.sched_getaffinity(0)) < 2:
         pytest.skip("membarrier matters only to a restartable sequence on another processor")
-    report = stress(impel, "--runtime", faulty("no-membarrier"), *flags, "--duration", "120s", code=3)
-    assert "SIG" in findings(report)["reclamation"]["seen"]
+    assert_a_freed_table_is_read(build, faulty("no-membarrier"))
 
 
 def test_a_failure_prints_a_command_that_repeats_it(impel, faulty):

@@ -91,7 +91,8 @@ TEST(Answer, GivesTheChosenOnesSlowerTailAsItsPrice) {
   Row uneven = side("b", 0.8);
   uneven.measurements.push_back(measured("latency_p99", 1.3, 0.01));
   const Answer answer = answered({side("a", 1), uneven}).answer[0];
-  EXPECT_THAT(answer.text, AllOf(StartsWith("Choose b: "), HasSubstr(". Against that, it takes 30% more time")));
+  EXPECT_THAT(answer.text,
+              AllOf(StartsWith("Choose b: "), HasSubstr(". Against that, it takes 30% more time")));
 }
 
 TEST(Answer, DoesNotGuessFromAWideInterval) {

@@ -118,7 +118,8 @@ TEST(Judge, ByRanksIsNarrowerAndStillHoldsItsLevel) {
   for (int trial = 0; trial < 400; ++trial) {
     std::vector<double> values(40);
     for (double& value : values) value = 1.2 * std::exp(noise(random));
-    const Judgement ranks = judge_by_ranks(values, 0.05, 0.1), signs = judge_as_it_runs(values, 0.05, 0.1, true);
+    const Judgement ranks = judge_by_ranks(values, 0.05, 0.1),
+                    signs = judge_as_it_runs(values, 0.05, 0.1, true);
     EXPECT_EQ(ranks.verdict, Verdict::slower);
     misses += ranks.low > 1.2 || ranks.high < 1.2 ? 1 : 0;
     by_ranks += ranks.high - ranks.low;

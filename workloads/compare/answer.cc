@@ -91,11 +91,11 @@ class Explanation {
       sentences.insert(sentences.end(),
                        {choice_by_counts(), "Nothing was timed, so this says nothing of speed."});
     } else {
-      // Between builds, or between two things, a slowdown is the news. Among policies, the winner is.
-      const bool is_regression =
-          sides_.size() == 2 || std::ranges::any_of(sides_, [&](const Candidate& side) {
-            return side.row->runtime != first_.row->runtime;
-          });
+      // Between builds, or between two things, a slowdown is the news, unless it is the winner's price.
+      // Among policies, the winner is.
+      const bool has_builds = std::ranges::any_of(
+          sides_, [&](const Candidate& side) { return side.row->runtime != first_.row->runtime; });
+      const bool is_regression = (sides_.size() == 2 || has_builds) && slowest() != chosen_;
       sentences.insert(sentences.end(),
                        {is_regression ? slower() : choice(), is_regression ? choice() : slower()});
       if (std::ranges::count(sentences, "") > 0) sentences.push_back(fine_print());
@@ -156,7 +156,7 @@ class Explanation {
         misses->side, misses->counts->misses, probes->side, bytes->side, memory);
   }
 
-  [[nodiscard]] std::string slower() const {
+  [[nodiscard]] const Candidate* slowest() const {
     const Candidate* worst = nullptr;
     for (const Candidate& side : sides_) {
       if (side.fails() || !side.slower_measure) continue;
@@ -165,12 +165,18 @@ class Explanation {
       };
       if (!worst || rank(side) > rank(*worst)) worst = &side;
     }
+    return worst;
+  }
+
+  [[nodiscard]] std::string slower() const {
+    const Candidate* worst = slowest();
     if (!worst) return "";
     const Names rest = names_of(sides_, [&](const Candidate& side) {
       return is_other(side) && side.slower_measure && &side != worst;
     });
     return fmt::format(
-        "{} it {}{}.", worst == chosen_ ? "Against that," : worst->row->side + " is slower:", takes(*worst, *worst->slower_measure, first()),
+        "{} it {}{}.", worst == chosen_ ? "Against that," : worst->row->side + " is slower:",
+        takes(*worst, *worst->slower_measure, first()),
         rest.empty() ? ""
                      : fmt::format(", and {} {} slower too", listed(rest), rest.size() > 1 ? "are" : "is"));
   }

@@ -27,6 +27,7 @@ from typing import Any
 SOURCE = Path(__file__).resolve().parents[2]
 # Where objc_msgSend begins: on x86-64 in the macro that makes it, on AArch64 in the open.
 ENTRY = re.compile(r"^(\.macro SEND name.*\nFUNCTION .*|FUNCTION objc_msgSend)\n", re.MULTILINE)
+INTERVAL = "{ratio:.3f} ({low:.3f} to {high:.3f})"
 
 
 def padded(assembly: str, padding: int) -> str:
@@ -97,7 +98,7 @@ class Calibration:
             busy = always_busy or seed % 2 == 0
             with busy_loop() if busy else contextlib.nullcontext():
                 results.append(result := self.compare(other, "--seed", str(seed), *self.flags))
-            line = "{ratio:.3f} ({low:.3f} to {high:.3f}) {verdict}, alarm: {alarm}, all the same: {all_same}, {seconds:.0f} s"
+            line = INTERVAL + " {verdict}, alarm: {alarm}, all the same: {all_same}, {seconds:.0f} s"
             print(line.format(**result) + (", beside a busy loop" if busy else ""), flush=True)
         print(f"alarms: {sum(result['alarm'] for result in results)} of {trials}")
         print(f"the same on every measure: {sum(result['all_same'] for result in results)} of {trials}")
@@ -115,11 +116,10 @@ class Calibration:
                 solo[metric].append(figures[1][metric] / figures[0][metric])
         for measurement in rows[1]["measurements"]:
             if ratios := solo.get(measurement["metric"]):
-                turns = "{ratio:.3f} ({low:.3f} to {high:.3f})".format(**measurement["judgement"])
+                turns = INTERVAL.format(**measurement["judgement"])
                 lower, median, upper = statistics.quantiles(ratios)
-                print(
-                    f"{measurement['metric']}: {turns} in turns; alone {median:.3f}, quartiles {lower:.3f} to {upper:.3f}"
-                )
+                alone = f"{median:.3f}, quartiles {lower:.3f} to {upper:.3f}"
+                print(f"{measurement['metric']}: {turns} in turns; alone {alone}")
 
     def run_alone(self, row: dict[str, Any]) -> dict[str, float]:
         options = [f"--{key}={row[key]}" for key in ("runtime", "policy", "rcu") if row[key] != "none"]

@@ -132,8 +132,8 @@ void choose_length(const CompareRequest& request, ComparisonPlan& plan) {
   plan.blocks = options.blocks.value_or(plan.stops_when_settled ? kMaxBlocks : kUsualBlocks);
   plan.fits_blocks_to_speed = !options.blocks && !plan.stops_when_settled;
   if (options.passes) return;
-  // Many short blocks give the narrowest interval, and longer ones meet rarer stalls. Each side adds verdicts,
-  // which share one chance of error, and so calls for more blocks.
+  // Many short blocks give the narrowest interval, and longer ones meet rarer stalls. Each side adds
+  // verdicts, which share one chance of error, and so calls for more blocks.
   const std::int64_t runs = kBlocksInABudgetForEachSide * std::int64_t(plan.sides * plan.sides);
   const Duration affordable = plan.budget ? *plan.budget / runs : kDefaultRunDuration;
   plan.run_duration = options.duration.value_or(std::clamp<Duration>(

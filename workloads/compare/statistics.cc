@@ -137,10 +137,11 @@ Judgement judge_by_ranks(const std::vector<double>& ratios, double margin, doubl
   }
   const auto n = static_cast<double>(ratios.size());
   const double deviation = std::sqrt(n * (n + 1) * (2 * n + 1) / 24);
-  Judgement judgement = judge_cell(std::move(means), margin, level, [=](std::size_t agreeing, std::size_t all) {
-    const double excess = static_cast<double>(agreeing) - static_cast<double>(all + 1) / 2;
-    return std::min(1.0, 2 * std::erfc(excess / deviation / std::numbers::sqrt2));
-  });
+  Judgement judgement =
+      judge_cell(std::move(means), margin, level, [=](std::size_t agreeing, std::size_t all) {
+        const double excess = static_cast<double>(agreeing) - static_cast<double>(all + 1) / 2;
+        return std::min(1.0, 2 * std::erfc(excess / deviation / std::numbers::sqrt2));
+      });
   const bool is_open = judgement.verdict == Verdict::inconclusive;
   judgement.blocks_to_settle = is_open ? by_signs.blocks_to_settle : std::nullopt;
   judgement.advice = is_open ? by_signs.advice : "";

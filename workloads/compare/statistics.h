@@ -1,5 +1,5 @@
-// Verdicts on paired timings. They rest on counting the ratios above a value and those below it, and assume no
-// normal distribution.
+// Verdicts on paired timings. They rest on counting the ratios above a value and those below it, and assume
+// no normal distribution.
 //
 // A cell of a table is slower if the median of its ratios, one a block, is shown to exceed 1 + margin. It is
 // faster if that is shown to be under the reciprocal, and the same if it is shown to lie between.
@@ -31,10 +31,10 @@ inline constexpr unsigned kMaxBlocks = 10'000;
 [[nodiscard]] Judgement judge_as_it_runs(std::vector<double> ratios, double margin, double level,
                                          bool is_last_look);
 
-// In place of that last look, for a measure that has no steps and no heavy tail. The ratio is the median of the
-// geometric means of every two blocks (Hodges and Lehmann's estimate), and the test is Wilcoxon's signed-rank
-// test. Its interval is about a quarter narrower. It is exact if the logarithms of the ratios are symmetric, as
-// they are between equal sides, and close otherwise.
+// In place of that last look, for a measure that has no steps and no heavy tail. The ratio is the median of
+// the geometric means of every two blocks (Hodges and Lehmann's estimate), and the test is Wilcoxon's
+// signed-rank test. Its interval is about a quarter narrower. It is exact if the logarithms of the ratios are
+// symmetric, as they are between equal sides, and close otherwise.
 [[nodiscard]] Judgement judge_by_ranks(const std::vector<double>& ratios, double margin, double level);
 
 }  // namespace impel

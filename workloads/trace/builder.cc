@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <boost/locale/encoding_utf.hpp>
 #include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
 #include <utility>
 #include <vector>
 
