@@ -95,6 +95,14 @@ def test_start_watch_cancel_and_overlay(page, serve):
     ]:
         eventually(lambda name=chart: min(page.lines(name), default=0) > 3)
     page.shows("#violations strong", "0")
+    # A run that is cancelled while it warms up has no rate to compare.
+    (running,) = {run["id"] for run in server.get("/v1/runs").json["runs"]} - {earlier}
+    eventually(
+        lambda: any(
+            sample["phase"] == "measuring" and sample["sends"]
+            for sample in server.get(f"/v1/runs/{running}/timeline").json["samples"][:-1]
+        )
+    )
     page.click("#cancel")
     page.shows("#state", "cancelled")
 

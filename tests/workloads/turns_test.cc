@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 
 // So short a block times only a sample of the trace, which lacks many of its messages.
 TEST(Turns, AWarmUpWithoutRepeatsFillsTheCachesAsTheWholeTraceDoes) {
-  CompareRequest request{.workloads = {load_workload("unar")},
+  CompareRequest request{.workloads = {load_workload("plparse")},
                          .runtimes = {RuntimeRegistry{}.default_runtime()},
                          .options = {.budget = 1ms * 6, .duration = 1ms}};
   request.limits.hang_timeout = 60s;
@@ -28,6 +28,21 @@ TEST(Turns, AWarmUpWithoutRepeatsFillsTheCachesAsTheWholeTraceDoes) {
     SCOPED_TRACE(keeps_entries);
     EXPECT_EQ(timed[keeps_entries].cache->misses, whole[keeps_entries].cache->misses);
     EXPECT_EQ(timed[keeps_entries].cache->probe_lengths, whole[keeps_entries].cache->probe_lengths);
+  }
+}
+
+TEST(Turns, EveryThreadOfASideTakesItsTurnsAndAnswersRightly) {
+  const Runtime runtime = RuntimeRegistry{}.default_runtime();
+  CompareRequest request{.workloads = {load_workload("mixed"), load_workload("synchronized")},
+                         .runtimes = {runtime, runtime},
+                         .options = {.budget = 60ms, .duration = 30ms}};
+  request.limits.hang_timeout = 60s;
+  const auto comparison = compare(request, {});
+  ASSERT_TRUE(comparison);
+  ASSERT_EQ(comparison->rows.size(), 4U);
+  for (const Row& row : comparison->rows) {
+    EXPECT_EQ(row.failures, std::vector<std::string>{}) << row.workload;
+    EXPECT_FALSE(row.measurements.empty()) << row.workload;
   }
 }
 

@@ -61,7 +61,7 @@ const Candidate* least(std::span<const Candidate> sides, auto qualify, auto key)
   return found;
 }
 
-double ratio_of(const Candidate& side) { return side.judgement.ratio; }
+double time_ratio_of(const Candidate& side) { return side.judgement.ratio; }
 
 }  // namespace
 
@@ -93,11 +93,12 @@ const Candidate* choose(std::span<const Candidate> sides, bool timed) {
     return least(
         sides,
         [&](const Candidate& side) { return qualify(side) && side.judgement.low <= fastest->judgement.high; },
-        [](const Candidate& side) { return std::pair{bytes_of(side), ratio_of(side)}; });
+        [](const Candidate& side) { return std::pair{bytes_of(side), time_ratio_of(side)}; });
   };
   const auto is_faster = [](const Candidate& side) { return side.is(Verdict::faster); };
-  if (const Candidate* fastest = least(sides, is_faster, ratio_of)) return as_fast_as(fastest, is_faster);
-  if (first.fails()) return least(sides, [](const Candidate&) { return true; }, ratio_of);
+  if (const Candidate* fastest = least(sides, is_faster, time_ratio_of))
+    return as_fast_as(fastest, is_faster);
+  if (first.fails()) return least(sides, [](const Candidate&) { return true; }, time_ratio_of);
 
   const auto saves_memory = [&](const Candidate& side) {
     return side.is(Verdict::same) && !side.slower_measure && side.judgement.low <= 1 && first.row->counts &&
