@@ -76,4 +76,5 @@ endforeach()
 install(TARGETS impel EXPORT impel LIBRARY DESTINATION lib INCLUDES DESTINATION include/impel)
 install(DIRECTORY include/ DESTINATION include/impel)
 
+add_subdirectory(gcc)
 add_subdirectory(nsobject)

@@ -147,6 +147,8 @@ enum ClassFlag : uint32_t {
   kPlainInit = 1U << 15,
   kConstructs = 1U << 16,  // it or a superclass has .cxx_construct
   kDestructs = 1U << 17,   // it or a superclass has .cxx_destruct
+  // Not a trait: it was compiled for GCC's runtime, and arrived with its final size and offsets.
+  kFixedLayout = 1U << 18,
   // Not a trait, and not inherited: some instances have no header in front (objects/side_header.h).
   kSideHeaders = 1U << 23,
 };

@@ -4,9 +4,11 @@
 
 #include <cstring>
 
+#include "abi/gcc_library.h"
 #include "base/copy_list.h"
 #include "base/fatal.h"
 #include "classes/callbacks.h"
+#include "classes/literal_names.h"
 #include "classes/storage.h"
 #include "rcu/epoch.h"
 #include "rcu/read_mostly_table.h"
@@ -39,6 +41,23 @@ __attribute__((noinline)) Class ask_class_hook(const char* name) {
   const InProgress asking{&class_hook, hash_name(name)};
   Class cls = nullptr;
   return hook(name, &cls) != NO ? cls : nullptr;
+}
+
+constinit LiteralNames classes_by_literal;
+
+enum class IfMissing { kNil, kEndProgram };
+
+__attribute__((noinline)) id find_class_for_literal(const char* name, IfMissing if_missing) {
+  const bool is_required = if_missing == IfMissing::kEndProgram && serves_gcc();
+  Class cls = is_required ? objc_getRequiredClass(name) : reinterpret_cast<Class>(objc_getClass(name));
+  // What a hook supplies may be another class the next time.
+  if (cls != nullptr && cls == class_named(name)) classes_by_literal.offer(name, cls);
+  return reinterpret_cast<id>(cls);
+}
+
+id class_for_literal(const char* name, IfMissing if_missing) {
+  Class cls = classes_by_literal.find(name);
+  return cls != nullptr ? cls->as_object() : find_class_for_literal(name, if_missing);
 }
 
 }  // namespace
@@ -108,6 +127,20 @@ Class objc_getRequiredClass(const char* name) {
   id cls = objc_getClass(name);
   if (cls == nullptr) fatal("there is no class named %s", name != nullptr ? name : "(null)");
   return reinterpret_cast<Class>(cls);
+}
+
+// These three are what code for GCC's runtime calls to name a class.
+id objc_get_class(const char* name) {
+  return name != nullptr ? class_for_literal(name, IfMissing::kEndProgram) : nullptr;
+}
+
+id objc_lookup_class(const char* name) {
+  return name != nullptr ? class_for_literal(name, IfMissing::kNil) : nullptr;
+}
+
+id objc_get_meta_class(const char* name) {
+  id cls = objc_get_class(name);
+  return cls != nullptr ? cls->isa->as_object() : nullptr;
 }
 
 void objc_setHook_getClass(objc_hook_getClass hook, objc_hook_getClass* previous) {

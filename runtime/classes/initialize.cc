@@ -1,7 +1,9 @@
 #include "classes/initialize.h"
 
+#include <optional>
 #include <vector>
 
+#include "abi/gcc_library.h"
 #include "base/monitor.h"
 #include "classes/hierarchy.h"
 #include "classes/search.h"
@@ -63,6 +65,9 @@ class InitializeFinder {
 // The superclasses have had their turn.
 void initialize_one(Class cls, InitializeFinder& finder) {
   if (cls->has(kHidden | kInitializeEnded)) return mark_initialized(cls);
+  // GCC's runtime runs one +initialize at a time, so its programs may have two that need each other.
+  std::optional<MonitorGuard> one_at_a_time;
+  if (serves_gcc()) one_at_a_time.emplace(&impel_gcc_library, MonitorUse::kInitialize);
   const MonitorGuard monitor{cls, MonitorUse::kInitialize};
   if (monitor.is_nested()) return;
   if (cls->has(kInitializeEnded)) return mark_initialized(cls);

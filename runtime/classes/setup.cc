@@ -79,7 +79,7 @@ int64_t slide_ivars(Class cls, std::span<objc_ivar> ivars, int64_t slide) IMPEL_
 // The superclass is set up.
 void set_up_pair(Class cls) IMPEL_REQUIRES(classes_lock()) {
   if (!cls->has(kLoaded)) fatal("class %s is used before the image that defines it has loaded", cls->name);
-  lay_out_ivars(cls);
+  if (!cls->has(kFixedLayout)) lay_out_ivars(cls);
   for (Class each : {cls, cls->isa}) prepare_own_list(each);
   for (Class each : {cls, cls->isa}) {
     join_tree(each);

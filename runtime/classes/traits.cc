@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "abi/gcc_library.h"
 #include "base/immortal.h"
 #include "base/pointer_map.h"
 #include "classes/class_table.h"
@@ -16,8 +17,8 @@ namespace {
 constexpr uint32_t kTraits =
     kHasDealloc | kRuntimeCounts | kPlainAutorelease | kPlainAlloc | kPlainInit | kConstructs | kDestructs;
 
-// A root class with no -retain at all leaves the counting to the runtime.
-constexpr uint32_t kTraitsAboveRoot = kRuntimeCounts | kPlainAutorelease;
+// A root class with no -retain at all leaves the counting to the runtime, except that GCC's counts nothing.
+uint32_t traits_above_root() { return serves_gcc() ? 0 : kRuntimeCounts | kPlainAutorelease; }
 
 // The methods that decide traits and have been swizzled. An entry stays when its class is disposed of. If a
 // new method gets the same address, its class merely sends a message that it could have skipped.
@@ -74,7 +75,7 @@ uint32_t instance_traits(Class cls, const OwnMethods& own, uint32_t inherited)
 uint32_t traits_of(Class cls, const OwnMethods& own) IMPEL_REQUIRES(classes_lock()) {
   Class parent = cls->parent();
   const uint32_t inherited =
-      parent != nullptr ? parent->info.load(std::memory_order_relaxed) : kTraitsAboveRoot;
+      parent != nullptr ? parent->info.load(std::memory_order_relaxed) : traits_above_root();
   if (!cls->has(kMeta)) return instance_traits(cls, own, inherited);
   const uint32_t allocators = bit(Known::kAlloc) | bit(Known::kAllocWithZone);
   return own.plain(allocators, own.has(Known::kTrivialAllocInit), inherited & kPlainAlloc)

@@ -2,6 +2,7 @@
 
 #include <objc/hooks.h>
 
+#include "abi/gcc_library.h"
 #include "abi/object.h"
 #include "base/fatal.h"
 #include "classes/callbacks.h"
@@ -64,7 +65,7 @@ id forwarding_target(id receiver, SEL selector) {
   id target = nullptr;
   if (objc_proxy_lookup != nullptr) {
     target = objc_proxy_lookup(receiver, selector);
-  } else if (forward_handler(false) != nullptr) {
+  } else if (forward_handler(false) != nullptr || serves_gcc()) {
     return nullptr;
   } else if (Method method = find_method(class_of(receiver), known(Known::kForwardingTargetForSelector))) {
     target = ask<id>(method, receiver, selector);
@@ -86,7 +87,7 @@ IMP forwarder(id receiver, SEL selector) {
     const objc_slot* slot = __objc_msg_forward3(receiver, selector);
     if (slot != nullptr && slot->method != nullptr) return slot->method;
   }
-  return reinterpret_cast<IMP>(unrecognized);
+  return serves_gcc() ? impel_gcc_library.last_forwarder(selector) : reinterpret_cast<IMP>(unrecognized);
 }
 
 }  // namespace impel

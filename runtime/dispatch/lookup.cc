@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "abi/gcc_library.h"
 #include "abi/object.h"
 #include "base/fatal.h"
 #include "base/faults.h"
@@ -94,6 +95,8 @@ extern "C" id impel_return_x87_zeros(id receiver, SEL selector, ...);
 
 // A long double, and a structure that holds nothing else, are returned on the x87 stack.
 IMP zero_result_of_type(const char* types) {
+  if (*types == _C_ID || *types == _C_VOID) [[likely]]
+    return impel_return_zero;
   const char* type = encoding::skip_qualifiers(types);
   if (type[0] == _C_COMPLEX && type[1] == _C_LNG_DBL) return impel_return_x87_zeros;
   if (*type == _C_STRUCT_B) {
@@ -144,6 +147,21 @@ Answer look_up(Class cls, SEL selector) {
   return answer;
 }
 
+Method find_and_cache(Class cls, SEL selector) {
+  if (const Cached cached = impel_probe(cls, selector); cached.imp != nullptr) return cached.method;
+  initialize(cls);
+  Found found;
+  {
+    const ReadSection section;
+    found = search(cls, *selector, section);
+    if (found.method == nullptr) return nullptr;
+    if (cls->has(kInitialized) && send_observer.load(std::memory_order_acquire) == nullptr)
+      record_miss(cls, *selector, found.method, found.version);
+  }
+  reclaim_if_due();
+  return found.method;
+}
+
 Answer look_up_or_forward(id& receiver, SEL selector, Class cls) {
   const Attempt attempt = try_receiver(receiver, selector, cls);
   return attempt.answer.imp != nullptr ? attempt.answer : follow_targets(receiver, selector, attempt.target);
@@ -168,7 +186,10 @@ IMP look_up_for_receiver(id receiver, SEL selector, Class cls) {
     resolved = target == receiver;
   }
   IMP imp = resolved ? look_up(cls, selector).imp : nullptr;
-  return imp != nullptr ? imp : _objc_msgForward;
+  if (imp != nullptr) return imp;
+  if (!serves_gcc()) return _objc_msgForward;
+  report_forwarding(cls, selector);
+  return forwarder(receiver, selector);
 }
 
 Class class_for_send(id receiver, SEL selector) {

@@ -13,6 +13,10 @@ struct Answer {
 // Initialises the class, searches, and caches what it finds. Empty if there is no such method.
 Answer look_up(Class cls, SEL selector);
 
+// The same for a question about a method, which is not a send: no observer hears of it, and it counts as a
+// miss only if it fills the cache.
+Method find_and_cache(Class cls, SEL selector);
+
 // All the steps of a send, starting in `cls`. May replace the receiver with a forwarding target.
 Answer look_up_or_forward(id& receiver, SEL selector, Class cls);
 

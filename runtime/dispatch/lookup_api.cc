@@ -1,9 +1,11 @@
 // The public lookups, which return a method, an implementation or a slot for the caller to use.
 // While no Foundation has set objc_proxy_lookup, they run resolvers and +initialize as Apple's do. A
 // Foundation that has set it expects libobjc2's behaviour, and asks the resolvers itself.
+// Four of them begin in the assembly, which answers a cache hit and otherwise jumps to its impel_ function here.
 #include <objc/hooks.h>
 #include <objc/message.h>
 
+#include "abi/gcc_library.h"
 #include "abi/object.h"
 #include "cache/cache.h"
 #include "classes/initialize.h"
@@ -63,13 +65,13 @@ Method find_or_resolve(Class cls, SEL selector) {
 
 }  // namespace
 
-IMP objc_msg_lookup(id receiver, SEL selector) {
+extern "C" IMP impel_msg_lookup(id receiver, SEL selector) {
   if (receiver == nullptr || selector == nullptr) return zero_result_for(selector);
   Class cls = class_of(receiver);
   return implementation_for(receiver, selector, cls != nullptr ? cls : class_for_send(receiver, selector));
 }
 
-IMP objc_msg_lookup_super(objc_super* super, SEL selector) {
+extern "C" IMP impel_msg_lookup_super(objc_super* super, SEL selector) {
   if (super == nullptr || super->receiver == nullptr || super->super_class == nullptr || selector == nullptr)
     return zero_result_for(selector);
   return implementation_for(super->receiver, selector, super->super_class);
@@ -86,10 +88,18 @@ Method class_getClassMethod(Class cls, SEL name) {
   return cls != nullptr ? class_getInstanceMethod(cls->has(kMeta) ? cls : cls->isa, name) : nullptr;
 }
 
-BOOL class_respondsToSelector(Class cls, SEL name) { return class_getInstanceMethod(cls, name) != nullptr; }
+extern "C" BOOL impel_responds_to_selector(Class cls, SEL name) {
+  if (cls == nullptr || name == nullptr) return NO;
+  return (serves_gcc() ? find_and_cache(cls, name) : class_getInstanceMethod(cls, name)) != nullptr;
+}
 
-IMP class_getMethodImplementation(Class cls, SEL name) {
+extern "C" IMP impel_method_implementation(Class cls, SEL name) {
   if (cls == nullptr || name == nullptr) return nullptr;
+  if (serves_gcc()) {
+    Method method = find_and_cache(cls, name);
+    if (method == nullptr && run_resolver(cls, name)) method = find_and_cache(cls, name);
+    return method != nullptr ? implementation_of(method) : forwarder(nullptr, name);
+  }
   if (objc_proxy_lookup == nullptr) initialize(cls);
   Method method = find_or_resolve(cls, name);
   return method != nullptr ? implementation_of(method) : _objc_msgForward;

@@ -179,6 +179,53 @@ FUNCTION objc_msgSendSuper
   b .Lreturn_zero
 END objc_msgSendSuper
 
+// The lookups that return to their caller. \find_class leaves the class in x16, or leaves. \otherwise, in C++, gets
+// the same arguments and does everything but a hit.
+.macro LOOKUP name, find_class, finish, otherwise
+FUNCTION \name
+  cbz x0, .L\name\()_otherwise
+  cbz x1, .L\name\()_otherwise
+  \find_class .L\name\()_otherwise
+  cbz x16, .L\name\()_otherwise
+  LOAD x9, impel_unusual_receiver_bits
+  tbnz x9, #63, .L\name\()_either
+  PROBE .L\name, \finish, .L\name\()_otherwise
+.L\name\()_otherwise:
+  b \otherwise
+END \name
+.endm
+
+.macro CLASS_OF_RECEIVER leave
+  tst x0, #7
+  b.ne \leave
+  ldr x16, [x0]
+.endm
+
+.macro CLASS_ARGUMENT leave
+  mov x16, x0
+.endm
+
+.macro CLASS_OF_SUPER leave
+  ldr x9, [x0, #IMPEL_SUPER_RECEIVER]
+  cbz x9, \leave
+  ldr x16, [x0, #IMPEL_SUPER_CLASS]
+.endm
+
+.macro RETURN_IMPLEMENTATION
+  mov x0, x17
+  ret
+.endm
+
+.macro RETURN_YES
+  mov w0, #1
+  ret
+.endm
+
+LOOKUP objc_msg_lookup, CLASS_OF_RECEIVER, RETURN_IMPLEMENTATION, impel_msg_lookup
+LOOKUP objc_msg_lookup_super, CLASS_OF_SUPER, RETURN_IMPLEMENTATION, impel_msg_lookup_super
+LOOKUP class_getMethodImplementation, CLASS_ARGUMENT, RETURN_IMPLEMENTATION, impel_method_implementation
+LOOKUP class_respondsToSelector, CLASS_ARGUMENT, RETURN_YES, impel_responds_to_selector
+
   .hidden impel_return_zero
 FUNCTION impel_return_zero
 .Lreturn_zero:

@@ -208,6 +208,89 @@ END \name
 SEND_SUPER objc_msgSendSuper, %rdi, objc_msgSend, impel_return_zero
 SEND_SUPER objc_msgSendSuper_stret, %rsi, objc_msgSend_stret, return_result_address
 
+// The lookups that return to their caller, and so may use any scratch register. \find_class leaves the class in
+// %rcx, or leaves for \name\()_abort, and it must leave under epochs. \take turns the method in %rax into the result.
+// \otherwise, in C++, gets the same arguments and does everything else.
+.macro LOOKUP name, find_class, take, otherwise
+  DESCRIPTOR .L\name
+FUNCTION \name
+  lea .L\name\()_descriptor(%rip), %rax
+  mov impel_rseq_cs_offset(%rip), %rdx
+  mov %rax, %fs:(%rdx)
+.L\name\()_start:
+  \find_class .L\name\()_abort
+  test %rcx, %rcx
+  jz .L\name\()_abort
+  test %rsi, %rsi
+  jz .L\name\()_abort
+  mov IMPEL_SELECTOR_HASH(%rsi), %r8
+  mov IMPEL_CLASS_MULTIPLIER(%rcx), %edx
+  imul %r8d, %edx
+  shr $IMPEL_HASH_SHIFT, %edx
+  mov IMPEL_CLASS_MASK(%rcx), %r9d
+  mov IMPEL_CLASS_SLOTS(%rcx), %rcx
+  and %r9d, %edx
+  WIDEN_PROBE %rsi
+  mov (%rcx,%rdx), %rax
+  cmp IMPEL_METHOD_HASH(%rax), %r8
+  jne 1f
+  \take
+  ret
+1:
+  mov %r9d, %r10d  // bytes left, so that a full table ends the probe
+2:
+  cmpq $0, IMPEL_METHOD_HASH(%rax)
+  je .L\name\()_abort
+  sub $8, %r10d
+  jb .L\name\()_abort
+  add $8, %edx
+  and %r9d, %edx
+  mov (%rcx,%rdx), %rax
+  cmp IMPEL_METHOD_HASH(%rax), %r8
+  jne 2b
+  \take
+.L\name\()_end:
+  ret
+  ABORT .L\name
+  jmp \otherwise
+END \name
+.endm
+
+.macro CLASS_OF_RECEIVER leave
+  lea -8(%rdi), %rax  // negative for nil, and with the receiver's tag
+  test %rax, impel_unusual_receiver_bits(%rip)
+  jnz \leave
+  mov (%rdi), %rcx
+.endm
+
+.macro CLASS_ARGUMENT leave
+  cmpq $-1, impel_unusual_receiver_bits(%rip)
+  je \leave
+  mov %rdi, %rcx
+.endm
+
+.macro CLASS_OF_SUPER leave
+  CLASS_ARGUMENT \leave
+  test %rdi, %rdi
+  jz \leave
+  cmpq $0, IMPEL_SUPER_RECEIVER(%rdi)
+  je \leave
+  mov IMPEL_SUPER_CLASS(%rdi), %rcx
+.endm
+
+.macro GIVE_IMPLEMENTATION
+  mov IMPEL_METHOD_IMP(%rax), %rax
+.endm
+
+.macro GIVE_YES
+  mov $1, %eax
+.endm
+
+LOOKUP objc_msg_lookup, CLASS_OF_RECEIVER, GIVE_IMPLEMENTATION, impel_msg_lookup
+LOOKUP objc_msg_lookup_super, CLASS_OF_SUPER, GIVE_IMPLEMENTATION, impel_msg_lookup_super
+LOOKUP class_getMethodImplementation, CLASS_ARGUMENT, GIVE_IMPLEMENTATION, impel_method_implementation
+LOOKUP class_respondsToSelector, CLASS_ARGUMENT, GIVE_YES, impel_responds_to_selector
+
   .hidden impel_return_zero
 FUNCTION impel_return_zero
   xor %eax, %eax

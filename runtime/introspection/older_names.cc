@@ -6,12 +6,6 @@
 
 using namespace impel;
 
-id objc_get_class(const char* name) { return objc_getClass(name); }
-
-id objc_lookup_class(const char* name) { return objc_getClass(name); }
-
-id objc_get_meta_class(const char* name) { return objc_getMetaClass(name); }
-
 // A walk has its own list of the classes, which is freed when it reaches the end.
 Class objc_next_class(void** state) {
   if (state == nullptr) return nullptr;

@@ -2,6 +2,7 @@
 #include <objc/objc-sync.h>
 #include <objc/runtime.h>
 
+#include "abi/gcc_library.h"
 #include "abi/object.h"
 #include "base/fatal.h"
 #include "base/monitor.h"
@@ -38,6 +39,9 @@ IMPEL_API void objc_setEnumerationMutationHandler(void (*handler)(id collection)
 
 // Weak, so that a Foundation's definition wins in a static link as it does in a dynamic one.
 __attribute__((weak)) void objc_enumerationMutation(id collection) {
-  if (auto handler = mutation_handler.load(std::memory_order_acquire)) return handler(collection);
+  if (auto handler = mutation_handler.load(std::memory_order_acquire)) {
+    handler(collection);
+    if (!serves_gcc()) return;
+  }
   fatal("an instance of %s changed while it was being enumerated", object_getClassName(collection));
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "abi/gcc_library.h"
 #include "base/fatal.h"
 #include "base/immortal.h"
 #include "base/pointer_map.h"
@@ -187,6 +188,11 @@ IMPEL_API void __objc_load(void* sections) {
   auto* image = static_cast<Image*>(sections);
   if (image->version == kLoadedImage) return;
   if (image->version != 0) fatal("an image has an unknown ABI: compile with -fobjc-runtime=gnustep-2.2");
+  if (serves_gcc()) {
+    fatal(
+        "an image was compiled for libobjc2, in a program that uses GCC's runtime: compile it with gcc, or "
+        "with clang -fobjc-runtime=gcc");
+  }
   image->version = kLoadedImage;
 
   load_selectors(image->selectors);
@@ -204,10 +210,4 @@ IMPEL_API void __objc_load(void* sections) {
   for (const Arrival& arrival : arrivals) {
     if (_objc_load_callback != nullptr) _objc_load_callback(arrival.cls, arrival.category);
   }
-}
-
-// What images for GCC's runtime, and for version 1 of GNUstep's, call in place of __objc_load.
-IMPEL_API void __objc_exec_class(void* /*module*/) {
-  fatal(
-      "an image was compiled for the GCC or GNUstep 1 ABI: compile it with clang -fobjc-runtime=gnustep-2.2");
 }

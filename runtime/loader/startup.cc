@@ -14,6 +14,7 @@
 #include "blocks/block_classes.h"
 #include "dispatch/lookup.h"
 #include "introspection/protocols.h"
+#include "loader/gcc_modules.h"
 #include "loader/options.h"
 #include "objects/autorelease.h"
 #include "rcu/epoch.h"
@@ -50,6 +51,7 @@ __attribute__((constructor)) void start() {
   read_options_from_environment();
   register_protocol_classes();
   register_block_classes();
+  start_gcc_library();
   pthread_atfork(lock_everything, unlock_everything, in_forked_child);
   if (const char* wanted = secure_getenv("IMPEL_STATISTICS");
       wanted != nullptr && std::strcmp(wanted, "1") == 0) {

@@ -36,13 +36,16 @@ void describe_image(const void* inside, LoadedImage& image) {
       [](dl_phdr_info* info, size_t /*size*/, void* context) {
         const auto [address, found] = *static_cast<decltype(search)*>(context);
         AddressRange mapped;
+        uintptr_t first_writable = UINTPTR_MAX;
         for (const ElfW(Phdr) & segment : std::span{info->dlpi_phdr, info->dlpi_phnum}) {
           if (segment.p_type != PT_LOAD) continue;
           mapped.start = std::min<uintptr_t>(mapped.start, info->dlpi_addr + segment.p_vaddr);
           mapped.end = std::max<uintptr_t>(mapped.end, info->dlpi_addr + segment.p_vaddr + segment.p_memsz);
+          if ((segment.p_flags & PF_W) != 0)
+            first_writable = std::min<uintptr_t>(first_writable, info->dlpi_addr + segment.p_vaddr);
         }
         if (!mapped.contains(address)) return 0;
-        *found = {mapped, info->dlpi_name};
+        *found = {mapped, {mapped.start, std::min(first_writable, mapped.end)}, info->dlpi_name};
         return 1;
       },
       &search);

@@ -33,6 +33,7 @@ constexpr std::array kKnownNames{"retain",
                                  "_TrivialAllocInit",
                                  "dealloc",
                                  "copy",
+                                 "copyWithZone:",
                                  "retainWeakReference",
                                  "load",
                                  "initialize",
@@ -175,6 +176,12 @@ void load_selectors(std::span<objc_selector> records) {
     record.hash = untyped->hash;
     if (record.types != nullptr) registry->typed(untyped, record.types, Strings::kInPlace);
   }
+}
+
+SEL load_selector(const char* name, const char* types) {
+  Guard guard{selectors_lock()};
+  SEL untyped = registry->untyped(name, Strings::kInPlace);
+  return types != nullptr ? registry->typed(untyped, types, Strings::kInPlace) : untyped;
 }
 
 std::vector<SEL> typed_selectors(const char* name) {

@@ -28,6 +28,7 @@ enum class Known : uint32_t {
   kDealloc,
   kLastTrait = kDealloc,  // those up to here decide a class's traits
   kCopy,
+  kCopyWithZone,
   kRetainWeakReference,
   kLoad,
   kInitialize,
@@ -63,6 +64,9 @@ SEL register_typed_selector(const objc_selector* name, const char* types);
 
 // Gives an image's records their keys, and uses their strings in place.
 void load_selectors(std::span<objc_selector> records);
+
+// The registry's record for a compiled name and its types, which may be null. Uses the strings in place.
+SEL load_selector(const char* name, const char* types);
 
 // Oldest first. Empty if the name is unknown.
 std::vector<SEL> typed_selectors(const char* name);

@@ -1,0 +1,65 @@
+// Making classes and changing their methods, by the rules of GCC's runtime.
+#include <objc/hooks.h>
+
+#include "gcc/library.h"
+
+using namespace impel;
+using gcc::is_under_construction;
+using gcc::services;
+
+Class objc_allocateClassPair(Class superclass, const char* name, size_t extra_bytes) {
+  return is_under_construction(superclass) ? nullptr : services.allocate_class_pair(superclass, name, extra_bytes);
+}
+
+void objc_disposeClassPair(Class cls) {
+  if (is_under_construction(cls) && !cls->has(kMeta)) services.dispose_class_pair(cls);
+}
+
+BOOL class_addIvar(Class cls, const char* name, size_t size, uint8_t log2_alignment, const char* type) {
+  if (!is_under_construction(cls) || name == nullptr || *name == '\0' || size == 0 || type == nullptr) return NO;
+  if (services.find_ivar(cls, name) != nullptr) return NO;
+  // A root class gets its isa from the program, as its first ivar.
+  if (cls->parent() == nullptr && cls->ivars == nullptr) cls->instance_size = 0;
+  return services.add_ivar(cls, name, size, log2_alignment, type);
+}
+
+Ivar* class_copyIvarList(Class cls, unsigned* count) {
+  return services.copy_ivar_list(is_under_construction(cls) ? nullptr : cls, count);
+}
+
+Ivar class_getInstanceVariable(Class cls, const char* name) {
+  return is_under_construction(cls) ? nullptr : services.find_ivar(cls, name);
+}
+
+Ivar class_getClassVariable(Class /*cls*/, const char* /*name*/) { return nullptr; }
+
+BOOL class_addMethod(Class cls, SEL name, IMP implementation, const char* types) {
+  return types != nullptr && *types != '\0' && services.add_method(cls, name, implementation, types) != NO;
+}
+
+// An inherited method is replaced where it is, and so for the superclass too.
+IMP class_replaceMethod(Class cls, SEL name, IMP implementation, const char* types) {
+  if (cls == nullptr || name == nullptr || implementation == nullptr || types == nullptr) return nullptr;
+  Method method = services.find_method(cls, name);
+  if (method == nullptr && class_addMethod(cls, name, implementation, types) == NO)
+    method = services.find_method(cls, name);  // another thread may have added it meanwhile
+  return method_setImplementation(method, implementation);
+}
+
+using UnknownClassHandler = Class (*)(const char* name);
+
+IMPEL_API UnknownClassHandler objc_setGetUnknownClassHandler(UnknownClassHandler handler) {
+  return __atomic_exchange_n(&_objc_lookup_class, handler, __ATOMIC_ACQ_REL);
+}
+
+// Without a garbage collector, no ivar is scanned in the first place.
+IMPEL_API void class_ivar_set_gcinvisible(Class /*cls*/, const char* /*name*/, BOOL /*invisible*/) {}
+
+// No header declares these three, but programs that were written for older versions of GCC call them.
+IMPEL_API IMP get_imp(Class cls, SEL selector) { return class_getMethodImplementation(cls, selector); }
+
+IMPEL_API IMP method_get_imp(Method method) { return method_getImplementation(method); }
+
+IMPEL_API BOOL __objc_responds_to(id object, SEL selector) {
+  return object != nullptr && class_respondsToSelector(object->isa, selector) != NO;
+}

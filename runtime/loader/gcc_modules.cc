@@ -1,0 +1,207 @@
+// Loading the modules of a program that was built for GCC's runtime. A module is one source file, and they
+// come in link order, so what one defines may have to wait for a class from a later one.
+// 1. A class is registered once its superclass is.
+// 2. No +load runs while any class is waiting.
+// 3. A class's +load comes after its superclasses', and is followed by its categories'.
+#include "loader/gcc_modules.h"
+
+#include <objc/hooks.h>
+
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+#include "abi/gcc_library.h"
+#include "abi/object.h"
+#include "base/fatal.h"
+#include "base/immortal.h"
+#include "base/pointer_map.h"
+#include "classes/category.h"
+#include "classes/class_table.h"
+#include "classes/members.h"
+#include "classes/search.h"
+#include "loader/gcc_definitions.h"
+#include "loader/images.h"
+#include "rcu/reclaim.h"
+#include "selectors/selectors.h"
+
+namespace impel::gcc {
+namespace {
+
+// A class, or one of its categories, that is in place and whose +load is yet to run.
+struct Loaded {
+  Class cls;
+  Category* category;
+  IMP load;  // may be null
+};
+
+class ModuleLoader {
+ public:
+  void add(Symbols& symbols) IMPEL_REQUIRES(classes_lock()) {
+    for (ClassDefinition* definition : symbols.classes()) add_class(*definition);
+    for (Category* category : symbols.categories()) add_category(*category);
+    for (StaticInstances** list = symbols.static_instances(); list != nullptr && *list != nullptr; ++list)
+      add_instances(**list);
+  }
+
+  std::vector<Loaded> take_loaded() {
+    return waiting_classes_ == 0 ? std::exchange(loaded_, {}) : std::vector<Loaded>{};
+  }
+
+ private:
+  // What waits for the class of one name.
+  struct Waiting {
+    bool has_arrived = false;  // but waits for its own superclass
+    std::vector<ClassDefinition*> subclasses;
+    std::vector<Category*> categories;  // in the order in which to attach them
+    std::vector<StaticInstances*> instances;
+  };
+
+  void add_class(ClassDefinition& definition) IMPEL_REQUIRES(classes_lock()) {
+    load_protocols(definition.protocols);
+    const char* superclass_name = definition.superclass_name;
+    Class superclass = superclass_name != nullptr ? class_named(superclass_name) : nullptr;
+    if (superclass_name == nullptr || superclass != nullptr) return define_with_subclasses(definition, superclass);
+    waiting_[superclass_name].subclasses.push_back(&definition);
+    waiting_[definition.name].has_arrived = true;
+    ++waiting_classes_;
+  }
+
+  void add_category(Category& category) IMPEL_REQUIRES(classes_lock()) {
+    load_protocols(category.protocols);
+    if (Class cls = class_named(category.class_name)) return attach(category, cls);
+    // Of the categories that come before their class, the first one's methods win. Of the others, the last's.
+    Waiting& waiting = waiting_[category.class_name];
+    waiting.categories.insert(waiting.has_arrived ? waiting.categories.end() : waiting.categories.begin(),
+                              &category);
+  }
+
+  void add_instances(StaticInstances& instances) {
+    if (Class cls = class_named(instances.class_name)) return give_class(instances, cls);
+    waiting_[instances.class_name].instances.push_back(&instances);
+  }
+
+  void define_with_subclasses(ClassDefinition& first, Class first_superclass) IMPEL_REQUIRES(classes_lock()) {
+    std::vector<std::pair<ClassDefinition*, Class>> ready{{&first, first_superclass}};
+    for (size_t next = 0; next < ready.size(); ++next) {
+      Class cls = define(*ready[next].first, ready[next].second);
+      const auto entry = waiting_.extract(cls->name);
+      if (entry.empty()) continue;
+      for (Category* category : entry.mapped().categories) attach(*category, cls);
+      for (StaticInstances* instances : entry.mapped().instances) give_class(*instances, cls);
+      for (ClassDefinition* subclass : entry.mapped().subclasses) ready.emplace_back(subclass, cls);
+      waiting_classes_ -= entry.mapped().subclasses.size();
+    }
+  }
+
+  // A second class of one name is passed over, and the first is returned.
+  Class define(ClassDefinition& definition, Class superclass) IMPEL_REQUIRES(classes_lock()) {
+    Class cls = class_named(definition.name);
+    const bool is_first = cls == nullptr;
+    if (is_first) cls = decode_class(definition, superclass);
+    definition.superclass = superclass;
+    definition.metaclass->superclass = superclass != nullptr ? superclass->isa : cls;
+    if (is_first) {
+      loaded_.push_back({cls, nullptr, load_method_in(cls->isa->methods.load(std::memory_order_relaxed))});
+      register_class(cls);
+    }
+    return cls;
+  }
+
+  void attach(Category& category, Class cls) IMPEL_REQUIRES(classes_lock()) {
+    const objc_category decoded = decode_category(category, cls);
+    loaded_.push_back({cls, &category, load_method_in(decoded.class_methods)});
+    attach_category(cls, decoded);
+  }
+
+  static void give_class(StaticInstances& instances, Class cls) {
+    const bool are_protocols = std::string_view{cls->name} == "Protocol";
+    for (id* object = instances.items(); *object != nullptr; ++object) {
+      if (are_protocols) {
+        load_protocol(reinterpret_cast<Protocol*>(*object));
+      } else {
+        isa_of(*object).store(cls, std::memory_order_release);
+      }
+    }
+  }
+
+  static IMP load_method_in(impel::MethodList* list) {
+    if (list == nullptr) return nullptr;
+    for (const objc_method& method : list->items()) {
+      if (method.selector->key == known(Known::kLoad)->key) return method.imp.load();
+    }
+    return nullptr;
+  }
+
+  std::unordered_map<std::string_view, Waiting> waiting_;
+  size_t waiting_classes_ = 0;
+  std::vector<Loaded> loaded_;
+};
+
+// Never destroyed, since a destructor may still load a bundle.
+ModuleLoader* module_loader IMPEL_GUARDED_BY(classes_lock()) = nullptr;
+
+void call_loads(const std::vector<Loaded>& loaded) {
+  std::unordered_map<Class, std::vector<IMP>> methods;
+  for (const Loaded& each : loaded) {
+    if (each.load != nullptr) methods[each.cls].push_back(each.load);
+  }
+  for (auto each = loaded.begin(); each != loaded.end() && !methods.empty(); ++each) {
+    std::vector<Class> chain;
+    for (Class cls = each->cls; cls != nullptr; cls = cls->parent()) chain.push_back(cls);
+    for (; !chain.empty(); chain.pop_back()) {
+      const auto due = methods.extract(chain.back());
+      if (due.empty()) continue;
+      for (IMP load : due.mapped()) reinterpret_cast<void (*)(Class, SEL)>(load)(due.key(), known(Known::kLoad));
+    }
+  }
+}
+
+void load_module(Module& module) {
+  if (image_containing(&module) == nullptr) announce_image(add_image(&module, {}));
+  load_selector_table(module.symbols->selectors);
+  std::vector<Loaded> loaded;
+  {
+    Guard guard{classes_lock()};
+    if (module_loader == nullptr) module_loader = new ModuleLoader;
+    module_loader->add(*module.symbols);
+    loaded = module_loader->take_loaded();
+  }
+  reclaim_if_due();
+  call_loads(loaded);
+  for (const Loaded& each : loaded) {
+    if (_objc_load_callback != nullptr)
+      _objc_load_callback(each.cls, reinterpret_cast<objc_category*>(each.category));
+  }
+}
+
+}  // namespace
+}  // namespace impel::gcc
+
+void impel::start_gcc_library() {
+  static constexpr GccServices kServices{.add_ivar = class_addIvar,
+                                         .add_method = class_addMethod,
+                                         .add_protocol = class_addProtocol,
+                                         .allocate_class_pair = objc_allocateClassPair,
+                                         .dispose_class_pair = objc_disposeClassPair,
+                                         .copy_ivar_list = class_copyIvarList,
+                                         .find_ivar = class_getInstanceVariable,
+                                         .find_method = find_method,
+                                         .adopts_protocol = adopts_protocol,
+                                         .protocols_of = protocols_of,
+                                         .first_untyped_selector = gcc::first_untyped_selector};
+  if (serves_gcc()) impel_gcc_library.start(kServices);
+}
+
+IMPEL_API void __objc_exec_class(void* emitted) {
+  using namespace impel;
+  auto* module = static_cast<gcc::Module*>(emitted);
+  if (module == nullptr || module->version != gcc::Module::kVersion)
+    fatal("an image was compiled for version 1 of GNUstep's ABI: compile it with clang -fobjc-runtime=gnustep-2.2");
+  if (!serves_gcc()) {
+    fatal(
+        "an image was compiled for GCC's runtime, in a program that was not: link the program with GCC's "
+        "-lobjc, or compile the image with clang -fobjc-runtime=gnustep-2.2");
+  }
+  gcc::load_module(*module);
+}
