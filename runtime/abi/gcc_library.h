@@ -18,6 +18,9 @@ struct GccServices {
   decltype(&objc_disposeClassPair) dispose_class_pair;
   decltype(&class_copyIvarList) copy_ivar_list;
   decltype(&class_getInstanceVariable) find_ivar;
+  decltype(&class_copyMethodList) copy_method_list;
+  decltype(&objc_getClassList) list_classes;
+  std::vector<SEL> (*typed_selectors)(const char* name);
   Method (*find_method)(Class cls, SEL selector);
   bool (*adopts_protocol)(Class cls, const char* name);
   ProtocolList* (*protocols_of)(Class cls);

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "abi/gcc_library.h"
 #include "base/fatal.h"
 #include "cache/cache.h"
 #include "cache/table.h"
@@ -145,7 +146,7 @@ void objc_registerClassPair(Class cls) {
     if (!register_class(cls)) return warn("class %s is not registered: another has that name", cls->name);
   }
   reclaim_if_due();
-  if (_objc_load_callback != nullptr) _objc_load_callback(cls, nullptr);
+  if (_objc_load_callback != nullptr && !serves_gcc()) _objc_load_callback(cls, nullptr);
 }
 
 Class objc_duplicateClass(Class original, const char* name, size_t extra_bytes) {

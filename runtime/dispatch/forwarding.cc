@@ -57,8 +57,8 @@ bool run_resolver(Class cls, SEL selector) {
   Method resolver = find_method(cls->isa, known(name));
   if (resolver == nullptr) return false;
   initialize(cls);
-  ask<BOOL>(resolver, cls->as_object(), selector);
-  return true;
+  // Only GCC's runtime takes the resolver at its word.
+  return ask<BOOL>(resolver, cls->as_object(), selector) != NO || !serves_gcc();
 }
 
 id forwarding_target(id receiver, SEL selector) {

@@ -5,8 +5,8 @@
 
 namespace impel {
 
-// Sends +resolveInstanceMethod: or +resolveClassMethod:. Returns false, and sends nothing, if the class has
-// no resolver or this thread is already inside it for this selector.
+// Sends +resolveInstanceMethod: or +resolveClassMethod:. Returns whether to look for the method again. Sends
+// nothing if the class has no resolver or this thread is already inside it for this selector.
 bool run_resolver(Class cls, SEL selector);
 
 // The object that should get the message instead, or nil.

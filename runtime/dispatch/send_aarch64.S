@@ -202,6 +202,8 @@ END \name
 .endm
 
 .macro CLASS_ARGUMENT leave
+  ldr x9, [x0, #IMPEL_CLASS_SLOTS]
+  cbz x9, \leave  // its image has not loaded
   mov x16, x0
 .endm
 

@@ -263,16 +263,22 @@ END \name
   mov (%rdi), %rcx
 .endm
 
-.macro CLASS_ARGUMENT leave
+.macro LEAVE_IF_EPOCHS_OR_NULL leave
   cmpq $-1, impel_unusual_receiver_bits(%rip)
+  je \leave
+  test %rdi, %rdi
+  jz \leave
+.endm
+
+.macro CLASS_ARGUMENT leave
+  LEAVE_IF_EPOCHS_OR_NULL \leave
+  cmpq $0, IMPEL_CLASS_SLOTS(%rdi)  // its image has not loaded
   je \leave
   mov %rdi, %rcx
 .endm
 
 .macro CLASS_OF_SUPER leave
-  CLASS_ARGUMENT \leave
-  test %rdi, %rdi
-  jz \leave
+  LEAVE_IF_EPOCHS_OR_NULL \leave
   cmpq $0, IMPEL_SUPER_RECEIVER(%rdi)
   je \leave
   mov IMPEL_SUPER_CLASS(%rdi), %rcx

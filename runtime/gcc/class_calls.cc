@@ -1,6 +1,7 @@
 // Making classes and changing their methods, by the rules of GCC's runtime.
 #include <objc/hooks.h>
 
+#include "base/copy_list.h"
 #include "gcc/library.h"
 
 using namespace impel;
@@ -8,7 +9,11 @@ using gcc::is_under_construction;
 using gcc::services;
 
 Class objc_allocateClassPair(Class superclass, const char* name, size_t extra_bytes) {
-  return is_under_construction(superclass) ? nullptr : services.allocate_class_pair(superclass, name, extra_bytes);
+  if (is_under_construction(superclass)) return nullptr;
+  Class cls = services.allocate_class_pair(superclass, name, extra_bytes);
+  // A root class gets its isa from the program, as its first ivar.
+  if (cls != nullptr && superclass == nullptr) cls->instance_size = 0;
+  return cls;
 }
 
 void objc_disposeClassPair(Class cls) {
@@ -18,8 +23,6 @@ void objc_disposeClassPair(Class cls) {
 BOOL class_addIvar(Class cls, const char* name, size_t size, uint8_t log2_alignment, const char* type) {
   if (!is_under_construction(cls) || name == nullptr || *name == '\0' || size == 0 || type == nullptr) return NO;
   if (services.find_ivar(cls, name) != nullptr) return NO;
-  // A root class gets its isa from the program, as its first ivar.
-  if (cls->parent() == nullptr && cls->ivars == nullptr) cls->instance_size = 0;
   return services.add_ivar(cls, name, size, log2_alignment, type);
 }
 
@@ -32,6 +35,26 @@ Ivar class_getInstanceVariable(Class cls, const char* name) {
 }
 
 Ivar class_getClassVariable(Class /*cls*/, const char* /*name*/) { return nullptr; }
+
+int objc_getClassList(Class* buffer, int capacity) {
+  return buffer != nullptr && capacity <= 0 ? 0 : services.list_classes(buffer, capacity);
+}
+
+// A root metaclass also lists the instance methods that answer its messages. GNUstep Base relies on that when it
+// copies NSObject's behaviour to a class with another root.
+Method* class_copyMethodList(Class cls, unsigned* count) {
+  if (cls == nullptr || !cls->has(kMeta) || cls->parent()->has(kMeta)) return services.copy_method_list(cls, count);
+  std::vector<Method> methods;
+  for (Class owner : {cls, cls->parent()}) {
+    unsigned listed = 0;
+    Method* list = services.copy_method_list(owner, &listed);
+    std::copy_if(list, list + listed, std::back_inserter(methods), [=](Method method) {
+      return owner == cls || services.find_method(cls, method->selector) == method;
+    });
+    std::free(static_cast<void*>(list));
+  }
+  return copy_list(methods, count);
+}
 
 BOOL class_addMethod(Class cls, SEL name, IMP implementation, const char* types) {
   return types != nullptr && *types != '\0' && services.add_method(cls, name, implementation, types) != NO;

@@ -1,5 +1,7 @@
 #include "gcc/library.h"
 
+#include "base/fatal.h"
+
 namespace impel::gcc {
 
 constinit GccServices services{};
@@ -9,6 +11,12 @@ namespace {
 void start(const GccServices& given) {
   services = given;
   define_root_classes();
+}
+
+// This runs after libimpel.so's constructor, unless that ran long ago and did not see this library.
+__attribute__((constructor)) void check_started() {
+  if (services.find_method == nullptr)
+    fatal("a library for GCC's runtime was loaded into a program for libobjc2: a process can have only one ABI");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// What the files of libobjc.so.4 share. This library has no constructor: libimpel.so starts it.
+// What the files of libobjc.so.4 share. libimpel.so starts this library.
 #pragma once
 
 #include "abi/gcc_library.h"

@@ -31,7 +31,7 @@ IMPEL_API void* objc_calloc(size_t count, size_t bytes) {
 IMPEL_API void objc_free(void* block) { std::free(block); }
 
 id class_createInstance(Class cls, size_t extra_bytes) {
-  if (cls == nullptr || extra_bytes > PTRDIFF_MAX) return nullptr;
+  if (cls == nullptr || cls->has(kMeta) || extra_bytes > PTRDIFF_MAX) return nullptr;
   const size_t bytes = std::max<size_t>(cls->instance_size, sizeof(Class)) + extra_bytes;
   id object = static_cast<id>(objc_calloc(1, bytes));
   object->isa = cls;

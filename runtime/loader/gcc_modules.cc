@@ -3,8 +3,12 @@
 // 1. A class is registered once its superclass is.
 // 2. No +load runs while any class is waiting.
 // 3. A class's +load comes after its superclasses', and is followed by its categories'.
+// 4. A class's categories are attached in this order, and the last one's methods win: those in its own module,
+//    those that came before it from the latest to the earliest, and the rest as they come.
+// Programs come to depend on these orders, so they are the ones that GCC's runtime has.
 #include "loader/gcc_modules.h"
 
+#include <dlfcn.h>
 #include <objc/hooks.h>
 
 #include <string_view>
@@ -28,28 +32,44 @@
 namespace impel::gcc {
 namespace {
 
-// A class, or one of its categories, that is in place and whose +load is yet to run.
-struct Loaded {
+// A class, or one of its categories, for _objc_load_callback.
+struct Definition {
   Class cls;
   Category* category;
-  IMP load;  // may be null
+};
+
+// What is left to do, outside the lock, for modules that are in place.
+struct Loaded {
+  std::vector<Definition> definitions;  // the newest module's first
+  std::unordered_map<Class, std::vector<IMP>> load_methods;
 };
 
 class ModuleLoader {
  public:
   void add(Symbols& symbols) IMPEL_REQUIRES(classes_lock()) {
+    modules_.push_back(&symbols);
     for (ClassDefinition* definition : symbols.classes()) add_class(*definition);
     for (Category* category : symbols.categories()) add_category(*category);
+    for (ClassDefinition* definition : symbols.classes()) add_early_categories(definition->name);
     for (StaticInstances** list = symbols.static_instances(); list != nullptr && *list != nullptr; ++list)
       add_instances(**list);
   }
 
-  std::vector<Loaded> take_loaded() {
-    return waiting_classes_ == 0 ? std::exchange(loaded_, {}) : std::vector<Loaded>{};
+  Loaded take_loaded() {
+    if (waiting_classes_ != 0) return {};
+    Loaded loaded{{}, std::exchange(load_methods_, {})};
+    for (; !modules_.empty(); modules_.pop_back()) {
+      for (ClassDefinition* definition : modules_.back()->classes())
+        loaded.definitions.push_back({class_named(definition->name), nullptr});
+      for (Category* category : modules_.back()->categories()) {
+        if (Class cls = class_named(category->class_name)) loaded.definitions.push_back({cls, category});
+      }
+    }
+    return loaded;
   }
 
  private:
-  // What waits for the class of one name.
+  // What waits for the class of one name to be registered.
   struct Waiting {
     bool has_arrived = false;  // but waits for its own superclass
     std::vector<ClassDefinition*> subclasses;
@@ -70,10 +90,15 @@ class ModuleLoader {
   void add_category(Category& category) IMPEL_REQUIRES(classes_lock()) {
     load_protocols(category.protocols);
     if (Class cls = class_named(category.class_name)) return attach(category, cls);
-    // Of the categories that come before their class, the first one's methods win. Of the others, the last's.
-    Waiting& waiting = waiting_[category.class_name];
-    waiting.categories.insert(waiting.has_arrived ? waiting.categories.end() : waiting.categories.begin(),
-                              &category);
+    const auto waiting = waiting_.find(category.class_name);
+    const bool has_arrived = waiting != waiting_.end() && waiting->second.has_arrived;
+    (has_arrived ? waiting->second.categories : early_categories_[category.class_name]).push_back(&category);
+  }
+
+  void add_early_categories(const char* class_name) IMPEL_REQUIRES(classes_lock()) {
+    const auto early = early_categories_.extract(class_name);
+    if (early.empty()) return;
+    for (; !early.mapped().empty(); early.mapped().pop_back()) add_category(*early.mapped().back());
   }
 
   void add_instances(StaticInstances& instances) {
@@ -102,7 +127,7 @@ class ModuleLoader {
     definition.superclass = superclass;
     definition.metaclass->superclass = superclass != nullptr ? superclass->isa : cls;
     if (is_first) {
-      loaded_.push_back({cls, nullptr, load_method_in(cls->isa->methods.load(std::memory_order_relaxed))});
+      note_load_method(cls, cls->isa->methods.load(std::memory_order_relaxed));
       register_class(cls);
     }
     return cls;
@@ -110,7 +135,7 @@ class ModuleLoader {
 
   void attach(Category& category, Class cls) IMPEL_REQUIRES(classes_lock()) {
     const objc_category decoded = decode_category(category, cls);
-    loaded_.push_back({cls, &category, load_method_in(decoded.class_methods)});
+    note_load_method(cls, decoded.class_methods);
     attach_category(cls, decoded);
   }
 
@@ -125,42 +150,48 @@ class ModuleLoader {
     }
   }
 
-  static IMP load_method_in(impel::MethodList* list) {
-    if (list == nullptr) return nullptr;
+  void note_load_method(Class cls, impel::MethodList* list) {
+    if (list == nullptr) return;
     for (const objc_method& method : list->items()) {
-      if (method.selector->key == known(Known::kLoad)->key) return method.imp.load();
+      if (method.selector->key == known(Known::kLoad)->key) load_methods_[cls].push_back(method.imp.load());
     }
-    return nullptr;
   }
 
   std::unordered_map<std::string_view, Waiting> waiting_;
   size_t waiting_classes_ = 0;
-  std::vector<Loaded> loaded_;
+  // Those that came before their class, by its name.
+  std::unordered_map<std::string_view, std::vector<Category*>> early_categories_;
+  // These two gather until no class is waiting.
+  std::vector<Symbols*> modules_;
+  std::unordered_map<Class, std::vector<IMP>> load_methods_;
 };
 
 // Never destroyed, since a destructor may still load a bundle.
 ModuleLoader* module_loader IMPEL_GUARDED_BY(classes_lock()) = nullptr;
 
-void call_loads(const std::vector<Loaded>& loaded) {
-  std::unordered_map<Class, std::vector<IMP>> methods;
-  for (const Loaded& each : loaded) {
-    if (each.load != nullptr) methods[each.cls].push_back(each.load);
+// Goes down the tree of classes depth first. Of two siblings, the one that the definitions reach last is first.
+void call_loads(const Loaded& loaded) {
+  if (loaded.load_methods.empty()) return;
+  std::unordered_map<Class, std::vector<Class>> subclasses;  // the roots are under null
+  PointerMap<bool> seen;
+  for (const Definition& each : loaded.definitions) {
+    for (Class cls = each.cls; cls != nullptr && !std::exchange(seen[cls], true); cls = cls->parent())
+      subclasses[cls->parent()].push_back(cls);
   }
-  for (auto each = loaded.begin(); each != loaded.end() && !methods.empty(); ++each) {
-    std::vector<Class> chain;
-    for (Class cls = each->cls; cls != nullptr; cls = cls->parent()) chain.push_back(cls);
-    for (; !chain.empty(); chain.pop_back()) {
-      const auto due = methods.extract(chain.back());
-      if (due.empty()) continue;
-      for (IMP load : due.mapped()) reinterpret_cast<void (*)(Class, SEL)>(load)(due.key(), known(Known::kLoad));
-    }
+  for (std::vector<Class> pending = subclasses[nullptr]; !pending.empty();) {
+    Class cls = pending.back();
+    pending.pop_back();
+    pending.insert(pending.end(), subclasses[cls].begin(), subclasses[cls].end());
+    const auto methods = loaded.load_methods.find(cls);
+    if (methods == loaded.load_methods.end()) continue;
+    for (IMP load : methods->second) reinterpret_cast<void (*)(Class, SEL)>(load)(cls, known(Known::kLoad));
   }
 }
 
 void load_module(Module& module) {
   if (image_containing(&module) == nullptr) announce_image(add_image(&module, {}));
   load_selector_table(module.symbols->selectors);
-  std::vector<Loaded> loaded;
+  Loaded loaded;
   {
     Guard guard{classes_lock()};
     if (module_loader == nullptr) module_loader = new ModuleLoader;
@@ -169,7 +200,7 @@ void load_module(Module& module) {
   }
   reclaim_if_due();
   call_loads(loaded);
-  for (const Loaded& each : loaded) {
+  for (const Definition& each : loaded.definitions) {
     if (_objc_load_callback != nullptr)
       _objc_load_callback(each.cls, reinterpret_cast<objc_category*>(each.category));
   }
@@ -186,11 +217,17 @@ void impel::start_gcc_library() {
                                          .dispose_class_pair = objc_disposeClassPair,
                                          .copy_ivar_list = class_copyIvarList,
                                          .find_ivar = class_getInstanceVariable,
+                                         .copy_method_list = class_copyMethodList,
+                                         .list_classes = objc_getClassList,
+                                         .typed_selectors = typed_selectors,
                                          .find_method = find_method,
                                          .adopts_protocol = adopts_protocol,
                                          .protocols_of = protocols_of,
                                          .first_untyped_selector = gcc::first_untyped_selector};
-  if (serves_gcc()) impel_gcc_library.start(kServices);
+  if (!serves_gcc()) return;
+  if (dlsym(RTLD_DEFAULT, "class_createInstance") == reinterpret_cast<void*>(class_createInstance))
+    fatal("libimpel.so hides the calls of libobjc.so.4: do not preload or link it in a program for GCC's runtime");
+  impel_gcc_library.start(kServices);
 }
 
 IMPEL_API void __objc_exec_class(void* emitted) {

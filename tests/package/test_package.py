@@ -45,6 +45,17 @@ def test_the_debian_package_runs_and_names_its_dependencies(packages, tmp_path):
     run_mixed(tmp_path / "usr/bin/impel", tmp_path)
 
 
+def test_the_drop_in_runs_debians_programs_and_displaces_nothing(packages, prefix):
+    listing = run("dpkg-deb", "--contents", next(packages.glob("*.deb")))
+    assert re.findall(r"\S*libobjc\.so\.4$", listing, re.MULTILINE) == ["./usr/lib/impel/libobjc.so.4"]
+    # Other packages must not come to depend on this one for GCC's runtime.
+    control = run("dpkg-deb", "--info", next(packages.glob("*.deb")), "shlibs")
+    assert "libimpel 0" in control and "libobjc" not in control
+    environment = {"LD_LIBRARY_PATH": str(prefix / "lib/impel"), "IMPEL_STATISTICS": "1"}
+    done = subprocess.run(["lsar", next(packages.glob("*.tar.gz"))], capture_output=True, env=environment)
+    assert b"lib/impel/libobjc.so.4" in done.stdout and b"impel: policy" in done.stderr
+
+
 def test_anyone_can_read_packages_that_were_made_under_a_strict_umask(packages):
     listing = run("dpkg-deb", "--contents", next(packages.glob("*.deb")))
     listing += run("tar", "-tvf", next(packages.glob("*.tar.gz")))

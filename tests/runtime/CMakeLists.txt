@@ -4,6 +4,7 @@ list(FILTER sources EXCLUDE REGEX "/x86_[^/]*$")
 impel_add_test(runtime_test SOURCES ${sources} LIBRARIES impel)
 add_test(NAME runtime_test_epoch COMMAND runtime_test)
 set_tests_properties(runtime_test_epoch PROPERTIES ENVIRONMENT IMPEL_RCU=epoch)
+add_subdirectory(gcc)
 add_subdirectory(objc)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT IMPEL_SANITIZER)

@@ -41,7 +41,17 @@ class Trap {
   struct sigaction previous_{};
 };
 
-TEST(StoppedReader, BlocksNoSenderOrWriter) {
+long send_at_once(void* receiver, SEL selector) { return send(receiver, selector); }
+
+long look_up_and_call(void* receiver, SEL selector) {
+  id object = static_cast<id>(receiver);
+  return reinterpret_cast<long (*)(id, SEL)>(objc_msg_lookup(object, selector))(object, selector);
+}
+
+class StoppedReader : public testing::TestWithParam<long (*)(void*, SEL)> {};
+INSTANTIATE_TEST_SUITE_P(Probes, StoppedReader, testing::Values(send_at_once, look_up_and_call));
+
+TEST_P(StoppedReader, BlocksNoSenderOrWriter) {
   const ScopedOption flush{IMPEL_OPTION_INVALIDATION, "flush"};
   // So many that the middle one's page holds nothing but methods.
   constexpr size_t kMethods = 8192;
@@ -61,7 +71,7 @@ TEST(StoppedReader, BlocksNoSenderOrWriter) {
     send(&object, trapped);
     trap.emplace(trapped_method);
     is_set = true;
-    late_answer = send(&object, trapped);
+    late_answer = GetParam()(&object, trapped);
   }};
   while (!is_set) std::this_thread::yield();
   Trap::await_reader();

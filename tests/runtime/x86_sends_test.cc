@@ -1,4 +1,4 @@
-// The three x86-64 sends.
+// The sends and lookups of x86-64.
 #include <objc/message.h>
 
 #if __has_include(<sys/rseq.h>)
@@ -15,16 +15,8 @@ struct Large {
 };
 
 #if __has_include(<sys/rseq.h>)
-// A hit must leave this thread pointing at a sequence that begins in the entry point's own cache line.
-template <typename Result>
-void expect_a_hit_to_arm(auto entry) {
-  Class cls = new_class();
-  add(cls, numbered(0), as_imp([](id, SEL) { return Result{}; }));
-  OnStack object{cls};
-  SEL selector = numbered(0);
-  const auto call = reinterpret_cast<Result (*)(void*, SEL)>(entry);
-  call(&object, selector);
-
+// Each call must be a hit, which leaves this thread pointing at a sequence in the entry point's own cache line.
+void expect_to_arm(auto entry, auto call) {
   auto* area =
       reinterpret_cast<volatile rseq*>(static_cast<char*>(__builtin_thread_pointer()) + __rseq_offset);
   const auto line = reinterpret_cast<uintptr_t>(entry);
@@ -32,11 +24,21 @@ void expect_a_hit_to_arm(auto entry) {
   // Again if the kernel interrupted, since it then clears the pointer or aborts into another sequence.
   for (int attempt = 0; attempt < 100 && start_line != line; ++attempt) {
     area->rseq_cs = 0;
-    call(&object, selector);
+    call();
     if (const auto* armed = reinterpret_cast<const rseq_cs*>(area->rseq_cs))
       start_line = armed->start_ip / 64 * 64;
   }
   EXPECT_EQ(start_line, line);
+}
+
+template <typename Result>
+void expect_a_hit_to_arm(auto entry) {
+  Class cls = new_class();
+  add(cls, numbered(0), as_imp([](id, SEL) { return Result{}; }));
+  OnStack object{cls};
+  const auto call = [&, selector = numbered(0)] { reinterpret_cast<Result (*)(void*, SEL)>(entry)(&object, selector); };
+  call();
+  expect_to_arm(entry, call);
 }
 
 TEST(X86Sends, EachArmsItsOwnSequence) {
@@ -44,6 +46,23 @@ TEST(X86Sends, EachArmsItsOwnSequence) {
   expect_a_hit_to_arm<long>(objc_msgSend);
   expect_a_hit_to_arm<long double>(objc_msgSend_fpret);
   expect_a_hit_to_arm<Large>(objc_msgSend_stret);
+}
+
+TEST(X86Sends, EachLookupFindsADisplacedEntryInItsOwnSequence) {
+  if (!under_rseq()) GTEST_SKIP() << "epochs arm nothing";
+  // This policy never rearranges a table, so many of these lie away from their home slots.
+  const ScopedOption policy{IMPEL_OPTION_POLICY, "rehash"};
+  constexpr size_t kMethods = 90;
+  OnStack object{class_with_methods(kMethods)};
+  objc_super super{reinterpret_cast<id>(&object), object.isa};
+  for (size_t i = 0; i < kMethods; ++i) send(&object, numbered(i));
+  for (size_t i = 0; i < kMethods; ++i) {
+    SEL name = numbered(i);
+    expect_to_arm(objc_msg_lookup, [&] { objc_msg_lookup(super.receiver, name); });
+    expect_to_arm(objc_msg_lookup_super, [&] { objc_msg_lookup_super(&super, name); });
+    expect_to_arm(class_getMethodImplementation, [&] { class_getMethodImplementation(object.isa, name); });
+    expect_to_arm(class_respondsToSelector, [&] { class_respondsToSelector(object.isa, name); });
+  }
 }
 #endif
 

@@ -4,7 +4,7 @@ set(CMAKE_UNITY_BUILD OFF)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 link_libraries(impel_nsobject Threads::Threads ${CMAKE_DL_LIBS})
 
-add_library(objc_check OBJECT check.m)
+add_library(objc_check OBJECT check.m ../harness.c)
 
 # impel_add_objc_test(NAME source...)
 function(impel_add_objc_test name)

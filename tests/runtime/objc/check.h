@@ -1,24 +1,13 @@
-// A test harness for Objective-C. Each test runs in a process of its own, inside an autorelease pool, so
-// every class starts cold. Name tests on the command line to run only those.
+// What the tests of the language add to the harness. Each runs inside an autorelease pool.
 #pragma once
 
 #import <impel/NSObject.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+
+#include "../harness.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-void add_test(const char* name, void (*test)(void));
-__attribute__((noreturn)) void fail(const char* file, int line, const char* format, ...)
-    __attribute__((format(printf, 3, 4)));
-
-// Appends a word to a log that CHECK_NOTES compares and empties. Safe on any thread, and before main().
-void note(const char* word);
-const char* take_notes(void);
 
 // Runs `body` with 0, 1, ... on that many threads at once, and waits for them.
 void run_threads(int count, void (^body)(int));
@@ -33,22 +22,6 @@ const char* raised_by(void (^body)(void));
 }
 #endif
 
-#define TEST(name)                                                                     \
-  static void name(void);                                                              \
-  __attribute__((constructor)) static void add_##name(void) { add_test(#name, name); } \
-  static void name(void)
-
-#define CHECK(...) ((__VA_ARGS__) ? (void)0 : fail(__FILE__, __LINE__, "%s", #__VA_ARGS__))
-
-#define CHECK_TEXT(actual, expected)                                                              \
-  do {                                                                                            \
-    const char* text_ = (actual);                                                                 \
-    if (!text_ || strcmp(text_, expected) != 0) {                                                 \
-      fail(__FILE__, __LINE__, "%s is \"%s\", not \"%s\"", #actual, text_ ?: "(null)", expected); \
-    }                                                                                             \
-  } while (0)
-
-#define CHECK_NOTES(expected) CHECK_TEXT(take_notes(), expected)
 #define CHECK_RAISES(text, ...) \
   CHECK(strstr(raised_by(^{     \
                  __VA_ARGS__;   \

@@ -41,6 +41,7 @@ def check(source, build, tmp_path_factory):
         if checker != "valgrind":
             options.append(f"-fsanitize={checker}")
         sources = [f"-I{source}/runtime/include", folder / f"checked/{program}.m", folder / "check.m"]
+        sources.append(folder.parent / "harness.c")
         libraries = [f"-L{build}/lib", f"-Wl,-rpath,{build}/lib", "-limpel-nsobject", "-limpel"]
         subprocess.run(["clang-19", *options, *sources, *libraries, "-o", output], check=True)
         return output

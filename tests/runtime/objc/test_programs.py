@@ -62,7 +62,7 @@ def test_an_example_builds_with_one_command(name, source, prefix, tmp_path):
 def test_a_libcxx_program_can_end_a_thread_inside_finally(source, prefix, tmp_path):
     folder = source / "tests/runtime/objc"
     sources = [folder / name for name in ("cxx_test.mm", "plain_cxx.cc")]
-    sources += ["-x", "objective-c", folder / "check.m", "-x", "none"]
+    sources += ["-x", "objective-c", folder / "check.m", folder.parent / "harness.c", "-x", "none"]
     options = flags(prefix, "--cflags", "--libs", "impel-nsobject")
     run("clang++-19", "-stdlib=libc++", "-w", *sources, *options, "-o", tmp_path / "tests")
     assert run(tmp_path / "tests", "an_exiting_thread_runs_finally_and_unlocks") == "1 tests, 0 failed\n"

@@ -1,0 +1,76 @@
+"""This folder's Objective-C, linked with GCC's runtime as a user's program is, and run on both runtimes."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+FOLDER = Path(__file__).parent
+GCC_HEADERS = Path(subprocess.check_output(["gcc", "-print-file-name=include"], text=True).strip())
+FLAGS = ["-std=gnu11", "-w", "-fobjc-exceptions", "-fexceptions", "-fconstant-string-class=NXConstantString"]
+COMPILERS = {"gcc": ["gcc"], "clang": ["clang-19", "-fobjc-runtime=gcc", f"-idirafter{GCC_HEADERS}"]}
+
+
+def output(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module", params=COMPILERS)
+def tests(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    compiler = [*COMPILERS[request.param], *FLAGS]
+    output(*compiler, "-shared", "-fPIC", *sorted(FOLDER.glob("plugin/*.m")), "-o", folder / "plugin.so")
+    sources = [*sorted(FOLDER.glob("*.m")), FOLDER.parent / "harness.c", f'-DPLUGIN="{folder}/plugin.so"']
+    output(*compiler, *sources, "-rdynamic", "-lobjc", "-o", folder / "tests")
+    return folder / "tests"
+
+
+@pytest.mark.parametrize(
+    ("runtime", "variables"), [("gcc", {}), ("impel", {}), ("impel", {"IMPEL_RCU": "epoch"})]
+)
+def test_the_tests_pass(tests, run_on, runtime, variables):
+    assert run_on(runtime, tests, **variables).stdout.endswith(" tests, 0 failed\n")
+
+
+def exported_by(*libraries):
+    return set(output("nm", "--dynamic", "--defined-only", "--just-symbols", *libraries).split())
+
+
+def test_all_that_gccs_headers_declare_is_there(build):
+    text = "".join(f"#include <objc/{path.name}>\n" for path in GCC_HEADERS.glob("objc/*.h"))
+    declared = set(re.findall(r"\w+", output("gcc", "-E", "-P", "-x", "objective-c", "-", input=text)))
+    wanted = declared & exported_by(output("gcc", "-print-file-name=libobjc.so").strip())
+    assert len(wanted) > 100
+    assert wanted - exported_by(build / "lib/impel/libobjc.so.4", build / "lib/libimpel.so") == set()
+
+
+HOST = """
+#include <dlfcn.h>
+void* objc_getClass(const char* name);
+int main(int count, char** arguments) { return !objc_getClass("Object") || !dlopen(arguments[1], RTLD_NOW); }
+"""
+CLASS = "@interface Plain @end @implementation Plain @end"
+
+
+def test_a_process_has_one_abi(build, tmp_path):
+    def compile_text(text, name, *command):
+        output(*command[:1], "-w", "-x", "objective-c", "-", "-x", "none", *command[1:], "-o", tmp_path / name, input=text)
+        return tmp_path / name
+
+    def refusal(*command, **variables):
+        variables["LD_LIBRARY_PATH"] = f"{build}/lib/impel:{build}/lib"
+        done = subprocess.run(command, capture_output=True, text=True, env=variables)
+        assert done.returncode != 0
+        return done.stderr
+
+    library = ["-shared", "-fPIC"]
+    gcc_host = compile_text(HOST, "gcc_host", "gcc", "-lobjc")
+    gcc_plugin = compile_text(CLASS, "gcc.so", "gcc", *library, "-lobjc")
+    other_host = compile_text(HOST, "other_host", "gcc", build / "lib/libimpel.so")
+    other_plugin = compile_text(CLASS, "other.so", "clang-19", *library, "-fobjc-runtime=gnustep-2.2")
+    assert "compiled for libobjc2" in refusal(gcc_host, other_plugin)
+    assert "only one ABI" in refusal(other_host, gcc_plugin)
+    assert "do not preload" in refusal(gcc_host, gcc_plugin, LD_PRELOAD=build / "lib/libimpel.so")
