@@ -12,7 +12,6 @@
 namespace impel {
 namespace {
 
-constexpr size_t kRegionBytes = size_t{256} << 20;
 #ifdef IMPEL_CHECKED
 constexpr size_t kLargest = 0;  // sanitizers must see every allocation
 #else
@@ -57,7 +56,7 @@ void* reuse(size_t bytes, const void* owner) {
 
 }  // namespace
 
-void start_pool() { region.reserve(kRegionBytes); }
+void start_pool() { region.reserve(); }
 
 void* pool_allocate(size_t bytes, const void* owner) {
   const size_t rounded = units(bytes) * kPoolAlignment;

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "abi/gcc_library.h"
 #include "base/fatal.h"
 #include "base/sanitizer.h"
 
@@ -14,7 +15,9 @@ size_t to_huge_page(size_t value) { return (value + kHugePage - 1) & ~(kHugePage
 
 }  // namespace
 
-void Region::reserve(size_t bytes) {
+void Region::reserve() {
+  // Programs for GCC's runtime may watch their own virtual size: SOGo ends a worker whose size is over 384 MB.
+  const size_t bytes = size_t{serves_gcc() ? 16U : 256U} << 20;
   void* mapped = mmap(nullptr, bytes + kHugePage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) fatal("cannot reserve %zu MiB of address space: raise `ulimit -v`", bytes >> 20);
   base_ = reinterpret_cast<char*>(to_huge_page(reinterpret_cast<uintptr_t>(mapped)));

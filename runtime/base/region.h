@@ -11,11 +11,12 @@ namespace impel {
 class Region {
  public:
   // Call once, before anything else.
-  void reserve(size_t bytes);
+  void reserve();
 
   // The next `bytes`, zeroed, or null if the region is used up. Takes no lock.
   [[nodiscard]] void* take(size_t bytes);
 
+  [[nodiscard]] size_t size() const { return size_; }
   [[nodiscard]] char* base() const { return base_; }
   [[nodiscard]] bool contains(const void* address) const {
     return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(base_) < size_;

@@ -19,8 +19,6 @@ constinit Region selector_records;
 
 namespace {
 
-constexpr size_t kMostRecords = size_t{1} << 24;
-
 constexpr std::array kKnownNames{"retain",
                                  "release",
                                  "autorelease",
@@ -85,7 +83,7 @@ class Registry {
   // Returns its index.
   uint32_t add_record(const objc_selector& contents) {
     auto* added = static_cast<SEL>(selector_records.take(sizeof contents));
-    if (added == nullptr) fatal("more than %zu selectors and typed variants", kMostRecords);
+    if (added == nullptr) fatal("more than %zu selectors and typed variants", selector_records.size() / sizeof contents);
     *added = contents;
     return record_count_++;
   }
@@ -140,7 +138,7 @@ uint32_t hash_name(std::string_view text) {
 }
 
 void start_selectors() {
-  selector_records.reserve(kMostRecords * sizeof(objc_selector));
+  selector_records.reserve();
   Guard guard{selectors_lock()};
   registry->add_record({});  // no name has the key 0
   for (const char* name : kKnownNames) registry->untyped(name, Strings::kInPlace);

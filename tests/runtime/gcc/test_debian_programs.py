@@ -110,3 +110,7 @@ def test_a_program_gets_the_policy_that_is_asked_for(run_on, archive):
         return int(re.search(r"(\d+) misses", done.statistics)[1])
 
     assert misses("bounded:cap=4") > 2 * misses("always-grow")
+
+
+def test_a_program_needs_little_more_address_space(on_both, archive):
+    assert "docs/" in on_both("sh", "-c", 'ulimit -v 200000 && exec lsar "$0"', archive[0])[0]
