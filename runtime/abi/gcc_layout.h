@@ -44,7 +44,10 @@ struct ClassDefinition {
   long instance_size;
   IvarList* ivars;
   MethodList* methods;
-  void* for_the_runtime[3];
+  // These three arrive null, and are the runtime's.
+  const struct Symbols* first_module;  // the dynamic linker may bind several of clang's to one definition
+  Class decoded;                       // stays null if another class has the name
+  void* unused;
   ProtocolList* protocols;
 };
 
@@ -70,7 +73,9 @@ struct Symbols {
   uint16_t class_count;
   uint16_t category_count;
 
-  std::span<ClassDefinition*> classes() { return {reinterpret_cast<ClassDefinition**>(this + 1), class_count}; }
+  std::span<ClassDefinition*> classes() {
+    return {reinterpret_cast<ClassDefinition**>(this + 1), class_count};
+  }
   std::span<Category*> categories() {
     return {reinterpret_cast<Category**>(this + 1) + class_count, category_count};
   }

@@ -1,7 +1,8 @@
 // The public lookups, which return a method, an implementation or a slot for the caller to use.
 // While no Foundation has set objc_proxy_lookup, they run resolvers and +initialize as Apple's do. A
 // Foundation that has set it expects libobjc2's behaviour, and asks the resolvers itself.
-// Four of them begin in the assembly, which answers a cache hit and otherwise jumps to its impel_ function here.
+// Four of them begin in the assembly, which answers a cache hit and otherwise jumps to its impel_ function
+// here.
 #include <objc/hooks.h>
 #include <objc/message.h>
 
@@ -81,7 +82,9 @@ IMP objc_msg_lookup2(id* receiver, SEL selector) { return answer_for(*receiver, 
 
 Method class_getInstanceMethod(Class cls, SEL name) {
   if (cls == nullptr || name == nullptr) return nullptr;
-  return objc_proxy_lookup != nullptr ? find_method(cls, name) : find_or_resolve(cls, name);
+  // GCC's runtime does not initialise a class in order to ask +resolveClassMethod:.
+  const bool is_too_early = serves_gcc() && cls->has(kMeta) && !cls->instance_class->has(kInitializeBegun);
+  return objc_proxy_lookup != nullptr || is_too_early ? find_method(cls, name) : find_or_resolve(cls, name);
 }
 
 Method class_getClassMethod(Class cls, SEL name) {

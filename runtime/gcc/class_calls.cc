@@ -21,7 +21,8 @@ void objc_disposeClassPair(Class cls) {
 }
 
 BOOL class_addIvar(Class cls, const char* name, size_t size, uint8_t log2_alignment, const char* type) {
-  if (!is_under_construction(cls) || name == nullptr || *name == '\0' || size == 0 || type == nullptr) return NO;
+  if (!is_under_construction(cls) || name == nullptr || *name == '\0' || size == 0 || type == nullptr)
+    return NO;
   if (services.find_ivar(cls, name) != nullptr) return NO;
   return services.add_ivar(cls, name, size, log2_alignment, type);
 }
@@ -40,10 +41,11 @@ int objc_getClassList(Class* buffer, int capacity) {
   return buffer != nullptr && capacity <= 0 ? 0 : services.list_classes(buffer, capacity);
 }
 
-// A root metaclass also lists the instance methods that answer its messages. GNUstep Base relies on that when it
-// copies NSObject's behaviour to a class with another root.
+// A root metaclass also lists the instance methods that answer its messages. GNUstep Base relies on that when
+// it copies NSObject's behaviour to a class with another root.
 Method* class_copyMethodList(Class cls, unsigned* count) {
-  if (cls == nullptr || !cls->has(kMeta) || cls->parent()->has(kMeta)) return services.copy_method_list(cls, count);
+  if (cls == nullptr || !cls->has(kMeta) || cls->parent()->has(kMeta))
+    return services.copy_method_list(cls, count);
   std::vector<Method> methods;
   for (Class owner : {cls, cls->parent()}) {
     unsigned listed = 0;

@@ -15,7 +15,7 @@ std::string_view argument_at(Method method, size_t position) {
   return {type, objc_skip_argspec(type)};
 }
 
-char* copy_of(std::string_view type) { return strndup(type.data(), type.size()); }
+char* copy_of(std::string_view type) { return type.empty() ? nullptr : strndup(type.data(), type.size()); }
 
 void fill_with(std::string_view type, char* buffer, size_t size) {
   if (buffer != nullptr) std::fill(buffer + type.copy(buffer, size), buffer + size, '\0');

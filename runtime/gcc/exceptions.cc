@@ -12,7 +12,8 @@
 
 using impel::exceptions::CallSite;
 
-// Null unless AddressSanitizer is checking the program. Its compiler does not know that a throw never returns.
+// Null unless AddressSanitizer is checking the program. Its compiler does not know that a throw never
+// returns.
 IMPEL_API __attribute__((weak)) void __asan_handle_no_return();
 
 namespace {
@@ -55,8 +56,9 @@ void free_exception(_Unwind_Reason_Code /*reason*/, _Unwind_Exception* unwind) {
 
 }  // namespace
 
-IMPEL_API _Unwind_Reason_Code __gnu_objc_personality_v0(int version, _Unwind_Action phase, uint64_t exception_class,
-                                                        _Unwind_Exception* unwind, _Unwind_Context* frame) {
+IMPEL_API _Unwind_Reason_Code __gnu_objc_personality_v0(int version, _Unwind_Action phase,
+                                                        uint64_t exception_class, _Unwind_Exception* unwind,
+                                                        _Unwind_Context* frame) {
   if (version != 1) return _URC_FATAL_PHASE1_ERROR;
   CallSite site{frame};
   if (site.landing_pad() == 0) return _URC_CONTINUE_UNWIND;

@@ -1,5 +1,5 @@
-// What happens to a message that no method answers, when no Foundation has set __objc_msg_forward2 or when that
-// declines: __objc_msg_forward is asked, then the receiver gets -forward:: or -doesNotRecognize:.
+// What happens to a message that no method answers, when no Foundation has set __objc_msg_forward2 or when
+// that declines: __objc_msg_forward is asked, then the receiver gets -forward:: or -doesNotRecognize:.
 #include <objc/encoding.h>
 
 #include "base/fatal.h"
@@ -38,7 +38,8 @@ bool send_if_understood(id receiver, const char* name, void*& result, Arguments.
 // `arguments` is for __builtin_apply(). Returns what that gave -forward::, or null for a result of zero.
 extern "C" void* impel_gcc_forward(id receiver, SEL selector, void* arguments) {
   void* result = nullptr;
-  if (receiver == nullptr || send_if_understood(receiver, "forward::", result, selector, arguments)) return result;
+  if (receiver == nullptr || send_if_understood(receiver, "forward::", result, selector, arguments))
+    return result;
   if (send_if_understood(receiver, "doesNotRecognize:", result, selector)) return nullptr;
   impel::fatal("%c[%s %s]: unrecognized selector sent to %p", receiver->isa->has(impel::kMeta) ? '+' : '-',
                receiver->isa->name, sel_getName(selector), static_cast<void*>(receiver));

@@ -16,7 +16,9 @@ void start(const GccServices& given) {
 // This runs after libimpel.so's constructor, unless that ran long ago and did not see this library.
 __attribute__((constructor)) void check_started() {
   if (services.find_method == nullptr)
-    fatal("a library for GCC's runtime was loaded into a program for libobjc2: a process can have only one ABI");
+    fatal(
+        "a library for GCC's runtime was loaded into a program for libobjc2: a process can have only one "
+        "ABI");
 }
 
 }  // namespace

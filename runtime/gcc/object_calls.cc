@@ -22,7 +22,9 @@ IMPEL_API void* objc_malloc(size_t bytes) { return checked(std::malloc(bytes), b
 
 IMPEL_API void* objc_atomic_malloc(size_t bytes) { return objc_malloc(bytes); }
 
-IMPEL_API void* objc_realloc(void* block, size_t bytes) { return checked(std::realloc(block, bytes), bytes == 0); }
+IMPEL_API void* objc_realloc(void* block, size_t bytes) {
+  return checked(std::realloc(block, bytes), bytes == 0);
+}
 
 IMPEL_API void* objc_calloc(size_t count, size_t bytes) {
   return checked(std::calloc(count, bytes), count == 0 || bytes == 0);

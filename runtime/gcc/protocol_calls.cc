@@ -18,7 +18,8 @@ bool is_protocol(const Protocol* protocol) {
 }
 
 std::span<objc_method_description> described_methods(Protocol* protocol, bool required, bool instance) {
-  ProtocolMethodList* list = required && is_protocol(protocol) ? protocol->methods_of(true, instance) : nullptr;
+  ProtocolMethodList* list =
+      required && is_protocol(protocol) ? protocol->methods_of(true, instance) : nullptr;
   return list != nullptr ? list->items() : std::span<objc_method_description>{};
 }
 
@@ -33,11 +34,13 @@ BOOL protocol_isEqual(Protocol* first, Protocol* second) {
 
 BOOL protocol_conformsToProtocol(Protocol* protocol, Protocol* other) {
   if (!is_protocol(protocol) || !is_protocol(other)) return NO;
-  return search_adopted(protocol, [other](Protocol* each) { return std::strcmp(each->name, other->name) == 0; });
+  return search_adopted(protocol,
+                        [other](Protocol* each) { return std::strcmp(each->name, other->name) == 0; });
 }
 
 // Does not look in the protocols that this one adopts.
-objc_method_description protocol_getMethodDescription(Protocol* protocol, SEL name, BOOL required, BOOL instance) {
+objc_method_description protocol_getMethodDescription(Protocol* protocol, SEL name, BOOL required,
+                                                      BOOL instance) {
   for (const objc_method_description& method : described_methods(protocol, required, instance)) {
     if (sel_isEqual(method.name, name)) return method;
   }

@@ -50,7 +50,9 @@ void add(Class cls, const char* name, const char* types, auto* function) {
 
 IMPEL_METHOD Class object_class(id self, SEL) { return self->isa; }
 IMPEL_METHOD BOOL object_is_equal(id self, SEL, id other) { return self == other; }
-IMPEL_METHOD BOOL protocol_is_equal(Protocol* self, SEL, Protocol* other) { return protocol_isEqual(self, other); }
+IMPEL_METHOD BOOL protocol_is_equal(Protocol* self, SEL, Protocol* other) {
+  return protocol_isEqual(self, other);
+}
 IMPEL_METHOD const char* string_characters(ConstantString* self, SEL) { return self->characters; }
 IMPEL_METHOD unsigned string_length(ConstantString* self, SEL) { return self->length; }
 

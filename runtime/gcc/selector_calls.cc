@@ -10,16 +10,17 @@ using namespace impel;
 
 namespace {
 
-bool differ_only_in_offsets(const char* first, const char* second) {
+// Whether the two differ only in their numbers and qualifiers.
+bool are_alike(const char* first, const char* second) {
   for (;; ++first, ++second) {
-    for (const char** text : {&first, &second}) *text += std::strspn(*text, "+0123456789");
+    for (const char** text : {&first, &second}) *text += std::strspn(*text, "+0123456789rnNoORV|");
     if (*first != *second || *first == '\0') return *first == *second;
   }
 }
 
 SEL with_types_like(const std::vector<SEL>& selectors, const char* types) {
   const auto found =
-      std::ranges::find_if(selectors, [types](SEL each) { return differ_only_in_offsets(each->types, types); });
+      std::ranges::find_if(selectors, [types](SEL each) { return are_alike(each->types, types); });
   return found != selectors.end() ? *found : nullptr;
 }
 

@@ -3,7 +3,8 @@
 // 1. A class is registered once its superclass is.
 // 2. No +load runs while any class is waiting.
 // 3. A class's +load comes after its superclasses', and is followed by its categories'.
-// 4. A class's categories are attached in this order, and the last one's methods win: those in its own module,
+// 4. A class's categories are attached in this order, and the last one's methods win: those in its own
+// module,
 //    those that came before it from the latest to the earliest, and the rest as they come.
 // Programs come to depend on these orders, so they are the ones that GCC's runtime has.
 #include "loader/gcc_modules.h"
@@ -48,7 +49,11 @@ class ModuleLoader {
  public:
   void add(Symbols& symbols) IMPEL_REQUIRES(classes_lock()) {
     modules_.push_back(&symbols);
-    for (ClassDefinition* definition : symbols.classes()) add_class(*definition);
+    for (ClassDefinition* definition : symbols.classes()) {
+      if (definition->first_module != nullptr) continue;
+      definition->first_module = &symbols;
+      add_class(*definition);
+    }
     for (Category* category : symbols.categories()) add_category(*category);
     for (ClassDefinition* definition : symbols.classes()) add_early_categories(definition->name);
     for (StaticInstances** list = symbols.static_instances(); list != nullptr && *list != nullptr; ++list)
@@ -59,8 +64,10 @@ class ModuleLoader {
     if (waiting_classes_ != 0) return {};
     Loaded loaded{{}, std::exchange(load_methods_, {})};
     for (; !modules_.empty(); modules_.pop_back()) {
-      for (ClassDefinition* definition : modules_.back()->classes())
-        loaded.definitions.push_back({class_named(definition->name), nullptr});
+      for (ClassDefinition* definition : modules_.back()->classes()) {
+        if (definition->first_module == modules_.back() && definition->decoded != nullptr)
+          loaded.definitions.push_back({definition->decoded, nullptr});
+      }
       for (Category* category : modules_.back()->categories()) {
         if (Class cls = class_named(category->class_name)) loaded.definitions.push_back({cls, category});
       }
@@ -81,7 +88,8 @@ class ModuleLoader {
     load_protocols(definition.protocols);
     const char* superclass_name = definition.superclass_name;
     Class superclass = superclass_name != nullptr ? class_named(superclass_name) : nullptr;
-    if (superclass_name == nullptr || superclass != nullptr) return define_with_subclasses(definition, superclass);
+    if (superclass_name == nullptr || superclass != nullptr)
+      return define_with_subclasses(definition, superclass);
     waiting_[superclass_name].subclasses.push_back(&definition);
     waiting_[definition.name].has_arrived = true;
     ++waiting_classes_;
@@ -123,7 +131,7 @@ class ModuleLoader {
   Class define(ClassDefinition& definition, Class superclass) IMPEL_REQUIRES(classes_lock()) {
     Class cls = class_named(definition.name);
     const bool is_first = cls == nullptr;
-    if (is_first) cls = decode_class(definition, superclass);
+    if (is_first) cls = definition.decoded = decode_class(definition, superclass);
     definition.superclass = superclass;
     definition.metaclass->superclass = superclass != nullptr ? superclass->isa : cls;
     if (is_first) {
@@ -169,7 +177,8 @@ class ModuleLoader {
 // Never destroyed, since a destructor may still load a bundle.
 ModuleLoader* module_loader IMPEL_GUARDED_BY(classes_lock()) = nullptr;
 
-// Goes down the tree of classes depth first. Of two siblings, the one that the definitions reach last is first.
+// Goes down the tree of classes depth first. Of two siblings, the one that the definitions reach last is
+// first.
 void call_loads(const Loaded& loaded) {
   if (loaded.load_methods.empty()) return;
   std::unordered_map<Class, std::vector<Class>> subclasses;  // the roots are under null
@@ -226,7 +235,9 @@ void impel::start_gcc_library() {
                                          .first_untyped_selector = gcc::first_untyped_selector};
   if (!serves_gcc()) return;
   if (dlsym(RTLD_DEFAULT, "class_createInstance") == reinterpret_cast<void*>(class_createInstance))
-    fatal("libimpel.so hides the calls of libobjc.so.4: do not preload or link it in a program for GCC's runtime");
+    fatal(
+        "libimpel.so hides the calls of libobjc.so.4: do not preload or link it in a program for GCC's "
+        "runtime");
   impel_gcc_library.start(kServices);
 }
 
@@ -234,7 +245,9 @@ IMPEL_API void __objc_exec_class(void* emitted) {
   using namespace impel;
   auto* module = static_cast<gcc::Module*>(emitted);
   if (module == nullptr || module->version != gcc::Module::kVersion)
-    fatal("an image was compiled for version 1 of GNUstep's ABI: compile it with clang -fobjc-runtime=gnustep-2.2");
+    fatal(
+        "an image was compiled for version 1 of GNUstep's ABI: compile it with clang "
+        "-fobjc-runtime=gnustep-2.2");
   if (!serves_gcc()) {
     fatal(
         "an image was compiled for GCC's runtime, in a program that was not: link the program with GCC's "

@@ -19,7 +19,7 @@ struct AddressRange {
 };
 
 struct LoadedImage {
-  AddressRange mapped;  // begins with the ELF header
+  AddressRange mapped;     // begins with the ELF header
   AddressRange read_only;  // all that comes before the first writable segment
   const char* path = "";
   void* handle = nullptr;  // what dlopen() gives for it

@@ -83,7 +83,8 @@ class Registry {
   // Returns its index.
   uint32_t add_record(const objc_selector& contents) {
     auto* added = static_cast<SEL>(selector_records.take(sizeof contents));
-    if (added == nullptr) fatal("more than %zu selectors and typed variants", selector_records.size() / sizeof contents);
+    if (added == nullptr)
+      fatal("more than %zu selectors and typed variants", selector_records.size() / sizeof contents);
     *added = contents;
     return record_count_++;
   }

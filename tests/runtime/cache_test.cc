@@ -107,7 +107,8 @@ class Model {
     ASSERT_EQ(send(&object, numbered(selector)), expected);
     ASSERT_EQ(objc_msg_lookup(reinterpret_cast<id>(&object), numbered(selector)), returning(expected));
     objc_super super{reinterpret_cast<id>(&object), any_side()};
-    ASSERT_EQ(objc_msg_lookup_super(&super, numbered(selector)), returning(answer(super.super_class, selector)));
+    ASSERT_EQ(objc_msg_lookup_super(&super, numbered(selector)),
+              returning(answer(super.super_class, selector)));
     ASSERT_EQ(class_getMethodImplementation(object.isa, numbered(selector)), returning(expected));
     ASSERT_TRUE(class_respondsToSelector(object.isa, numbered(selector)));
     ASSERT_FALSE(class_respondsToSelector(object.isa, numbered(kSelectors + selector)));

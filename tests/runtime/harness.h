@@ -1,5 +1,5 @@
-// A test harness for Objective-C, of either ABI. Each test runs in a process of its own, so every class starts
-// cold. Name tests on the command line to run only those.
+// A test harness for Objective-C, of either ABI. Each test runs in a process of its own, so every class
+// starts cold. Name tests on the command line to run only those.
 #pragma once
 
 #include <stdbool.h>

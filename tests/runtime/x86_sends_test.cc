@@ -15,7 +15,8 @@ struct Large {
 };
 
 #if __has_include(<sys/rseq.h>)
-// Each call must be a hit, which leaves this thread pointing at a sequence in the entry point's own cache line.
+// Each call must be a hit, which leaves this thread pointing at a sequence in the entry point's own cache
+// line.
 void expect_to_arm(auto entry, auto call) {
   auto* area =
       reinterpret_cast<volatile rseq*>(static_cast<char*>(__builtin_thread_pointer()) + __rseq_offset);
@@ -36,7 +37,9 @@ void expect_a_hit_to_arm(auto entry) {
   Class cls = new_class();
   add(cls, numbered(0), as_imp([](id, SEL) { return Result{}; }));
   OnStack object{cls};
-  const auto call = [&, selector = numbered(0)] { reinterpret_cast<Result (*)(void*, SEL)>(entry)(&object, selector); };
+  const auto call = [&, selector = numbered(0)] {
+    reinterpret_cast<Result (*)(void*, SEL)>(entry)(&object, selector);
+  };
   call();
   expect_to_arm(entry, call);
 }

@@ -1,10 +1,10 @@
-# Objective-C for GCC's runtime, as clang compiles it, on the drop-in. test_both_runtimes.py runs the same tests
-# on GCC's own runtime, which shows that they expect what it does, and compiles them with gcc too.
+# Objective-C for GCC's runtime, as clang compiles it, on the drop-in. test_both_runtimes.py compiles the same
+# tests with gcc, and runs them on GCC's own runtime too, which shows that they expect what it does.
 find_path(IMPEL_GCC_OBJC_HEADERS thr.h PATHS /usr/lib/gcc/*/*/include/objc NO_DEFAULT_PATH REQUIRED)
 file(CREATE_LINK ${IMPEL_GCC_OBJC_HEADERS} ${CMAKE_CURRENT_BINARY_DIR}/objc SYMBOLIC)
 include_directories(SYSTEM ${CMAKE_CURRENT_BINARY_DIR})
 add_compile_options(-O1 -fobjc-runtime=gcc -fconstant-string-class=NXConstantString -fexceptions -fno-sanitize=function
-                    -Wno-unused-parameter -Wno-objc-protocol-method-implementation)
+                    -Wno-cast-function-type -Wno-unused-parameter -Wno-objc-protocol-method-implementation)
 set(CMAKE_UNITY_BUILD OFF)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 

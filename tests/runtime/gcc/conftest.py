@@ -18,9 +18,9 @@ def run_on(build):
         if runtime == "impel":
             environment["LD_LIBRARY_PATH"] = build / "lib/impel"
         done = subprocess.run(command, capture_output=True, text=True, timeout=300, cwd=cwd, env=environment)
-        assert done.returncode == code, done.stdout + done.stderr
         done.statistics = "".join(STATISTICS.findall(done.stderr))
         done.stderr = STATISTICS.sub("", done.stderr)
+        assert done.returncode == code, done.stdout + done.stderr
         assert bool(done.statistics) == (runtime == "impel")
         return done
 

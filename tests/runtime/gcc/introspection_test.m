@@ -41,9 +41,9 @@
 
 static const char* other_name(id self, SEL selector) { return "other"; }
 
-TEST(types_that_differ_only_in_offsets_are_one_selector) {
+TEST(types_that_differ_only_in_offsets_and_qualifiers_are_one_selector) {
   SEL first = sel_registerTypedName("count:", "i24@0:8q16");
-  CHECK(sel_registerTypedName("count:", "i12@0:4q8") == first);
+  CHECK(sel_registerTypedName("count:", "i12@0:4nq8") == first);
   CHECK(sel_getTypedSelector("count:") == first);
   CHECK_TEXT(sel_getTypeEncoding(first), "i24@0:8q16");
 }
@@ -71,13 +71,14 @@ TEST(protocols_are_objects_that_know_their_required_methods) {
   CHECK_TEXT(protocol_getMethodDescription(shape, @selector(corners), YES, NO).types, "i16@0:8");
   CHECK(protocol_getMethodDescription(shape, @selector(name), YES, YES).name == NULL);
   CHECK(protocol_getMethodDescription(shape, @selector(draw), NO, YES).name == NULL);
-  CHECK(protocol_getName([Root new]) == NULL);
+  CHECK(protocol_getName((id)[Root new]) == NULL);
 }
 
 TEST(conformance_is_not_inherited) {
   CHECK(class_conformsToProtocol([Square class], @protocol(Named)));
   CHECK(!class_conformsToProtocol([Tile class], @protocol(Named)));
-  CHECK(class_addProtocol([Tile class], @protocol(Shape)) && !class_addProtocol([Tile class], @protocol(Named)));
+  CHECK(class_addProtocol([Tile class], @protocol(Shape)) &&
+        !class_addProtocol([Tile class], @protocol(Named)));
   CHECK(class_conformsToProtocol([Tile class], @protocol(Named)));
 }
 
@@ -115,7 +116,14 @@ TEST(a_methods_types_come_with_their_offsets) {
   Method corners = class_getClassMethod([Square class], @selector(corners));
   CHECK_TEXT(keep(method_copyReturnType(corners)), "i16");
   CHECK_TEXT(keep(method_copyArgumentType(corners, 1)), ":8");
-  CHECK_TEXT(keep(method_copyArgumentType(corners, 2)), "");
+  CHECK(method_copyArgumentType(corners, 2) == NULL && method_copyReturnType(NULL) == NULL);
+}
+
+TEST(asking_for_a_class_method_runs_the_resolver_only_of_a_class_in_use) {
+  CHECK(class_getClassMethod(objc_getClass("Square"), @selector(draw)) == NULL);
+  CHECK_NOTES("");
+  CHECK(class_getClassMethod([Square class], @selector(draw)) == NULL);
+  CHECK_NOTES("resolve");
 }
 
 TEST(replacing_an_inherited_method_changes_the_superclass) {
@@ -143,8 +151,10 @@ TEST(only_a_root_metaclass_lists_instance_methods) {
 TEST(a_made_root_class_declares_its_own_isa) {
   Class made = objc_allocateClassPair(Nil, "Made", 0);
   CHECK(class_getInstanceSize(made) == 0);
-  CHECK(class_addIvar(made, "isa", sizeof(Class), 3, "#") && class_addIvar(made, "count", sizeof(long), 3, "q"));
-  CHECK(objc_allocateClassPair(made, "TooSoon", 0) == Nil && class_getInstanceVariable(made, "count") == NULL);
+  CHECK(class_addIvar(made, "isa", sizeof(Class), 3, "#") &&
+        class_addIvar(made, "count", sizeof(long), 3, "q"));
+  CHECK(objc_allocateClassPair(made, "TooSoon", 0) == Nil &&
+        class_getInstanceVariable(made, "count") == NULL);
   CHECK(class_addMethod(made, @selector(name), (IMP)other_name, "*16@0:8"));
   objc_registerClassPair(made);
   objc_disposeClassPair(made);  // too late

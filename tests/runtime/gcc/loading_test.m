@@ -27,7 +27,9 @@ static void* load_plugin(void) {
   return handle;
 }
 
-static const char* origin_of(const char* class_name) { return [(Host*)[objc_getClass(class_name) new] origin]; }
+static const char* origin_of(const char* class_name) {
+  return [(Host*)[objc_getClass(class_name) new] origin];
+}
 
 TEST(load_goes_down_the_tree_once_every_class_has_its_superclass) {
   load_plugin();
@@ -59,9 +61,9 @@ TEST(the_load_callback_hears_of_the_newest_module_first_and_not_of_made_classes)
   load_plugin();
   objc_registerClassPair(objc_allocateClassPair([Root class], "Made", 0));
 #ifdef __clang__
-  CHECK_NOTES("Late Twice +Late Sibling +Host +Late Early +Late");
+  CHECK_NOTES("Late +Late Sibling +Host +Late Early +Late");
 #else
-  CHECK_NOTES("Twice Late +Late Sibling +Late +Host Early +Late");
+  CHECK_NOTES("Late +Late Sibling +Late +Host Early +Late");
 #endif
 }
 

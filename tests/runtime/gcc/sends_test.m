@@ -192,7 +192,7 @@ static Large large_from(id self, SEL selector, long first) { return (Large){{fir
 @interface Applying : Root
 @end
 @implementation Applying
-- (void*)forward:(SEL)selector :(void*)arguments {
+- (void*)forward:(SEL)selector:(void*)arguments {
   static char result[256] __attribute__((aligned(16)));
   void* function = sel_isEqual(selector, @selector(largeFrom:)) ? (void*)large_from : (void*)scale;
   return memcpy(result, __builtin_apply(function, arguments, 0), 96);
@@ -227,7 +227,8 @@ TEST(many_literals_each_find_their_class) {
 #define TEN(text) text text text text text text text text text text
   static const char names[] = TEN(TEN(TEN("Root\0Host\0")));
   for (int round = 0; round < 2; ++round) {
-    for (const char* name = names; *name; name += sizeof "Root") CHECK(objc_get_class(name) == objc_getClass(name));
+    for (const char* name = names; *name; name += sizeof "Root")
+      CHECK(objc_get_class(name) == objc_getClass(name));
   }
 }
 

@@ -1,4 +1,4 @@
-"""This folder's Objective-C, linked with GCC's runtime as a user's program is, and run on both runtimes."""
+"""This folder's Objective-C, built by gcc as a user's program is, and run on both runtimes."""
 
 import re
 import subprocess
@@ -8,8 +8,6 @@ import pytest
 
 FOLDER = Path(__file__).parent
 GCC_HEADERS = Path(subprocess.check_output(["gcc", "-print-file-name=include"], text=True).strip())
-FLAGS = ["-std=gnu11", "-w", "-fobjc-exceptions", "-fexceptions", "-fconstant-string-class=NXConstantString"]
-COMPILERS = {"gcc": ["gcc"], "clang": ["clang-19", "-fobjc-runtime=gcc", f"-idirafter{GCC_HEADERS}"]}
 
 
 def output(*command, **options):
@@ -18,10 +16,10 @@ def output(*command, **options):
     return done.stdout
 
 
-@pytest.fixture(scope="module", params=COMPILERS)
-def tests(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
-    compiler = [*COMPILERS[request.param], *FLAGS]
+@pytest.fixture(scope="module")
+def tests(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gcc")
+    compiler = ["gcc", "-std=gnu11", "-w", "-fobjc-exceptions"]
     output(*compiler, "-shared", "-fPIC", *sorted(FOLDER.glob("plugin/*.m")), "-o", folder / "plugin.so")
     sources = [*sorted(FOLDER.glob("*.m")), FOLDER.parent / "harness.c", f'-DPLUGIN="{folder}/plugin.so"']
     output(*compiler, *sources, "-rdynamic", "-lobjc", "-o", folder / "tests")
@@ -56,8 +54,8 @@ CLASS = "@interface Plain @end @implementation Plain @end"
 
 
 def test_a_process_has_one_abi(build, tmp_path):
-    def compile_text(text, name, *command):
-        output(*command[:1], "-w", "-x", "objective-c", "-", "-x", "none", *command[1:], "-o", tmp_path / name, input=text)
+    def compile_text(text, name, compiler, *flags):
+        output(compiler, "-w", "-xobjective-c", "-", "-xnone", *flags, "-o", tmp_path / name, input=text)
         return tmp_path / name
 
     def refusal(*command, **variables):

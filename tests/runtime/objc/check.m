@@ -39,7 +39,9 @@ void run_threads(int count, void (^body)(int)) {
 
 static void call_block(void* block) { ((void (^)(void))block)(); }
 
-bool aborts_saying(const char* text, void (^body)(void)) { return call_aborts_saying(text, call_block, body); }
+bool aborts_saying(const char* text, void (^body)(void)) {
+  return call_aborts_saying(text, call_block, body);
+}
 
 const char* raised_by(void (^body)(void)) {
   @try {

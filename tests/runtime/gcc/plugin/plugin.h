@@ -8,9 +8,9 @@
     note(word);     \
   }
 
-#define ORIGIN(text)      \
-  -(const char*)origin {  \
-    return text;          \
+#define ORIGIN(text)     \
+  -(const char*)origin { \
+    return text;         \
   }
 
 // In the third module.
