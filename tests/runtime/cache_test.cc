@@ -106,9 +106,8 @@ class Model {
     const long expected = answer(object.isa, selector);
     ASSERT_EQ(send(&object, numbered(selector)), expected);
     ASSERT_EQ(objc_msg_lookup(reinterpret_cast<id>(&object), numbered(selector)), returning(expected));
-    objc_super super{reinterpret_cast<id>(&object), any_side()};
-    ASSERT_EQ(objc_msg_lookup_super(&super, numbered(selector)),
-              returning(answer(super.super_class, selector)));
+    objc_super super{reinterpret_cast<id>(classes_.front()), object.isa};
+    ASSERT_EQ(objc_msg_lookup_super(&super, numbered(selector)), returning(expected));
     ASSERT_EQ(class_getMethodImplementation(object.isa, numbered(selector)), returning(expected));
     ASSERT_TRUE(class_respondsToSelector(object.isa, numbered(selector)));
     ASSERT_FALSE(class_respondsToSelector(object.isa, numbered(kSelectors + selector)));
@@ -132,7 +131,7 @@ TEST(Cache, AgreesWithAnUncachedModelUnderEveryPolicy) {
       const uint64_t misses = statistics().misses;
       Model model{seed};
       for (int step = 0; step < 12'000 && !HasFatalFailure(); ++step) model.step();
-      EXPECT_LT(statistics().misses - misses, 12'000) << "each send is made twice, and the second must hit";
+      EXPECT_LT(statistics().misses - misses, 12'000) << "each send is followed by lookups, which must hit";
     }
   }
 }

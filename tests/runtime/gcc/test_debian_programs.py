@@ -1,6 +1,5 @@
 """Debian's own programs, unchanged, give the same output on GCC's runtime and on the drop-in."""
 
-import json
 import re
 import tarfile
 import zipfile
@@ -77,8 +76,9 @@ def archive(request, source, tmp_path):
 
 def test_lsar(on_both, archive):
     path, files = archive
-    listing = json.loads(on_both("lsar", "-j", path)[0])
-    assert [entry["XADFileName"] for entry in listing["lsarContents"]] == list(files)
+    # In JSON, the entries of a tar file have addresses, which differ from run to run.
+    listing, _ = on_both("lsar", "-j" if path.suffix == ".zip" else "-l", path)
+    assert re.findall(r"docs/[\w-]+\.md", listing) == list(files)
 
 
 def test_unar(on_both, archive):
