@@ -18,7 +18,7 @@ impel_embed(impel_http served_files ${live_page} ${CHART_JS} http/openapi.yaml)
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cc)
 add_executable(impel_program ${commands})
 set_target_properties(impel_program PROPERTIES OUTPUT_NAME impel RUNTIME_OUTPUT_DIRECTORY ${IMPEL_BIN_DIR})
-target_link_libraries(impel_program PRIVATE impel_http impel_record impel_report CLI11::CLI11)
+target_link_libraries(impel_program PRIVATE impel_http impel_programs impel_record impel_report CLI11::CLI11)
 add_dependencies(impel_program impel impel-worker)
 install(TARGETS impel_program RUNTIME DESTINATION bin)
 

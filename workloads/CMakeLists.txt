@@ -19,6 +19,10 @@ target_include_directories(impel_subject PUBLIC ${PROJECT_SOURCE_DIR}/runtime/in
 add_layer(run impel_process impel_scenario impel_trace)
 target_compile_definitions(impel_run PRIVATE IMPEL_LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
 add_layer(record impel_process impel_trace)
+# Not by add_layer(), because impel_program is the program's own target.
+file(GLOB sources CONFIGURE_DEPENDS program/*.cc)
+add_library(impel_programs STATIC ${sources})
+target_link_libraries(impel_programs PUBLIC impel_run)
 add_layer(stress impel_process impel_measure)
 add_layer(compare impel_run PRIVATE TBB::tbb)
 if(IMPEL_SANITIZER MATCHES thread)

@@ -6,6 +6,7 @@
 #include "base/pool.h"
 #include "cache/counters.h"
 #include "cache/policy.h"
+#include "cache/shared_detail.h"
 #include "cache/table.h"
 #include "rcu/epoch.h"
 #include "rcu/reclaim.h"
@@ -13,8 +14,14 @@
 namespace impel {
 namespace {
 
+using SharedStripe = shared::CacheStripe;
+static_assert(shared::kStripes == stripe_count(Rank::kCache));
+static_assert(std::tuple_size_v<decltype(SharedStripe::probe_lengths)> == IMPEL_PROBE_LENGTHS);
+
 void free_table(void* address, size_t bytes, const void* owner) {
   freed_tables().add(bytes);
+  share(&shared::ProcessCounters::freed);
+  share_freed_table(bytes);
   poison_table(address, bytes);
   pool_free(address, bytes, owner);
 }
@@ -26,12 +33,14 @@ class LockedCache {
       : guard_(lock_for(Rank::kCache, cls)),
         cls_(cls),
         state_(cls->cache_state),
-        counters_(counters_for(cls)) {}
+        counters_(counters_for(cls)),
+        shared_(sharing.counters != nullptr ? &sharing.counters->stripes[stripe_of(Rank::kCache, cls)]
+                                            : nullptr) {}
 
   [[nodiscard]] Table table() const { return Table{cls_}; }
 
   void count_miss() {
-    counters_.misses.add();
+    count(counters_.misses, &SharedStripe::misses);
     if (cls_->misses != UINT32_MAX) ++cls_->misses;
   }
 
@@ -39,7 +48,9 @@ class LockedCache {
     make_room(method->hash);
     const unsigned probed = table().insert(method);
     ++state_.entries;
-    counters_.probe_lengths[std::min<unsigned>(probed, IMPEL_PROBE_LENGTHS) - 1].add();
+    const unsigned length = std::min<unsigned>(probed, IMPEL_PROBE_LENGTHS) - 1;
+    counters_.probe_lengths[length].add();
+    if (shared_ != nullptr) sharing.add(shared_->probe_lengths[length]);
   }
 
   void remove(std::span<const objc_method> methods) {
@@ -48,13 +59,13 @@ class LockedCache {
       if (table().remove(*methods[i].selector)) --state_.entries;
     }
     if (state_.entries == before) return;
-    counters_.evictions.add(before - state_.entries);
-    counters_.flushes.add();
+    count(counters_.evictions, &SharedStripe::evictions, before - state_.entries);
+    count(counters_.flushes, &SharedStripe::flushes);
   }
 
   void flush() {
     if (state_.entries == 0) return;
-    counters_.flushes.add();
+    count(counters_.flushes, &SharedStripe::flushes);
     replace(Decision::drop_entries(slots()));
   }
 
@@ -63,6 +74,11 @@ class LockedCache {
 
  private:
   [[nodiscard]] uint32_t slots() const { return table().capacity(); }
+
+  void count(Counter& own, shared::Word SharedStripe::* watched, uint64_t amount = 1) {
+    own.add(amount);
+    if (shared_ != nullptr) sharing.add(shared_->*watched, amount);
+  }
 
   void make_room(uint32_t hash) {
     const PolicyChoice& choice = current_policy();
@@ -76,12 +92,12 @@ class LockedCache {
     if (decision.action == Decision::Action::kEvict) {
       table().evict_near(hash);
       --state_.entries;
-      return counters_.evictions.add();
+      return count(counters_.evictions, &SharedStripe::evictions);
     }
     if (decision.slots > slots()) {
-      counters_.growths.add();
+      count(counters_.growths, &SharedStripe::growths);
     } else if (decision.action == Decision::Action::kDrop) {
-      counters_.flushes.add();
+      count(counters_.flushes, &SharedStripe::flushes);
     }
     replace(decision);
   }
@@ -100,7 +116,9 @@ class LockedCache {
 
   void replace(const Decision& decision) {
     const Table fresh = Table::allocate(decision.slots, decision.seed, cls_);
-    counters_.allocated.add(fresh.bytes());
+    counters_.allocated.tables.add();
+    count(counters_.allocated.bytes, &SharedStripe::allocated_bytes, fresh.bytes());
+    share_new_table(fresh.bytes());
     if (decision.action == Decision::Action::kKeep) {
       table().copy_into(fresh);
     } else {
@@ -113,7 +131,9 @@ class LockedCache {
     const Table old = table();
     fresh.publish_in(cls_);
     if (old.is_none()) return;
-    counters_.retired.add(old.bytes());
+    count(counters_.retired.tables, &SharedStripe::retired);
+    counters_.retired.bytes.add(old.bytes());
+    share_retired_table(old.bytes());
     retire({old.address(), old.bytes(), cls_, free_table, true});
   }
 
@@ -121,17 +141,20 @@ class LockedCache {
   Class cls_;
   CacheState& state_;
   CacheCounters& counters_;
+  SharedStripe* shared_;  // null unless the process is watched
 };
 
 }  // namespace
 
 void record_miss(Class cls, const objc_selector& selector, Method method, uint64_t version) {
   LockedCache cache{cls};
-  if (cache.table().find(selector) != nullptr) return;
+  const Table before = cache.table();
+  if (before.find(selector) != nullptr) return;
   cache.count_miss();
   const bool current =
       cls->changed_in.load(std::memory_order_relaxed) <= version || has_fault(Fault::kStaleFill);
   if (method != nullptr && current) cache.add(method);
+  if (sharing.has_detail) share_class_miss(cls, cache.table().address() != before.address());
 }
 
 void remove_from_cache(Class cls, std::span<const objc_method> methods, uint64_t version) {
@@ -152,7 +175,7 @@ void discard_cache(Class cls) { LockedCache{cls}.discard(); }
 
 #ifdef IMPEL_CHECKED
 // Sanitizers cannot see assembly.
-impel::Cached impel_probe(Class cls, const objc_selector* selector) {
+IMPEL_DISPATCH_CODE impel::Cached impel_probe(Class cls, const objc_selector* selector) {
   const impel::ReadSection section;
   const impel::Table table{cls};
   impel::widen(impel::Window::kProbe);

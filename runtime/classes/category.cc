@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/shared_counts.h"
 #include "classes/change.h"
 #include "classes/members.h"
 #include "classes/storage.h"
@@ -71,12 +72,15 @@ List* merge(Class cls, std::span<const impel_category> categories, Part<Item> pa
   return list;
 }
 
+void attach_merged(Class cls, const objc_category& merged, size_t categories) IMPEL_REQUIRES(classes_lock()) {
+  stage_members(cls, merged);
+  add_method_lists(cls, merged.instance_methods, merged.class_methods);
+  share(&shared::ProcessCounters::attaches, categories);
+}
+
 }  // namespace
 
-void attach_category(Class cls, const objc_category& category) {
-  stage_members(cls, category);
-  add_method_lists(cls, category.instance_methods, category.class_methods);
-}
+void attach_category(Class cls, const objc_category& category) { attach_merged(cls, category, 1); }
 
 }  // namespace impel
 
@@ -93,10 +97,10 @@ bool impel_attach_categories(Class cls, const impel_category* categories, size_t
   }
   {
     Guard guard{classes_lock()};
-    attach_category(cls, {.instance_methods = merge<MethodList>(cls, all, kMethods),
+    attach_merged(cls, {.instance_methods = merge<MethodList>(cls, all, kMethods),
                           .class_methods = merge<MethodList>(cls, all, kClassMethods),
                           .protocols = merge<ProtocolList>(cls, all, kProtocols),
-                          .properties = merge<PropertyList>(cls, all, kProperties)});
+                          .properties = merge<PropertyList>(cls, all, kProperties)}, count);
   }
   reclaim_if_due();
   return true;

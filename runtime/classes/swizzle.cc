@@ -11,6 +11,7 @@
 #include <array>
 
 #include "base/faults.h"
+#include "base/shared_counts.h"
 #include "classes/change.h"
 #include "classes/traits.h"
 #include "classes/version.h"
@@ -52,6 +53,7 @@ void exchange_implementations(Method first, Method second) IMPEL_REQUIRES(classe
   }
   current_exchange.advance();
   for (const auto& [method, imp] : changes) method->key.set_exchanging(false);
+  share(&shared::ProcessCounters::swizzles);
   publish_version();  // for callers that keep implementations
 }
 
@@ -72,6 +74,7 @@ IMP implementation_during_exchange(Method method) {
 IMP swizzle(Method method, IMP imp) {
   note_swizzled(method);
   IMP old = method->imp.exchange(imp, std::memory_order_acq_rel);
+  share(&shared::ProcessCounters::swizzles);
   publish_version();  // for callers that keep implementations
   return old;
 }

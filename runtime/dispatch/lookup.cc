@@ -11,6 +11,7 @@
 #include "base/fatal.h"
 #include "base/faults.h"
 #include "cache/cache.h"
+#include "cache/shared_detail.h"
 #include "classes/change.h"
 #include "classes/initialize.h"
 #include "classes/search.h"
@@ -135,6 +136,7 @@ Answer look_up(Class cls, SEL selector) {
   Found found;
   Answer answer;
   {
+    const MissTimer timer;
     const ReadSection section;
     found = search(cls, *selector, section);
     if (found.method != nullptr) answer = {implementation_of(found.method), found.method};
@@ -152,11 +154,15 @@ Method find_and_cache(Class cls, SEL selector) {
   initialize(cls);
   Found found;
   {
+    MissTimer timer;
     const ReadSection section;
     found = search(cls, *selector, section);
-    if (found.method == nullptr) return nullptr;
-    if (cls->has(kInitialized) && send_observer.load(std::memory_order_acquire) == nullptr)
-      record_miss(cls, *selector, found.method, found.version);
+    if (found.method == nullptr || !cls->has(kInitialized) ||
+        send_observer.load(std::memory_order_acquire) != nullptr) {
+      timer.cancel();
+      return found.method;
+    }
+    record_miss(cls, *selector, found.method, found.version);
   }
   reclaim_if_due();
   return found.method;

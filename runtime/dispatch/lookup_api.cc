@@ -8,6 +8,7 @@
 
 #include "abi/gcc_library.h"
 #include "abi/object.h"
+#include "base/shared_counts.h"
 #include "cache/cache.h"
 #include "classes/initialize.h"
 #include "classes/search.h"
@@ -27,7 +28,7 @@ static_assert(offsetof(objc_method, selector) == IMPEL_METHOD_IMP + 8, "dispatch
 thread_local objc_slot old_style_slot;
 thread_local objc_slot2 forwarding_slot;
 
-IMP implementation_for(id receiver, SEL selector, Class cls) {
+IMPEL_DISPATCH_CODE IMP implementation_for(id receiver, SEL selector, Class cls) {
   if (IMP imp = impel_probe(cls, selector).imp) [[likely]]
     return imp;
   return look_up_for_receiver(receiver, selector, cls);
@@ -66,13 +67,13 @@ Method find_or_resolve(Class cls, SEL selector) {
 
 }  // namespace
 
-extern "C" IMP impel_msg_lookup(id receiver, SEL selector) {
+extern "C" IMPEL_DISPATCH_CODE IMP impel_msg_lookup(id receiver, SEL selector) {
   if (receiver == nullptr || selector == nullptr) return zero_result_for(selector);
   Class cls = class_of(receiver);
   return implementation_for(receiver, selector, cls != nullptr ? cls : class_for_send(receiver, selector));
 }
 
-extern "C" IMP impel_msg_lookup_super(objc_super* super, SEL selector) {
+extern "C" IMPEL_DISPATCH_CODE IMP impel_msg_lookup_super(objc_super* super, SEL selector) {
   if (super == nullptr || super->receiver == nullptr || super->super_class == nullptr || selector == nullptr)
     return zero_result_for(selector);
   return implementation_for(super->receiver, selector, super->super_class);

@@ -126,7 +126,7 @@ impel_rseq_cs_offset:
 impel_unusual_receiver_bits:
   .quad -1
 
-  .text
+  .section impel_dispatch, "ax", %progbits  // see IMPEL_DISPATCH_CODE
 
 #ifndef IMPEL_CHECKED
   .hidden impel_probe

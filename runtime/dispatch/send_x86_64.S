@@ -138,7 +138,7 @@ impel_unusual_receiver_bits:
   DESCRIPTOR .Lobjc_msgSend_fpret
   DESCRIPTOR .Lobjc_msgSend_stret
 
-  .text
+  .section impel_dispatch, "ax", %progbits  // see IMPEL_DISPATCH_CODE
 
 #ifndef IMPEL_CHECKED
   .hidden impel_probe

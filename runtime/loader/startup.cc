@@ -11,6 +11,7 @@
 #include "base/locks.h"
 #include "base/monitor.h"
 #include "base/pool.h"
+#include "base/shared_counts.h"
 #include "blocks/block_classes.h"
 #include "dispatch/lookup.h"
 #include "introspection/protocols.h"
@@ -29,6 +30,11 @@ void in_forked_child() {
   unlock_everything();
   restart_reclamation_in_child();
   abandon_other_threads_monitors();
+  if (sharing.file != nullptr) {
+    impel_statistics inherited;
+    impel_get_statistics(&inherited, sizeof inherited);
+    restart_sharing_in_child(inherited);
+  }
 }
 
 void print_statistics() {
@@ -42,6 +48,7 @@ void print_statistics() {
 
 // Runs before the constructors of every image that links this library.
 __attribute__((constructor)) void start() {
+  start_sharing();
   prepare_probes();
   start_pool();
   start_epochs();

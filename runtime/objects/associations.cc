@@ -3,6 +3,7 @@
 #include <objc/objc-arc.h>
 
 #include "base/faults.h"
+#include "base/shared_counts.h"
 #include "dispatch/send.h"
 #include "objects/counts.h"
 #include "selectors/images.h"
@@ -107,6 +108,7 @@ void remove_associations_for_good(id owner) {
 using namespace impel;
 
 id objc_getAssociatedObject(id object, const void* key) {
+  share_association_operation();
   key = canonical(key);
   for (; object != nullptr; object = is_clone(object) ? get(object, &kPrototypeKey) : nullptr) {
     if (id value = get(object, key)) return value;
@@ -115,6 +117,7 @@ id objc_getAssociatedObject(id object, const void* key) {
 }
 
 void objc_setAssociatedObject(id object, const void* key, id value, objc_AssociationPolicy policy) {
+  share_association_operation();
   if (object == nullptr || (value == nullptr && !may_have(object, kHasAssociations))) return;
   const Association association = acquire(value, policy);
   mark(object, kHasAssociations);

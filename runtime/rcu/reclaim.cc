@@ -11,6 +11,7 @@
 #include "base/faults.h"
 #include "base/locks.h"
 #include "base/monitor.h"
+#include "base/shared_counts.h"
 #include "rcu/epoch.h"
 #include "rcu/rseq.h"
 #include "rcu/stragglers.h"
@@ -89,6 +90,7 @@ void collect_incoming() IMPEL_REQUIRES(reclaim_lock()) {
 void free_node(const Node* node, ReclaimReport& report) IMPEL_REQUIRES(reclaim_lock()) {
   if (node->retired_at != Clock::time_point{}) {
     completed.fetch_add(1, std::memory_order_relaxed);
+    share(&shared::ProcessCounters::grace_periods);
     if (grace_observer.function.load(std::memory_order_relaxed) != nullptr)
       report.grace_periods_ns.push_back(std::chrono::nanoseconds{Clock::now() - node->retired_at}.count());
   }

@@ -3,20 +3,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include "workloads/model/class_usage.h"
+
 namespace impel {
-namespace {
-
-std::vector<ClassUsage> largest(std::vector<ClassUsage> all, std::uint64_t ClassUsage::* figure) {
-  constexpr std::size_t kListed = 10;
-  std::erase_if(all, [&](const ClassUsage& usage) { return usage.*figure == 0; });
-  std::ranges::sort(all, [&](const ClassUsage& a, const ClassUsage& b) {
-    return std::tie(b.*figure, a.name) < std::tie(a.*figure, b.name);
-  });
-  all.resize(std::min(all.size(), kListed));
-  return all;
-}
-
-}  // namespace
 
 CacheObserver::CacheObserver(const RunContext& context, bool times_grace_periods) : context_{context} {
   context.library.impel_reclaim();
@@ -65,8 +54,8 @@ void CacheObserver::list_classes(Result& result) const {
                      cache.entries, cache.slots});
     }
   }
-  result.most_misses = largest(all, &ClassUsage::misses);
-  result.most_bytes = largest(std::move(all), &ClassUsage::bytes);
+  result.most_misses = largest_classes(all, &ClassUsage::misses);
+  result.most_bytes = largest_classes(std::move(all), &ClassUsage::bytes);
 }
 
 }  // namespace impel

@@ -113,7 +113,6 @@ def test_exec_reaches_a_program_through_a_script(impel, link_counter):
     assert "1 misses" in done.stderr
 
 
-def test_exec_refuses_what_it_cannot_run(impel, link_counter):
-    assert "gnustep-2.2" in impel("exec", "--", link_counter("libobjc.so.4"), code=2).stderr
+def test_exec_refuses_what_it_cannot_run(impel):
     assert "cannot run" in impel("exec", "--", "/no/such/program", code=2).stderr
     assert "rehash" in impel("exec", "--policy", "rehsh", "--", "true", code=2).stderr

@@ -1,0 +1,40 @@
+// What a watcher may ask for beyond the totals: how long misses take, and which classes have them.
+#pragma once
+
+#include "abi/layout.h"
+#include "base/shared_counts.h"
+
+namespace impel {
+
+// Times the miss during which it lives, if that is one of the sample.
+class MissTimer {
+ public:
+  MissTimer() {
+    if (sharing.has_detail && misses_to_skip-- == 0) [[unlikely]]
+      start_ = now();
+  }
+  ~MissTimer() {
+    if (start_ != 0) [[unlikely]]
+      record();
+  }
+  MissTimer(const MissTimer&) = delete;
+  MissTimer& operator=(const MissTimer&) = delete;
+
+  // It was no miss after all, so the next one takes its turn.
+  void cancel() {
+    if (sharing.has_detail) ++misses_to_skip;
+    start_ = 0;
+  }
+
+ private:
+  static uint64_t now();
+  void record() const;
+
+  static constinit inline thread_local uint32_t misses_to_skip = 0;
+  uint64_t start_ = 0;
+};
+
+// Call it after each miss if sharing.has_detail, with the class's cache lock held.
+void share_class_miss(Class cls, bool table_was_replaced);
+
+}  // namespace impel

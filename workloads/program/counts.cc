@@ -1,0 +1,103 @@
+#include "workloads/program/counts.h"
+
+#include <cstring>
+
+#include "workloads/model/class_usage.h"
+#include "workloads/program/counts_file.h"
+
+namespace impel {
+namespace {
+
+void add_counters(const shared::Counters& counters, ProgramCounts& total) {
+  CacheCounts& cache = total.cache;
+  total.attaches += counters.process.attaches;
+  total.swizzles += counters.process.swizzles;
+  cache.freed += counters.process.freed;
+  cache.grace_periods += counters.process.grace_periods;
+  for (const shared::ThreadLine& line : counters.threads) total.association_ops += line.association_ops;
+  for (const shared::CacheStripe& stripe : counters.stripes) {
+    cache.misses += stripe.misses;
+    cache.growths += stripe.growths;
+    cache.flushes += stripe.flushes;
+    cache.evictions += stripe.evictions;
+    cache.retired += stripe.retired;
+    total.allocated_bytes += stripe.allocated_bytes;
+    for (std::size_t i = 0; i < cache.probe_lengths.size(); ++i)
+      cache.probe_lengths[i] += stripe.probe_lengths[i];
+  }
+}
+
+void add_levels(const shared::Levels& levels, auto& total) {
+  // A child of _Fork() runs no handlers, so it stays on its parent's seat, and both may subtract one table.
+  const auto level = [](const shared::Word& word) {
+    return std::max<std::int64_t>(static_cast<std::int64_t>(word.load()), 0);
+  };
+  total.tables += level(levels.tables);
+  total.bytes += level(levels.bytes);
+  total.retired_bytes += level(levels.retired_bytes);
+}
+
+Histogram histogram_of(const shared::MissTimes& times) {
+  Histogram histogram;
+  for (unsigned bucket = 0; bucket < shared::MissTimes::kBuckets; ++bucket) {
+    const Picoseconds middle =
+        (shared::MissTimes::lower_edge(bucket) + shared::MissTimes::lower_edge(bucket + 1)) * 1000 / 2;
+    histogram.add(Histogram::bucket_of(middle), times.buckets[bucket], 0);
+  }
+  histogram.add(0, 0, static_cast<double>(times.nanoseconds) / 1e9);
+  return histogram;
+}
+
+std::vector<ClassUsage> classes_in(const shared::File& file) {
+  std::vector<ClassUsage> classes;
+  const std::size_t used = std::min<std::uint64_t>(file.classes_used, shared::kClasses);
+  for (const shared::ClassEntry& entry : std::span{file.classes}.first(used)) {
+    if (entry.misses == 0) continue;
+    classes.push_back({{entry.name.data(), strnlen(entry.name.data(), entry.name.size())},
+                       entry.misses,
+                       entry.bytes,
+                       entry.entries,
+                       entry.bytes / sizeof(void*)});
+  }
+  return classes;
+}
+
+}  // namespace
+
+SharedCounts::SharedCounts(Detail detail) : file_{std::make_unique<CountsFile>(detail == Detail::full)} {}
+SharedCounts::SharedCounts(SharedCounts&&) noexcept = default;
+SharedCounts& SharedCounts::operator=(SharedCounts&&) noexcept = default;
+SharedCounts::~SharedCounts() = default;
+
+void SharedCounts::collect_from(Launch& program) const {
+  program.variables[shared::kFileVariable] = file_->path();
+  program.variables["IMPEL_STATISTICS"] = "0";
+}
+
+ProgramCounts SharedCounts::read() const {
+  const shared::File& file = file_->content();
+  ProgramCounts total{.processes = file.processes};
+  for (std::size_t number = 0; number < file.seats_in_use(); ++number) {
+    const shared::Seat& seat = file.seats[number];
+    add_counters(file.counters[number], total);
+    if (seat.has_own_tables || number == shared::kCommonSeat) add_levels(seat.levels, total.cache);
+    if (!file_->has_owner(number)) continue;
+    ++total.running.processes;
+    add_levels(seat.levels, total.running);
+  }
+  total.miss_latency = histogram_of(file.miss_times);
+  const std::vector<ClassUsage> classes = classes_in(file);
+  total.most_misses = largest_classes(classes, &ClassUsage::misses);
+  total.most_bytes = largest_classes(classes, &ClassUsage::bytes);
+  return total;
+}
+
+std::vector<AddressRange> SharedCounts::dispatch_code() const {
+  const shared::File& file = file_->content();
+  std::vector<AddressRange> ranges;
+  for (const shared::Seat& seat : std::span{file.seats}.first(file.seats_in_use()))
+    ranges.push_back({seat.dispatch_begin, seat.dispatch_end});
+  return ranges;
+}
+
+}  // namespace impel
