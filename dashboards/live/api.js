@@ -19,6 +19,7 @@ async function call(path, options = {}) {
 const json = async (path, options) => (await call(path, options)).json();
 const runPath = (id) => `v1/runs/${encodeURIComponent(id)}`;
 
+export const program = () => json("v1/program"); // only `impel exec --listen` has it
 export const catalog = () => json("v1/catalog");
 export const traces = async () => (await json("v1/traces")).traces;
 export const runs = async (limit) => (await json(`v1/runs?limit=${limit}`)).runs;

@@ -7,6 +7,7 @@ import { byId, saveAs, say } from "./dom.js";
 import { nameOf, sideOf } from "./format.js";
 import { setUpForm } from "./order_form.js";
 import { drawRunList } from "./run_list.js";
+import { readLink, setUpSignIn } from "./sign_in.js";
 import { drawTables } from "./tables.js";
 import { drawTiles } from "./tiles.js";
 import { WatchedRun, isFinished } from "./watched_run.js";
@@ -133,10 +134,9 @@ function onStarted({ id, ahead }) {
   refresh();
 }
 
-// The token comes after the #, which a browser never sends, and show() then takes it out of the address.
+// show() takes any token out of the address.
 function openLink() {
-  const link = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B"));
-  if (link.has("token")) api.rememberToken(link.get("token"));
+  const link = readLink();
   following = !link.has("run");
   show(link.get("run"), link.get("overlay"));
 }
@@ -147,12 +147,7 @@ byId("save-report").onclick = () => {
   const { id } = subject;
   api.report(id).then((report) => saveAs(`impel-${id}.html`, report), (error) => say("trouble", error.message));
 };
-byId("sign-in").onsubmit = (event) => {
-  event.preventDefault();
-  api.rememberToken(event.target.elements.token.value.trim());
-  event.target.reset();
-  refresh();
-};
+setUpSignIn(refresh);
 addEventListener("hashchange", openLink);
 openLink();
 poll();

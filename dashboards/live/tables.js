@@ -42,10 +42,12 @@ function conditions({ machine, limitations = [] }) {
   return card("Conditions", [], rows.filter(Boolean), "wide");
 }
 
-function classes({ most_misses: worst }) {
-  const rows = worst.slice(0, 7).map((usage) => [usage.name, count(usage.misses), `${usage.entries} of ${usage.slots}`, bytes(usage.bytes)]);
-  return card("Classes that missed most", ["", "misses", "slots used", "size"], rows);
+export function classCard(title, usages) {
+  const rows = usages.map((usage) => [usage.name, count(usage.misses), `${usage.entries} of ${usage.slots}`, bytes(usage.bytes)]);
+  return card(title, ["", "misses", "slots used", "size"], rows);
 }
+
+const classes = ({ most_misses: worst }) => classCard("Classes that missed most", worst.slice(0, 7));
 
 // A figure, with a bar to show it against the largest of its column.
 function withBar(row, rows, valueOf, format) {

@@ -24,11 +24,14 @@ const TILES = [
   { id: "violations", title: "Wrong answers", format: count, of: (run) => run.violations, judged: true },
 ];
 
+export const tileOf = (id, title, text) =>
+  element("section", { id, className: "card tile" }, element("h3", {}, title), element("strong", {}, text));
+
 export function drawTiles(subject, overlay) {
   const [figures, otherFigures] = [figuresOf(subject), overlay && figuresOf(overlay)];
   const tiles = TILES.map(({ id, title, format, of, judged }) => {
     const value = of(figures);
-    const tile = element("section", { id, className: "card tile" }, element("h3", {}, title), element("strong", {}, format(value)));
+    const tile = tileOf(id, title, format(value));
     if (judged && Number.isFinite(value)) tile.classList.add(value === 0 ? "good" : "bad");
     if (overlay) {
       const other = of(otherFigures);

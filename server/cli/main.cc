@@ -12,7 +12,7 @@ constexpr CommandEntry kCommands[] = {
     {"compare", "Compare policies or runtimes, and gate on the verdict", make_compare_command},
     {"stress", "Race sends with every kind of change, and check the answers", make_stress_command},
     {"record", "Record the sends of a real program", make_record_command},
-    {"exec", "Run a program built for libobjc2 on this runtime", make_exec_command},
+    {"exec", "Run a program on this runtime, and watch its caches", make_exec_command},
     {"serve", "Run workloads on request, and stream the results", make_serve_command},
     {"history", "Show the latest runs of a server", make_history_command},
 };

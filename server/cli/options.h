@@ -3,6 +3,7 @@
 
 #include "server/cli/commands.h"
 #include "server/cli/output.h"
+#include "server/http/message.h"
 #include "server/http/remote.h"
 #include "workloads/model/run_request.h"
 
@@ -13,6 +14,9 @@ namespace impel {
 
 // The bearer token in `file`, or else in IMPEL_TOKEN, if there is one. Throws InputError.
 [[nodiscard]] std::optional<std::string> find_token(const std::optional<std::string>& file);
+
+// The value of --listen. Throws InputError, also for any address but loopback if there is no token.
+[[nodiscard]] Address listening_address(const std::string& text, bool has_token);
 
 // --policy and its fellows, for a command that takes one value of each.
 void add_runtime_flags(std::vector<Option>& flags, RuntimeOptions& values);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 
@@ -81,6 +82,10 @@ void Outputs::protect(const std::optional<fs::path>& input, std::string_view rol
 
 void Outputs::protect_workload(const std::string& name_or_path) const {
   if (names_a_file(name_or_path)) protect(name_or_path, "workload");
+}
+
+bool Outputs::uses_standard_output() const {
+  return std::ranges::any_of(paths_, [](const std::string& path) { return same_output(path, "-"); });
 }
 
 void Outputs::write(const std::string& path, std::string_view document) const {

@@ -27,6 +27,9 @@ class Outputs {
   // The stream for tables and summaries: standard error when a document has taken standard output.
   [[nodiscard]] std::FILE* console() const { return console_; }
 
+  // Whether a document will go to the pipe or file that is standard output, by any name.
+  [[nodiscard]] bool uses_standard_output() const;
+
   // Replaces the file whole, so that a failure leaves the old one. Throws InputError.
   void write(const std::string& path, std::string_view document) const;
 

@@ -10,7 +10,6 @@
 #include "server/cli/interrupt.h"
 #include "server/cli/options.h"
 #include "server/http/router.h"
-#include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
 
 namespace impel {
@@ -70,7 +69,7 @@ class ServeCommand final : public Command {
 
   ExitCode run() override {
     const std::optional<std::string> token = find_token(token_file_);
-    const Address address = listening_address(token.has_value());
+    const Address address = listening_address(listen_, token.has_value());
     const std::stop_token stop = stop_on_interrupt();
     // A closed log or a file at its size limit should make one write fail, not end the server.
     std::signal(SIGPIPE, SIG_IGN);
@@ -98,18 +97,6 @@ class ServeCommand final : public Command {
   }
 
  private:
-  Address listening_address(bool has_token) const {
-    const std::optional<Address> address = Address::parse(listen_, kDefaultPort);
-    if (!address || address->host.find_first_not_of("0123456789") == std::string::npos) {
-      throw InputError("--listen takes an address such as 127.0.0.1:8477, not " + in_quotes(listen_));
-    }
-    if (!address->is_loopback() && !has_token) {
-      throw InputError(
-          fmt::format("listening on {} needs a token: give --token-file or set IMPEL_TOKEN", listen_));
-    }
-    return *address;
-  }
-
   Catalog catalog() const {
     Catalog catalog;
     for (const std::string& runtime : runtimes_) catalog.register_runtime(runtime);

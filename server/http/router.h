@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "server/http/access.h"
 #include "server/http/http_server.h"
 #include "server/service/service.h"
 
@@ -39,12 +40,6 @@ struct Call {
 };
 
 struct Route {
-  enum class Access {
-    anyone,  // for monitors: no token, any Host
-    page,    // no token, since it holds no data
-    client,
-  };
-
   std::string_view method;
   std::string_view pattern;  // * stands for one segment
   Response (*respond)(Call&);

@@ -3,17 +3,15 @@
 #include <fmt/format.h>
 
 #include "server/base/text.h"
+#include "server/http/common_responses.h"
 #include "server/http/orders.h"
 #include "server/report/report.h"
 #include "server/service/timeline.h"
-#include "workloads/input/embedded_file.h"
 #include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
 #include "workloads/trace/trace.h"
 
 namespace impel {
-
-std::span<const EmbeddedFile> served_files();
 
 namespace {
 
@@ -21,7 +19,6 @@ using nlohmann::json;
 
 constexpr std::size_t kLongestTraceName = 200;
 
-constexpr char kPagePolicy[] = "default-src 'self'; base-uri 'none'; frame-ancestors 'none'";
 // A report is one file with its style and scripts inside. The sandbox keeps it from the token that the page
 // stores.
 constexpr char kReportPolicy[] =
@@ -121,28 +118,12 @@ Response read_catalog(Call& call) { return json_response(call.catalog); }
 
 Response scrape(Call& call) {
   using enum prometheus::MetricType;
-  return {.headers = {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}},
-          .body = call.service.scrape(
+  return metrics_response(call.service.scrape(
               {{"impel_http_connections", "Open connections.", Gauge, {plain_metric(call.load.connections)}},
-               {"impel_event_streams", "Open event streams.", Gauge, {plain_metric(call.load.streams)}}})};
+               {"impel_event_streams", "Open event streams.", Gauge, {plain_metric(call.load.streams)}}}));
 }
 
-Response report_health(Call&) { return json_response({{"status", "ok"}, {"version", IMPEL_VERSION}}); }
-
-Response file_named(std::string_view name, const char* policy = kPagePolicy) {
-  static const std::map<std::string_view, std::string> kTypes{{".html", "text/html; charset=utf-8"},
-                                                              {".css", "text/css; charset=utf-8"},
-                                                              {".js", "text/javascript; charset=utf-8"},
-                                                              {".svg", "image/svg+xml"},
-                                                              {".yaml", "application/yaml"}};
-  const auto file = std::ranges::find(served_files(), name, &EmbeddedFile::name);
-  if (file == served_files().end()) throw Refusal(404, fmt::format("there is no file {}", in_quotes(name)));
-  return {.headers = {{"content-type", kTypes.at(name.substr(name.rfind('.')))},
-                      {"content-security-policy", policy}},
-          .body = std::string{file->bytes}};
-}
-
-using enum Route::Access;
+using enum Access;
 
 constexpr Route kRoutes[] = {
     {"POST", "/v1/runs", submit<read_run_order>},
@@ -157,7 +138,7 @@ constexpr Route kRoutes[] = {
     {"GET", "/v1/traces", list_traces},
     {"GET", "/v1/catalog", read_catalog},
     {"GET", "/metrics", scrape, anyone},
-    {"GET", "/healthz", report_health, anyone},
+    {"GET", "/healthz", [](Call&) { return health_response(); }, anyone},
     {"GET", "/", [](Call&) { return file_named("index.html"); }, page},
     {"GET", "/report", [](Call&) { return file_named("report.html", kViewerPolicy); }, page},
     {"GET", "/assets/*", [](Call& call) { return file_named(call.argument); }, page},

@@ -6,6 +6,7 @@
 #include <list>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 #include "workloads/model/result.h"
@@ -21,6 +22,26 @@ using Labels = std::vector<prometheus::ClientMetric::Label>;
 [[nodiscard]] Labels labels_of(const RunRequest& request);
 
 [[nodiscard]] prometheus::ClientMetric plain_metric(double value, Labels labels = {});
+
+// `nanoseconds` are the buckets' upper bounds.
+[[nodiscard]] prometheus::ClientMetric histogram_metric(const Histogram& histogram, std::span<const double> nanoseconds, const Labels& labels);
+
+template <typename Totals>
+struct CounterFamily {
+  const char* name;
+  const char* help;
+  std::uint64_t Totals::* total;
+};
+
+inline constexpr CounterFamily<CacheCounts> kCacheCounters[] = {
+    {"impel_cache_misses_total", "Sends that searched the method lists.", &CacheCounts::misses},
+    {"impel_cache_growths_total", "Cache tables replaced by a larger one.", &CacheCounts::growths},
+    {"impel_cache_flushes_total", "Cache tables emptied or trimmed.", &CacheCounts::flushes},
+    {"impel_cache_evictions_total", "Cache entries removed one by one.", &CacheCounts::evictions},
+    {"impel_cache_tables_retired_total", "Cache tables retired.", &CacheCounts::retired},
+    {"impel_cache_tables_freed_total", "Retired cache tables freed.", &CacheCounts::freed},
+    {"impel_grace_periods_total", "Grace periods completed.", &CacheCounts::grace_periods},
+};
 
 // The totals of all the runs that share one set of labels.
 class Series {

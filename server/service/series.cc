@@ -55,13 +55,6 @@ constexpr HistogramFamily kHistograms[] = {
      Instrument::grace_period, kChangeNanoseconds, true},
 };
 
-template <typename Totals>
-struct CounterFamily {
-  const char* name;
-  const char* help;
-  std::uint64_t Totals::* total;
-};
-
 constexpr CounterFamily<Counts> kCounters[] = {
     {"impel_sends_total", "Messages sent.", &Counts::sends},
     {"impel_violations_total", "Wrong answers from the runtime.", &Counts::violations},
@@ -73,32 +66,6 @@ constexpr CounterFamily<Counts> kCounters[] = {
     {"impel_weak_operations_total", "Operations on weak references.", &Counts::weak_ops},
     {"impel_synchronized_operations_total", "Object locks entered and left.", &Counts::synchronized_ops},
 };
-
-constexpr CounterFamily<CacheCounts> kCacheCounters[] = {
-    {"impel_cache_misses_total", "Sends that searched the method lists.", &CacheCounts::misses},
-    {"impel_cache_growths_total", "Cache tables replaced by a larger one.", &CacheCounts::growths},
-    {"impel_cache_flushes_total", "Cache tables emptied or trimmed.", &CacheCounts::flushes},
-    {"impel_cache_evictions_total", "Cache entries removed one by one.", &CacheCounts::evictions},
-    {"impel_cache_tables_retired_total", "Cache tables retired.", &CacheCounts::retired},
-    {"impel_cache_tables_freed_total", "Retired cache tables freed.", &CacheCounts::freed},
-    {"impel_grace_periods_total", "Grace periods completed.", &CacheCounts::grace_periods},
-};
-
-prometheus::ClientMetric histogram_metric(const Histogram& histogram, std::span<const double> nanoseconds,
-                                          const Labels& labels) {
-  std::vector<double> bounds;
-  for (double bound : nanoseconds) bounds.push_back(bound / 1e9);
-  const std::vector<std::uint64_t> counts = histogram.counts_by_bounds(bounds);
-  bounds.push_back(std::numeric_limits<double>::infinity());
-
-  prometheus::ClientMetric metric{labels};
-  metric.histogram.sample_sum = histogram.sum();
-  for (std::size_t i = 0; i < bounds.size(); ++i) {
-    metric.histogram.sample_count += counts[i];
-    metric.histogram.bucket.push_back({metric.histogram.sample_count, bounds[i]});
-  }
-  return metric;
-}
 
 std::optional<double> when(bool known, double value) { return known ? std::optional{value} : std::nullopt; }
 
@@ -151,6 +118,22 @@ Labels labels_of(const RunRequest& request) {
 
 prometheus::ClientMetric plain_metric(double value, Labels labels) {
   return {.label = std::move(labels), .counter = {value}, .gauge = {value}};
+}
+
+prometheus::ClientMetric histogram_metric(const Histogram& histogram, std::span<const double> nanoseconds,
+                                          const Labels& labels) {
+  std::vector<double> bounds;
+  for (double bound : nanoseconds) bounds.push_back(bound / 1e9);
+  const std::vector<std::uint64_t> counts = histogram.counts_by_bounds(bounds);
+  bounds.push_back(std::numeric_limits<double>::infinity());
+
+  prometheus::ClientMetric metric{labels};
+  metric.histogram.sample_sum = histogram.sum();
+  for (std::size_t i = 0; i < bounds.size(); ++i) {
+    metric.histogram.sample_count += counts[i];
+    metric.histogram.bucket.push_back({metric.histogram.sample_count, bounds[i]});
+  }
+  return metric;
 }
 
 Series::Series(const RunRequest& request) : labels_(labels_of(request)) {

@@ -4,11 +4,13 @@
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <system_error>
+#include <tuple>
 
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
@@ -41,6 +43,18 @@ std::vector<std::string> environment_of(const Launch& launch) {
   }
   for (const auto& [name, value] : launch.variables) all.push_back(name + "=" + value);
   return all;
+}
+
+// Runs in a forked child. Waits for a byte at `gate`, and writes errno to `failure` if the command cannot start.
+[[noreturn]] void start_when_told(const Launch& launch, char** arguments, char** variables, int gate, int failure) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (char byte = 0; TEMP_FAILURE_RETRY(read(gate, &byte, 1)) == 1) {
+    for (const auto& [theirs, ours] : launch.descriptors) dup2(ours, theirs);
+    sigprocmask(SIG_SETMASK, &launch.blocked_signals, nullptr);
+    execvpe(arguments[0], arguments, variables);
+    std::ignore = write(failure, &errno, sizeof errno);
+  }
+  _exit(127);
 }
 
 }  // namespace
@@ -115,6 +129,29 @@ Child::Child(const Launch& launch) {
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) cannot_start(launch, error);
+}
+
+Child::Child(const Launch& launch, const std::function<void(pid_t)>& prepare) {
+  const std::vector<std::string> environment = environment_of(launch);
+  std::vector<char*> arguments = pointers_to(launch.command), variables = pointers_to(environment);
+  auto [gate, opener] = Descriptor::pipe();
+  auto [failure, failure_writer] = Descriptor::pipe();
+  id_ = fork();
+  if (id_ < 0) fail("fork");
+  if (id_ == 0) {
+    opener = {};
+    start_when_told(launch, arguments.data(), variables.data(), gate.get(), failure_writer.get());
+  }
+  failure_writer = {};
+  std::signal(SIGCHLD, SIG_DFL);
+  try {
+    prepare(id_);
+    opener.write("1");
+    if (int error = 0; TEMP_FAILURE_RETRY(read(failure.get(), &error, sizeof error)) > 0) cannot_start(launch, error);
+  } catch (...) {
+    kill();
+    throw;
+  }
 }
 
 std::optional<int> Child::poll() {

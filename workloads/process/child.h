@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -57,6 +58,9 @@ struct Launch {
 class Child {
  public:
   explicit Child(const Launch& launch);
+  // For a user's program that this process stands in for: it is killed if this process is. `prepare` gets the
+  // child's id before the command starts, and the child inherits nothing that it opens or changes.
+  Child(const Launch& launch, const std::function<void(pid_t)>& prepare);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child() { kill(); }

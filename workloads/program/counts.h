@@ -14,6 +14,8 @@ namespace impel {
 class CountsFile;
 
 struct ProgramCounts {
+  static constexpr bool kInlineKeys = true;
+
   std::uint64_t processes = 0;  // that loaded Impel, or were forked by one that had
   // Its levels add up what each process holds, or held when it ended.
   CacheCounts cache;
@@ -34,6 +36,8 @@ struct ProgramCounts {
   std::vector<ClassUsage> most_misses;  // by name, over all processes
   std::vector<ClassUsage> most_bytes;   // the largest table that any one process has had
 };
+BOOST_DESCRIBE_STRUCT(ProgramCounts::Running, (), (processes, tables, bytes, retired_bytes))
+BOOST_DESCRIBE_STRUCT(ProgramCounts, (), (processes, cache, allocated_bytes, attaches, swizzles, association_ops, running, miss_latency, most_misses, most_bytes))
 
 struct AddressRange {
   std::uint64_t begin = 0;

@@ -78,6 +78,9 @@ void CountsFile::make_in(const fs::path& parent) {
   path_ = folder_ / fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
   descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   require(descriptor_ >= 0);
+  // If standard error is closed, our messages must not land in this file.
+  close(std::exchange(descriptor_, fcntl(descriptor_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)));
+  require(descriptor_ >= 0);
   // With all its space taken now, a full file system cannot end the program with SIGBUS later.
   errno = posix_fallocate(descriptor_, 0, sizeof(shared::File));
   require(errno == 0);

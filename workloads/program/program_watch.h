@@ -1,0 +1,69 @@
+// All that `impel exec` learns of one run of a program. docs/watching.md describes its JSON.
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <mutex>
+#include <optional>
+
+#include "workloads/program/counts.h"
+#include "workloads/program/dispatch_sampler.h"
+
+namespace impel {
+
+inline constexpr int kProgramFormat = 1;
+
+struct ProgramReport {
+  std::string program;  // its file's name. The arguments are left out, since they may hold a secret
+  RuntimeOptions options;
+  double elapsed_seconds = 0;
+  std::optional<int> exit_code;  // once it has ended, it has one of these two
+  std::optional<int> signal;
+  ProgramCounts counts;
+  std::optional<SampledCpu> cpu;
+  std::optional<std::string> sampling_error;
+};
+BOOST_DESCRIBE_STRUCT(ProgramReport, (), (program, options, elapsed_seconds, exit_code, signal, counts, cpu, sampling_error))
+
+// If no process has loaded Impel, each key of `cache` is null.
+void to_json(nlohmann::json& json, const ProgramReport& report);
+
+// The totals at one moment, and the sizes in the processes that were running then.
+struct ProgramMoment {
+  double elapsed_seconds = 0;
+  std::uint64_t misses = 0;
+  std::uint64_t growths = 0;
+  std::uint64_t attaches = 0;
+  std::uint64_t swizzles = 0;
+  std::uint64_t association_ops = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t retired_bytes = 0;
+  std::optional<SampledCpu> cpu;
+};
+BOOST_DESCRIBE_STRUCT(ProgramMoment, (), (elapsed_seconds, misses, growths, attaches, swizzles, association_ops, bytes, retired_bytes, cpu))
+
+// Any thread may call these.
+class ProgramWatch {
+ public:
+  // Gives `program` the variables that make it count. Throws InputError.
+  ProgramWatch(Launch& program, RuntimeOptions in_force);
+
+  // Call it before the program's exec. If the kernel refuses, the reports say why.
+  void start_sampling(pid_t program);
+  void add_moment();
+  void set_ending(int wait_status);
+
+  [[nodiscard]] ProgramReport report();
+  // The latest 300 moments.
+  [[nodiscard]] std::deque<ProgramMoment> timeline();
+
+ private:
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  const SharedCounts counts_{SharedCounts::Detail::full};
+  std::mutex mutex_;
+  ProgramReport known_;  // the members that are not read afresh
+  std::optional<DispatchSampler> sampler_;
+  std::deque<ProgramMoment> timeline_;
+};
+
+}  // namespace impel
