@@ -52,6 +52,28 @@ def server(serve):
 
 
 @pytest.fixture(scope="session")
+def watched_program(build):
+    return build / "tests/server/watched_program"
+
+
+@pytest.fixture
+def watch(build, watched_program):
+    """Starts `impel exec FLAG...` on the watched program. `steps` are its arguments."""
+    from watched import Watched
+
+    started = []
+
+    def start(steps, *flags, program=watched_program, **options):
+        words = steps.split() if isinstance(steps, str) else steps
+        started.append(Watched(build / "bin" / "impel", *flags, "--", program, *words, **options))
+        return started[-1]
+
+    yield start
+    for watched in started:
+        watched.stop()
+
+
+@pytest.fixture(scope="session")
 def altered(source, build, tmp_path_factory):
     """Builds Impel with one thing made worse; tests/server/programs/altered_runtime.c lists them."""
 

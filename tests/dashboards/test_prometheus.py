@@ -1,5 +1,6 @@
 """The rules and the Grafana dashboards, against a real Prometheus that has scraped runs and comparisons."""
 
+import contextlib
 import json
 import re
 import subprocess
@@ -11,13 +12,13 @@ from prometheus_api import query
 from served import eventually, free_port
 
 
-@pytest.fixture
-def prometheus(source, server, tmp_path):
+@contextlib.contextmanager
+def scraping(source, target, tmp_path):
     """The port of a Prometheus that is set up as in the compose stack, but scrapes more often."""
     config = yaml.safe_load((source / "docker/prometheus.yaml").read_text())
     config["global"] = {"scrape_interval": "250ms", "evaluation_interval": "500ms"}
     config["rule_files"] = [str(source / "dashboards/prometheus/rules.yaml")]
-    config["scrape_configs"][0]["static_configs"][0]["targets"] = [f"127.0.0.1:{server.port}"]
+    config["scrape_configs"][0]["static_configs"][0]["targets"] = [f"127.0.0.1:{target.port}"]
     (tmp_path / "prometheus.yaml").write_text(yaml.dump(config))
     port = free_port()
     flags = [
@@ -33,9 +34,27 @@ def prometheus(source, server, tmp_path):
             process.terminate()
 
 
-def panels_of(source):
+@pytest.fixture
+def prometheus(source, server, tmp_path):
+    with scraping(source, server, tmp_path) as port:
+        yield port
+
+
+def panels_of(source, of_programs):
     for file in sorted(source.glob("dashboards/grafana/*.json")):
-        yield from json.loads(file.read_text())["panels"]
+        if (file.name == "program.json") == of_programs:
+            yield from json.loads(file.read_text())["panels"]
+
+
+def values_of(prometheus, target, start):
+    """What a panel's query gives from `start` until now, with all of each variable chosen."""
+    expression = re.sub(r"\$\w+", ".*", re.sub(r"\$__\w+", "1m", target["expr"].replace("$measure", "cost")))
+    span = {"start": start, "end": time.time() + 0.25, "step": 0.25}
+    return query(prometheus, expression, **({} if target.get("instant") else span))
+
+
+def documented_metrics(source):
+    return set(re.findall(r"impel_\w+", (source / "docs/metrics.md").read_text()))
 
 
 def test_the_rules(source):
@@ -44,9 +63,10 @@ def test_the_rules(source):
 
 def test_the_panels_use_the_provisioned_data_source(source):
     (provisioned,) = yaml.safe_load((source / "docker/grafana/datasources.yaml").read_text())["datasources"]
-    scraping = yaml.safe_load((source / "docker/prometheus.yaml").read_text())["global"]
-    assert {panel["datasource"]["uid"] for panel in panels_of(source)} == {provisioned["uid"]}
-    assert provisioned["jsonData"]["timeInterval"] == scraping["scrape_interval"]
+    settings = yaml.safe_load((source / "docker/prometheus.yaml").read_text())["global"]
+    panels = [*panels_of(source, of_programs=False), *panels_of(source, of_programs=True)]
+    assert {panel["datasource"]["uid"] for panel in panels} == {provisioned["uid"]}
+    assert provisioned["jsonData"]["timeInterval"] == settings["scrape_interval"]
 
 
 def test_every_panel_rule_and_documented_metric_has_data(source, server, prometheus):
@@ -91,15 +111,29 @@ def test_every_panel_rule_and_documented_metric_has_data(source, server, prometh
     ratio = query(prometheus, "impel_comparison_ratio{side='slow-grow',measure='cost'}")
     assert ratio == [pytest.approx(compared["measurements"][0]["judgement"]["ratio"])]
 
-    span = {"start": start, "end": time.time() + 0.25, "step": 0.25}
-    for panel in panels_of(source):
+    for panel in panels_of(source, of_programs=False):
         for target in panel["targets"]:
-            expression = re.sub(
-                r"\$\w+", ".*", re.sub(r"\$__\w+", "1m", target["expr"].replace("$measure", "cost"))
-            )
-            assert query(prometheus, expression, **({} if target.get("instant") else span)), panel["title"]
+            assert values_of(prometheus, target, start), panel["title"]
 
     exported = set(re.findall(r"^# TYPE (\w+)", server.get("/metrics").text, re.M))
     in_rules = set(re.findall(r"(?<!:)\b(impel_\w+?)(?:_bucket)?\b", rules))
-    assert in_rules <= exported <= set(re.findall(r"impel_\w+", (source / "docs/metrics.md").read_text()))
+    assert in_rules <= exported <= documented_metrics(source)
     assert query(prometheus, "ALERTS") == []
+
+
+def test_every_panel_of_a_program_has_data(source, watch, tmp_path):
+    start = time.time()
+    watched = watch("busy", "--listen", "127.0.0.1:0", "--policy", "rehash:initial=4")
+    is_sampled = watched.get("/v1/program").json["sampling_error"] is None
+    with scraping(source, watched, tmp_path) as prometheus:
+        for panel in panels_of(source, of_programs=True):
+            for target in panel["targets"]:
+                if is_sampled or "cpu_seconds" not in target["expr"]:
+                    eventually(lambda shown=target: any(values_of(prometheus, shown, start)))
+        for variable in json.loads((source / "dashboards/grafana/program.json").read_text())["templating"]["list"]:
+            metric, label = re.fullmatch(r"label_values\((\w+), (\w+)\)", variable["query"]).groups()
+            assert query(prometheus, f"{metric}{{{label}!=''}}")
+
+    exported = set(re.findall(r"^# TYPE (\w+)", watched.get("/metrics").text, re.M))
+    documented = {name for name in documented_metrics(source) if name.startswith("impel_program_")}
+    assert exported == {name for name in documented if is_sampled or "cpu_seconds" not in name}

@@ -184,7 +184,6 @@ static void take_step(const char* step) {
   if (IS("clearenv")) clearenv();
   if (IS("setuid")) require(setuid(number()) == 0, "setuid");
   if (IS("chroot")) require(chroot(word()) == 0, "chroot");
-  if (IS("euid")) printf("%d\n", geteuid());
   if (IS("reap"))
     while (wait(NULL) > 0) continue;
   if (IS("raise")) {
