@@ -91,7 +91,7 @@ def test_a_bad_address_is_refused_before_the_program_starts(impel, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for flags, words in [
             (["--listen", f"127.0.0.1:{taken.getsockname()[1]}"], "cannot listen"),
-            (["--listen", "0.0.0.0:0"], "needs a token"),
+            (["--listen", f"0.0.0.0:{taken.getsockname()[1]}"], "needs a token"),
             (["--listen", "8480"], "takes an address"),
             (["--token-file", os.devnull], "only for use with --listen"),
         ]:
