@@ -1,7 +1,9 @@
 #include "workloads/compare/compare.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <sstream>
 #include <system_error>
 
 #include "server/base/files.h"
@@ -10,6 +12,7 @@
 #include "server/cli/progress.h"
 #include "server/report/report.h"
 #include "workloads/input/json.h"
+#include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
 #include "workloads/run/runtimes.h"
 #include "workloads/run/workload.h"
@@ -17,13 +20,43 @@
 namespace impel {
 namespace {
 
+constexpr char kProgramHelp[] =
+    R"(To compare on a program of your own:
+
+  impel compare [OPTIONS] -- PROGRAM ARGS...
+
+The program runs many times, with no standard input, and its output is not shown.
+Several copies run at once on one core, unless --in-turn is given.
+{dir} in an argument or in --prepare is a fresh, empty folder for each run.
+The measures are cpu_time, children included, and peak_memory, of the largest process.)";
+
+// The file that running `name` would run, if there is one.
+std::optional<std::filesystem::path> find_program(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  std::istringstream folders{name.find('/') != name.npos ? ":" : path ? path : "/bin:/usr/bin"};
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const auto file = std::filesystem::path{folder} / name;
+    if (std::error_code error; is_regular_file(file, error) && access(file.c_str(), X_OK) == 0) return file;
+  }
+  return std::nullopt;
+}
+
+bool is_workload(const std::string& name) try {
+  std::ignore = load_workload(name);
+  return true;
+} catch (const InputError&) {
+  return false;
+}
+
 class CompareCommand final : public Command {
  public:
   std::vector<Option> options() override {
     std::vector<Option> all{
-        {"WORKLOAD", "", "Built-in names, scenario files or traces", &workloads_, true},
+        {"WORKLOAD", "", "Built-in names, scenario files or traces", &workloads_},
         {"--runtimes,--runtime", "A,B", "Names from `impel list`, or paths of libraries", &runtimes_},
         {"--threads", "N,M", "Numbers of senders", &threads_},
+        {"--prepare", "COMMAND", "A shell command to run before each run of a program, unmeasured", &program_.prepare},
+        {"--in-turn", "", "For a program that cannot run twice at once; adds wall_time", &program_.in_turn},
         {"--counts-only", "", "Only count what the caches do, and time nothing", &options_.counts_only},
         {"--baseline", "FILE", "Fail if a gated count is above this file's", &baseline_},
         {"--gate", "A,B",
@@ -62,19 +95,27 @@ class CompareCommand final : public Command {
     }
     remote_.add_to(all, "Measure on this server, as one entry of its queue");
     limits_.add_to(all);
+    all.push_back({"--", "", kProgramHelp, &program_.command});
     return all;
   }
 
   ExitCode run() override {
+    settle_what_to_run();
     check_flags();
     BaselineGate gate{tolerance_.value_or(0)};
     if (!gate_.empty()) gate.counts = gated_counts(gate_);
+    if (has_program() && std::ranges::count(gate.counts, "probes") > 0)
+      throw InputError{"a program's probes are not counted; gate on misses, growths, flushes or bytes"};
     const auto baseline = read_baseline();
     const Outputs outputs{json_, markdown_, junit_, html_, save_baseline_};
     outputs.protect(baseline_, "baseline", save_baseline_);
     for (const auto& name : workloads_) outputs.protect_workload(name);
+    if (has_program()) outputs.protect(find_program(program_.command.front()), "program");
+    for (const auto& word : program_.command) outputs.protect(word, "program or one of its arguments");
 
     const auto remote = remote_.remote(outputs, limits_);
+    if (remote && has_program())
+      throw InputError{"a server never runs a program on request; leave out --server, or send it a trace from `impel record`"};
     auto comparison = remote ? compare_on(*remote) : compare_here(outputs);
     if (!comparison) throw std::runtime_error{"the comparison was cancelled, so nothing was written"};
     Report report{.comparison = std::move(*comparison),
@@ -96,6 +137,23 @@ class CompareCommand final : public Command {
   }
 
  private:
+  [[nodiscard]] bool has_program() const { return !program_.command.empty(); }
+
+  // Workloads may follow "--" too, as they could before programs did.
+  void settle_what_to_run() {
+    auto& words = program_.command;
+    if (has_program() && !find_program(words.front()) && std::ranges::all_of(words, is_workload)) {
+      workloads_.insert(workloads_.end(), words.begin(), words.end());
+      words.clear();
+    }
+    if (workloads_.empty() && !has_program())
+      throw InputError{"name a WORKLOAD, or a PROGRAM after --; see `impel compare --help`"};
+    if (!workloads_.empty() && has_program())
+      throw InputError{fmt::format("give workloads or a program, not both: {} stands before --", in_quotes(workloads_.front()))};
+    if (!has_program() && (program_.prepare || program_.in_turn))
+      throw InputError{"--prepare and --in-turn are for a program, which follows --"};
+  }
+
   void check_flags() const {
     if (tolerance_ && !baseline_) throw InputError{"--tolerance is for --baseline; for timings use --margin"};
     if (options_.counts_only &&
@@ -115,6 +173,8 @@ class CompareCommand final : public Command {
     if (!gate.empty() && report.comparison.workloads().front().size() < 2) {
       throw InputError{gate + " needs two sides, as in --policies A,B or --runtimes A,B"};
     }
+    // A program that fails is not timed, and the failure is the news.
+    if (has_program() && !report.comparison.passed()) return;
     if (!gate.empty() && count_verdicts(report.comparison, true) == 0) {
       throw InputError{gate + " has nothing to judge: no side shares a measure with the first"};
     }
@@ -150,8 +210,9 @@ class CompareCommand final : public Command {
     if (runtimes_.empty()) request.runtimes.push_back(registry.default_runtime());
     for (const Runtime& runtime : request.runtimes) outputs.protect(runtime.library, "runtime");
     ComparisonProgress progress;
-    return compare(request, {.on_progress = [&](const auto& now) { progress.show(now); }},
-                   stop_on_interrupt());
+    const auto show = [&](const CompareProgress& now) { progress.show(now); };
+    return has_program() ? compare_program(program_, request, show, stop_on_interrupt())
+                         : compare(request, {.on_progress = show}, stop_on_interrupt());
   }
 
   [[nodiscard]] std::optional<Comparison> compare_on(const Remote& remote) const {
@@ -180,6 +241,7 @@ class CompareCommand final : public Command {
   }
 
   std::vector<std::string> workloads_, runtimes_, threads_, gate_;
+  Program program_;
   CompareOptions options_;
   std::optional<std::string> baseline_, save_baseline_;
   bool fail_if_slower_ = false, fail_if_unsettled_ = false;

@@ -9,7 +9,7 @@ namespace {
 constexpr CommandEntry kCommands[] = {
     {"list", "List the scenarios, policies and runtimes", make_list_command},
     {"run", "Run one workload", make_run_command},
-    {"compare", "Compare policies or runtimes, and gate on the verdict", make_compare_command},
+    {"compare", "Compare policies or runtimes on a workload or a program", make_compare_command},
     {"stress", "Race sends with every kind of change, and check the answers", make_stress_command},
     {"record", "Record the sends of a real program", make_record_command},
     {"exec", "Run a program on this runtime, and watch its caches", make_exec_command},

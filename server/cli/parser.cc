@@ -143,6 +143,11 @@ std::unique_ptr<Command> parse_command_line(std::span<const CommandEntry> comman
   std::span<const char* const> verbatim;
   std::vector<std::string>* rest = nullptr;
   for (const Option& option : command->options()) {
+    if (option.names == "--") {
+      app.footer(option.help);
+      if (rest) rest = std::get<std::vector<std::string>*>(option.target);
+      continue;
+    }
     CLI::Option* added = std::visit(Binder{app, option}, option.target);
     added->type_name(option.value_name)->required(option.required);
     // What follows "--" goes round CLI11, which would take an argument such as "[a,b]" apart.

@@ -64,7 +64,7 @@ std::string chart_html(const Outline::Section& section) {
   const auto at = [&](double ratio) { return fmt::format("{:.2f}%", 100 * chart.place_of(ratio)); };
   std::string out = fmt::format("<figure class=\"ratios\"><figcaption>{}: {}</figcaption>\n",
                                 markup_text(section.workload), markup_text(chart.title));
-  for (const auto& [label, judgement] : chart.bars) {
+  for (const auto& [label, judgement, metric] : chart.bars) {
     out += fmt::format(
         "<span class=\"name\">{0}</span><svg class=\"{1}\" role=\"img\" aria-label=\"{2}\"><line "
         "class=\"margin\" x1=\"{3}\" x2=\"{4}\" y1=\"50%\" y2=\"50%\"/>"
@@ -73,7 +73,7 @@ std::string chart_html(const Outline::Section& section) {
         "y2=\"50%\"/>"
         "<circle cx=\"{8}\" cy=\"50%\" r=\"4\"/></svg><span class=\"{1}\">{2}</span>\n",
         markup_text(label), kVerdictStyles[static_cast<std::size_t>(judgement.verdict)],
-        change_in_words(judgement), at(1 / (1 + chart.margin)), at(1 + chart.margin), at(1),
+        change_in_words(judgement, metric), at(1 / (1 + chart.margin)), at(1 + chart.margin), at(1),
         at(judgement.low), at(judgement.high), at(judgement.ratio),
         judgement.too_few_blocks ? "early" : "interval");
   }

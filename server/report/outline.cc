@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <cstring>
 
 #include "workloads/compare/judge.h"
 #include "workloads/compare/metrics.h"
@@ -19,12 +21,17 @@ using Outcome = Check::Outcome;
 std::string in_full(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 Cell name_cell(std::string_view name) { return {clean_text(name), Style::name}; }
 Cell count_cell(std::uint64_t count) { return {in_full(count), Style::number}; }
-std::string format_ns(double nanoseconds) { return format_time(nanoseconds * 1e-9); }
 
-Outline::Table counts_table(std::span<const Row> sides) {
+void drop_column(Outline::Table& table, std::string_view heading) {
+  const auto column = std::ranges::find(table.headings, heading) - table.headings.begin();
+  table.headings.erase(table.headings.begin() + column);
+  for (auto& cells : table.rows) cells.erase(cells.begin() + column);
+}
+
+Outline::Table counts_table(std::span<const Row> sides, bool is_program) {
   const auto counted = std::ranges::find_if(sides, [](const Row& row) { return row.counts.has_value(); });
   if (counted == sides.end()) return {};
-  Outline::Table table{fmt::format("Exact counts over {} sends", in_full(counted->counts->sends)),
+  Outline::Table table{is_program ? "Cache counts of one run" : fmt::format("Exact counts over {} sends", in_full(counted->counts->sends)),
                        {"compared", "misses", "probes", "growths", "flushes", "bytes", "trade-off"}};
   for (const Row& row : sides) {
     auto& cells = table.rows.emplace_back(1, name_cell(row.side));
@@ -39,15 +46,17 @@ Outline::Table counts_table(std::span<const Row> sides) {
     }
     cells.resize(table.headings.size());
   }
+  if (is_program) drop_column(table, "probes");
   return table;
 }
 
 std::vector<Cell> timing_cells(const Measurement& measurement) {
   const Quartiles& ns = measurement.ns;
+  const auto shown = [&](double value) { return format_value(measurement.metric, value); };
   std::vector<Cell> cells{
-      {format_ns(ns.median), Style::number},
-      {fmt::format("{} to {}", format_ns(ns.lower_quartile), format_ns(ns.upper_quartile)), Style::number}};
-  cells.push_back({measurement.harness_share ? fmt::format("{} ({:.0f}%)", format_ns(*measurement.harness_ns),
+      {shown(ns.median), Style::number},
+      {fmt::format("{} to {}", shown(ns.lower_quartile), shown(ns.upper_quartile)), Style::number}};
+  cells.push_back({measurement.harness_share ? fmt::format("{} ({:.0f}%)", shown(*measurement.harness_ns),
                                                            *measurement.harness_share * 100)
                                              : "",
                    Style::number});
@@ -56,14 +65,14 @@ std::vector<Cell> timing_cells(const Measurement& measurement) {
     cells.push_back({fmt::format("{:.3f}", judgement->ratio), Style::number});
     cells.push_back({format_interval(*judgement), Style::number});
     cells.push_back(
-        {verdict_in_words(*judgement), kVerdictStyles[static_cast<std::size_t>(judgement->verdict)]});
+        {verdict_in_words(*judgement, measurement.metric), kVerdictStyles[static_cast<std::size_t>(judgement->verdict)]});
   }
   return cells;
 }
 
-Outline::Table timings_table(std::span<const Row> sides) {
+Outline::Table timings_table(std::span<const Row> sides, bool is_program) {
   Outline::Table table{
-      fmt::format("Timings, against {}", clean_text(sides.front().side)),
+      fmt::format("{}, against {}", is_program ? "One run" : "Timings", clean_text(sides.front().side)),
       {"measure", "compared", "median", "quartiles", "harness", "ratio", "interval", "verdict"}};
   for (const Metric& metric : kMetrics) {
     const auto find = [&](const Row& row) { return row.find(metric.name); };
@@ -73,17 +82,31 @@ Outline::Table timings_table(std::span<const Row> sides) {
       const Measurement* measurement = find(row);
       const auto rest = measurement
                             ? timing_cells(*measurement)
-                            : std::vector<Cell>{{row.counts ? "not measured" : "unsupported", Style::unsure}};
+                            : std::vector<Cell>{{row.counts || is_program ? "not measured" : "unsupported", Style::unsure}};
       cells.insert(cells.end(), rest.begin(), rest.end());
       cells.resize(table.headings.size());
       table.rows.push_back(std::move(cells));
     }
   }
+  if (is_program) drop_column(table, "harness");
   return table;
 }
 
-std::vector<std::string> notes_on(std::span<const Row> sides) {
+// As it could be typed to a shell.
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) || std::strchr("%+,-./:=@_", letter); };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  return "'" + boost::replace_all_copy(word, "'", R"('\'')") + "'";
+}
+
+std::vector<std::string> notes_on(std::span<const Row> sides, const std::optional<Program>& program) {
   std::vector<std::string> notes;
+  if (program) {
+    std::string command = "the command:";
+    for (const std::string& word : program->command) command += ' ' + shell_word(word);
+    notes.push_back(clean_text(command));
+    if (program->prepare) notes.push_back(clean_text("before each run: " + *program->prepare));
+  }
   for (const Row& row : sides) {
     for (const auto& note : row.notes) {
       const bool shared = std::ranges::all_of(
@@ -100,7 +123,9 @@ std::string conclusion_of(const Report& report, std::span<const Check> checks) {
   if (count(Outcome::error) > 0) return "Error: the baseline does not describe this comparison.";
   if (count(Outcome::failed) > 0)
     return fmt::format("Failed: {} of {} checks.", count(Outcome::failed), checks.size());
-  std::string conclusion = "Passed: no wrong answers";
+  std::string conclusion = report.comparison.program ? "Passed: every run ended alike" : "Passed: no wrong answers";
+  if (std::ranges::any_of(report.comparison.rows, [](const Row& row) { return row.output == Output::different; }))
+    conclusion += ", but the output differs";
   if (report.baseline && !report.baseline->gate.counts.empty()) {
     const BaselineGate& gate = report.baseline->gate;
     conclusion += fmt::format("; no {} above the baseline by more than {:g}%", fmt::join(gate.counts, " or "),
@@ -118,19 +143,24 @@ std::string conclusion_of(const Report& report, std::span<const Check> checks) {
 std::vector<std::string> method_of(const Comparison& comparison) {
   const Machine& machine = comparison.machine;
   std::vector<std::string> lines;
+  const auto& program = comparison.program;
   if (comparison.blocks > 0) {
-    lines.push_back(
-        fmt::format("Each was timed {}{} times, in a fresh process each time ({}). A ratio is the middle of "
-                    "the paired ratios.",
-                    comparison.workloads().size() > 1 ? "up to " : "", comparison.blocks,
-                    comparison.run_seconds > 0 ? format_time(comparison.run_seconds) : "from cold"));
+    const std::string how =
+        !program ? fmt::format("in a fresh process each time ({})",
+                               comparison.run_seconds > 0 ? format_time(comparison.run_seconds) : "from cold")
+        : program->in_turn ? "one after another"
+                           : "at once with the others on one core";
+    lines.push_back(fmt::format("Each was timed {}{} times, {}. A ratio is the middle of the paired ratios.",
+                                comparison.workloads().size() > 1 ? "up to " : "", comparison.blocks, how));
     lines.push_back(
         fmt::format("A difference inside the margin of {:g}% counts as the same. The chance of any wrong "
                     "verdict is at most {:g}%.",
                     comparison.margin * 100, comparison.alpha * 100));
-    lines.push_back(clean_text(fmt::format(
-        "{}, {} cores, {}. Latencies include the timer's floor of {:.0f} ns; its step is {:.0f} ns.",
-        machine.cpu, machine.cores, machine.kernel, machine.timer_floor_ns, machine.timer_step_ns)));
+    const std::string fine_print =
+        program ? "CPU time includes the program's children, and peak memory is that of its largest process."
+                : fmt::format("Latencies include the timer's floor of {:.0f} ns; its step is {:.0f} ns.",
+                              machine.timer_floor_ns, machine.timer_step_ns);
+    lines.push_back(clean_text(fmt::format("{}, {} cores, {}. {}", machine.cpu, machine.cores, machine.kernel, fine_print)));
   }
   if (std::ranges::any_of(comparison.rows,
                           [](const Row& row) { return row.find(kCost) && row.find(kCost)->harness_ns; })) {
@@ -138,9 +168,9 @@ std::vector<std::string> method_of(const Comparison& comparison) {
         "The harness is the part of a cost that is not the runtime's: the same sends with no lookup at all.");
   }
   if (std::ranges::any_of(comparison.rows, [](const Row& row) { return row.counts.has_value(); })) {
-    lines.emplace_back(
-        "A trade-off is best when it fails nothing, and nothing as fast has fewer misses, probes or bytes "
-        "without more of another.");
+    lines.push_back(fmt::format(
+        "A trade-off is best when it fails nothing, and nothing as fast has fewer misses{} or bytes "
+        "without more of another.", program ? "" : ", probes"));
   }
   return lines;
 }
@@ -177,11 +207,12 @@ Outline outline_of(const Report& report) {
     (outcome >= Outcome::failed ? outline.failures : outline.findings)
         .push_back(clean_text(fmt::format("{}{}, {}, {}: {}", label, workload, side, name, detail)));
   }
+  const auto& program = report.comparison.program;
   for (const auto sides : report.comparison.workloads()) {
     Outline::Section section{clean_text(sides.front().workload),
                              ratio_chart_of(sides, report.comparison.margin),
-                             {counts_table(sides), timings_table(sides)},
-                             notes_on(sides)};
+                             {counts_table(sides, program.has_value()), timings_table(sides, program.has_value())},
+                             notes_on(sides, program)};
     std::erase_if(section.tables, [](const auto& table) { return table.rows.empty(); });
     outline.sections.push_back(std::move(section));
   }

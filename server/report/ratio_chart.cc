@@ -22,13 +22,13 @@ std::string RatioChart::as_text(std::string_view indent) const {
     return static_cast<std::size_t>(std::lround(place_of(ratio) * (kWidth - 1)));
   };
   TextTable table{"lll"};
-  for (const auto& [label, judgement] : bars) {
+  for (const auto& [label, judgement, metric] : bars) {
     std::string line(kWidth, ' ');
     line[column(1 / (1 + margin))] = line[column(1 + margin)] = ':';
     line[column(1)] = '|';
     std::fill(&line[column(judgement.low)], &line[column(judgement.high)] + 1, '=');
     line[column(judgement.ratio)] = 'o';
-    table.add({label, line, change_in_words(judgement)});
+    table.add({label, line, change_in_words(judgement, metric)});
   }
   table.add({"", fmt::format("{:<{}}more time", "less time", kWidth - 9),
              fmt::format("| no change, : margin of {:g}%, = interval", margin * 100)});
@@ -39,7 +39,7 @@ RatioChart ratio_chart_of(std::span<const Row> sides, double margin) {
   const std::vector<Candidate> candidates = candidates_of(sides);
   const std::string main = candidates.front().time ? candidates.front().time->metric : kCost;
   RatioChart chart{clean_text(fmt::format("{}, against {}",
-                                          main == kCost ? "Time a send" : "Time in " + metric_title(main),
+                                          main == kCost ? "Time a send" : main == kCpuTime ? "CPU time a run" : "Time in " + metric_title(main),
                                           sides.front().side)),
                    {},
                    margin,
@@ -59,7 +59,7 @@ RatioChart ratio_chart_of(std::span<const Row> sides, double margin) {
       chart.bars.push_back(
           {clean_text(measurement.metric == main ? row.side
                                                  : row.side + ", " + metric_title(measurement.metric)),
-           *judgement});
+           *judgement, measurement.metric});
       chart.least = std::min(chart.least, judgement->low);
       chart.most = std::max(chart.most, judgement->high);
     }
@@ -70,18 +70,24 @@ RatioChart ratio_chart_of(std::span<const Row> sides, double margin) {
   return chart;
 }
 
-std::string verdict_in_words(const Judgement& judgement) {
-  const bool is_real = judgement.verdict == Verdict::same && (judgement.low > 1 || judgement.high < 1);
-  return std::string{name_of(judgement.verdict)} + (is_real ? " (a real but small difference)" : "");
+const char* verdict_word(const Judgement& judgement, std::string_view metric) {
+  if (is_in_bytes(metric) && judgement.verdict == Verdict::slower) return "larger";
+  if (is_in_bytes(metric) && judgement.verdict == Verdict::faster) return "smaller";
+  return name_of(judgement.verdict);
 }
 
-std::string change_in_words(const Judgement& judgement) {
+std::string verdict_in_words(const Judgement& judgement, std::string_view metric) {
+  const bool is_real = judgement.verdict == Verdict::same && (judgement.low > 1 || judgement.high < 1);
+  return std::string{verdict_word(judgement, metric)} + (is_real ? " (a real but small difference)" : "");
+}
+
+std::string change_in_words(const Judgement& judgement, std::string_view metric) {
   const auto change = [](double ratio) {
     return fmt::format("{:+.{}f}%", (ratio - 1) * 100, ratio < 2 ? 1 : 0);
   };
   if (judgement.too_few_blocks) return change(judgement.ratio) + ", from too few runs to tell";
   return fmt::format("{} ({} to {}) {}", change(judgement.ratio), change(judgement.low),
-                     change(judgement.high), name_of(judgement.verdict));
+                     change(judgement.high), verdict_word(judgement, metric));
 }
 
 }  // namespace impel

@@ -13,6 +13,7 @@ struct RatioChart {
   struct Bar {
     std::string label;  // may hold a user's text
     Judgement judgement;
+    std::string metric;
   };
 
   std::string title;
@@ -28,9 +29,11 @@ struct RatioChart {
 // A bar for each side's main measure, and one for any other measure in which it is faster or slower.
 [[nodiscard]] RatioChart ratio_chart_of(std::span<const Row> sides, double margin);
 
-// The verdict, which adds that a difference inside the margin is real if it is.
-[[nodiscard]] std::string verdict_in_words(const Judgement& judgement);
+// Its name, except that memory is "larger" or "smaller".
+[[nodiscard]] const char* verdict_word(const Judgement& judgement, std::string_view metric);
+// That word, and that a difference inside the margin is real if it is.
+[[nodiscard]] std::string verdict_in_words(const Judgement& judgement, std::string_view metric);
 // "+8.1% (+7.2% to +9.0%) slower"
-[[nodiscard]] std::string change_in_words(const Judgement& judgement);
+[[nodiscard]] std::string change_in_words(const Judgement& judgement, std::string_view metric);
 
 }  // namespace impel

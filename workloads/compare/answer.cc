@@ -47,23 +47,44 @@ std::string bound_of(double low, double high) {
 }
 
 // "takes 12% less time a send than adaptive (11% to 13%)"
-std::string takes(const Candidate& side, const Measurement& measurement, const std::string& first) {
+std::string takes_in_proportion(const Candidate& side, const Measurement& measurement, const std::string& first) {
   const auto [ratio, low, high] =
       std::tuple{measurement.judgement->ratio, measurement.judgement->low, measurement.judgement->high};
   const Metric* metric = find_metric(measurement.metric);
   std::string what = metric ? metric->phrase : "on " + measurement.metric;
   if (measurement.metric == kThroughput && side.row->threads == 0) what = "an operation";
+  if (ratio >= 2 && measurement.metric == kPeakMemory)
+    return fmt::format("needs {:.1f} times as much memory as {} ({:.1f} to {:.1f})", ratio, first, low, high);
   if (ratio >= 2)
     return fmt::format("takes {:.1f} times as long {} as {} ({:.1f} to {:.1f})", ratio, what, first, low,
                        high);
   const double sign = ratio < 1 ? -1 : 1;
-  return fmt::format("takes {} {} time {} than {} ({} to {})", percent(sign * (ratio - 1)),
+  const bool is_memory = measurement.metric == kPeakMemory;
+  what = is_memory ? "memory" : (measurement.metric == kCpuTime ? "CPU time " : "time ") + what;
+  return fmt::format("{} {} {} {} than {} ({} to {})", is_memory ? "needs" : "takes", percent(sign * (ratio - 1)),
                      ratio < 1 ? "less" : "more", what, first, percent(sign * ((ratio < 1 ? high : low) - 1)),
                      percent(sign * ((ratio < 1 ? low : high) - 1)));
 }
 
+// A program's figures mean something by themselves, so they follow: ", or 362 ms against 412 ms".
+std::string takes(const Candidate& side, const Measurement& measurement, const Row& first) {
+  const std::string words = takes_in_proportion(side, measurement, first.side);
+  if (!first.find(kCpuTime)) return words;
+  return fmt::format("{}, or {} against {}", words, format_value(measurement.metric, measurement.ns.median),
+                     format_value(measurement.metric, first.find(measurement.metric)->ns.median));
+}
+
+std::string median_of(const Row& row, const char* metric) { return format_value(metric, row.find(metric)->ns.median); }
+
 // "needs 21 KiB for its caches against 35 KiB"
 std::string memory_of(const Row& side, const Row& other) {
+  if (side.find(kPeakMemory)) {
+    const std::string ours = median_of(side, kPeakMemory);
+    if (!other.find(kPeakMemory)) return fmt::format("needs {} of memory", ours);
+    const std::string theirs = median_of(other, kPeakMemory);
+    return ours == theirs ? fmt::format("needs the same {} of memory", ours)
+                          : fmt::format("needs {} of memory against {}", ours, theirs);
+  }
   const bool exact = side.counts && other.counts;
   if (!exact && !(side.runtime_bytes && other.runtime_bytes)) return "was not weighed";
   const auto bytes = [&](const Row& row) {
@@ -78,8 +99,8 @@ std::string memory_of(const Row& side, const Row& other) {
 // The sentences about one workload.
 class Explanation {
  public:
-  Explanation(const Candidates& sides, const Candidate* chosen, double margin)
-      : sides_{sides}, chosen_{chosen}, first_{sides.front()}, margin_{fmt::format("{:g}%", margin * 100)} {}
+  Explanation(const Candidates& sides, const Candidate* chosen, const Comparison& comparison)
+      : sides_{sides}, chosen_{chosen}, first_{sides.front()}, comparison_{comparison}, margin_{fmt::format("{:g}%", comparison.margin * 100)} {}
 
   [[nodiscard]] std::string text(bool timed) const {
     Names sentences{failures()};
@@ -98,8 +119,10 @@ class Explanation {
       const bool is_regression = (sides_.size() == 2 || has_builds) && slowest() != chosen_;
       sentences.insert(sentences.end(),
                        {is_regression ? slower() : choice(), is_regression ? choice() : slower()});
-      if (std::ranges::count(sentences, "") > 0) sentences.push_back(fine_print());
+      if (comparison_.program || std::ranges::count(sentences, "") > 0) sentences.push_back(fine_print());
     }
+    sentences.push_back(different_output());
+    sentences.insert(sentences.end(), comparison_.remarks.begin(), comparison_.remarks.end());
     std::erase(sentences, "");
     return fmt::format("{}", fmt::join(sentences, " "));
   }
@@ -116,11 +139,30 @@ class Explanation {
                        failing->failure);
   }
 
+  [[nodiscard]] std::string different_output() const {
+    const Names names =
+        names_of(sides_, [](const Candidate& side) { return side.row->output == Output::different; });
+    if (names.empty()) return "";
+    const auto reference = std::ranges::find_if(sides_, [](const Candidate& side) { return side.row->passed(); });
+    return fmt::format("Beware that the program's output is different with {} than with {}, every time.",
+                       listed(names), reference->row->side);
+  }
+
+  [[nodiscard]] static std::string a_run_with(const Row& row) {
+    if (!row.find(kCpuTime)) return "";
+    const std::string wall = row.find(kWallTime) ? fmt::format(" lasts {}, and", median_of(row, kWallTime)) : "";
+    return fmt::format("With {}, a run{} takes {} of CPU time and {} of memory.", row.side, wall,
+                       median_of(row, kCpuTime), median_of(row, kPeakMemory));
+  }
+
   [[nodiscard]] std::string alone() const {
     std::string figures;
-    if (first_.time)
+    if (first_.time && comparison_.program) {
+      figures += ' ' + a_run_with(*first_.row);
+    } else if (first_.time) {
       figures += fmt::format(" Its {} is {}.", metric_title(first_.time->metric),
                              format_time(first_.time->ns.median * 1e-9));
+    }
     if (const auto& counts = first_.row->counts)
       figures += fmt::format(" It misses {} times, and its caches take {}.", counts->misses,
                              format_bytes(static_cast<double>(counts->bytes)));
@@ -138,22 +180,21 @@ class Explanation {
     };
     const Row *misses = lowest(&ExactCounts::misses), *probes = lowest(&ExactCounts::probes),
               *bytes = lowest(&ExactCounts::bytes);
+    const bool has_probes = !comparison_.program;
     if (!misses->counts) return "None of the others has cache counts.";
     const std::string memory = format_bytes(static_cast<double>(bytes->counts->bytes));
     if (chosen_) {
       return fmt::format(
-          "Choose {}: nothing else has fewer cache misses ({}), looks at fewer cache slots or needs less "
-          "memory ({}).",
-          chosen_->row->side, misses->counts->misses, memory);
+          "Choose {}: nothing else has fewer cache misses ({}){} or needs less memory ({}).",
+          chosen_->row->side, misses->counts->misses, has_probes ? ", looks at fewer cache slots" : "", memory);
     }
     if (misses == probes && probes == bytes)
       return fmt::format(
           "The choice does not matter here: all have {} cache misses and need {} for their caches.",
           misses->counts->misses, memory);
     return fmt::format(
-        "Nothing wins on every count: {} has the fewest cache misses ({}), {} looks at the fewest cache "
-        "slots, and {} needs the least memory ({}).",
-        misses->side, misses->counts->misses, probes->side, bytes->side, memory);
+        "Nothing wins on every count: {} has the fewest cache misses ({}), {}and {} needs the least memory ({}).",
+        misses->side, misses->counts->misses, has_probes ? probes->side + " looks at the fewest cache slots, " : "", bytes->side, memory);
   }
 
   [[nodiscard]] const Candidate* slowest() const {
@@ -171,12 +212,18 @@ class Explanation {
   [[nodiscard]] std::string slower() const {
     const Candidate* worst = slowest();
     if (!worst) return "";
+    const auto is_only_larger = [](const Candidate& side) { return side.slower_measure->metric == kPeakMemory; };
     const Names rest = names_of(sides_, [&](const Candidate& side) {
-      return is_other(side) && side.slower_measure && &side != worst;
+      return is_other(side) && side.slower_measure && &side != worst && is_only_larger(side) == is_only_larger(*worst);
     });
+    if (is_only_larger(*worst)) {
+      if (worst == chosen_) return "";  // the choice gives its memory
+      return fmt::format("{} {}{}.", worst->row->side, takes(*worst, *worst->slower_measure, *first_.row),
+                         rest.empty() ? "" : fmt::format(", and {} {} more too", listed(rest), rest.size() > 1 ? "need" : "needs"));
+    }
     return fmt::format(
         "{} it {}{}.", worst == chosen_ ? "Against that," : worst->row->side + " is slower:",
-        takes(*worst, *worst->slower_measure, first()),
+        takes(*worst, *worst->slower_measure, *first_.row),
         rest.empty() ? ""
                      : fmt::format(", and {} {} slower too", listed(rest), rest.size() > 1 ? "are" : "is"));
   }
@@ -187,13 +234,14 @@ class Explanation {
       const std::string speed =
           !chosen_->time ? "fails nothing"
           : time.low > 1 || time.high < 1
-              ? takes(*chosen_, *chosen_->time, first())
+              ? takes(*chosen_, *chosen_->time, *first_.row)
               : fmt::format("is as fast as {} to within {}", first(), bound_of(time.low, time.high));
       return fmt::format("Choose {}: it {}, and {}.", chosen_->row->side, speed,
                          memory_of(*chosen_->row, *first_.row));
     }
     const Names same = names_of(sides_, [&](const Candidate& side) {
-      return is_other(side) && side.is(Verdict::same) && !side.slower_measure;
+      return is_other(side) && side.is(Verdict::same) &&
+             (!side.slower_measure || side.slower_measure->metric == kPeakMemory);
     });
     const Names open = names_of(
         sides_, [&](const Candidate& side) { return is_other(side) && side.is(Verdict::inconclusive); });
@@ -255,8 +303,9 @@ class Explanation {
     }
     if (small) {
       return fmt::format("{} {}, which is real but inside the margin of {}, and it {}.", small->row->side,
-                         takes(*small, *small->time, first()), margin_, memory_of(*small->row, *first_.row));
+                         takes(*small, *small->time, *first_.row), margin_, memory_of(*small->row, *first_.row));
     }
+    if (comparison_.program && rivals().empty()) return a_run_with(*(chosen_ ? chosen_ : &first_)->row);
     if (!other || (chosen_ && chosen_ != &first_)) return rivals();
     return fmt::format("Beside {}, {} {}.", first(), other->row->side, memory_of(*other->row, *first_.row));
   }
@@ -264,6 +313,7 @@ class Explanation {
   const Candidates& sides_;
   const Candidate* chosen_;
   const Candidate& first_;
+  const Comparison& comparison_;
   const std::string margin_;
 };
 
@@ -342,7 +392,7 @@ void add_answer(Comparison& comparison, const std::map<std::size_t, std::string>
       comparison.rows[first + i].best = is_best(sides[i], sides, chosen, comparison.margin);
     comparison.answer.push_back({rows.front().workload,
                                  chosen ? std::optional{chosen->row->side} : std::nullopt,
-                                 Explanation{sides, chosen, comparison.margin}.text(timed)});
+                                 Explanation{sides, chosen, comparison}.text(timed)});
   }
   if (workloads.size() > 1) comparison.answer.push_back(overall(workloads, comparison.answer, timed));
   comparison.advice = advice_on(comparison);

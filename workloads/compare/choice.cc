@@ -24,7 +24,10 @@ Candidate candidate_of(const Row& row, bool is_first) {
     const Measurement* found = row.find(metric);
     return found && (found->judgement || is_first) ? found : nullptr;
   };
-  const Measurement *cost = judged(kCost), *throughput = judged(kThroughput);
+  // A program's wall time is to its CPU time what the throughput is to the cost.
+  const bool is_program = row.find(kCpuTime) != nullptr;
+  const Measurement* cost = judged(is_program ? kCpuTime : kCost);
+  const Measurement* throughput = judged(is_program ? kWallTime : kThroughput);
   side.time = cost ? cost : judged("paced_latency_p99") ? judged("paced_latency_p99") : throughput;
   for (const Measurement& measurement : row.measurements) {
     if (!side.time) side.time = judged(measurement.metric.c_str());
@@ -43,7 +46,22 @@ Candidate candidate_of(const Row& row, bool is_first) {
 }
 
 std::uint64_t bytes_of(const Candidate& side) {
+  if (const Measurement* peak = side.row->find(kPeakMemory)) return static_cast<std::uint64_t>(peak->ns.median);
   return side.row->counts ? side.row->counts->bytes : UINT64_MAX;
+}
+
+// Whether `side` needs so much less memory than `other` that it is worth changing to. One of them is the first
+// side. A program is weighed whole, by the verdict on its peak.
+bool is_leaner(const Candidate& side, const Candidate& other) {
+  const Measurement *ours = side.row->find(kPeakMemory), *theirs = other.row->find(kPeakMemory);
+  if (ours && theirs) {
+    const auto is = [](const Measurement* peak, Verdict verdict) {
+      return peak->judgement && peak->judgement->verdict == verdict;
+    };
+    return is(ours, Verdict::faster) || is(theirs, Verdict::slower);
+  }
+  return side.row->counts && other.row->counts &&
+         bytes_of(side) + std::max(kLeastBytesWorthSaving, bytes_of(other) / 10) <= bytes_of(other);
 }
 
 bool has_no_more_of_any_count(const Candidate& side, const Candidate& other) {
@@ -101,15 +119,11 @@ const Candidate* choose(std::span<const Candidate> sides, bool timed) {
   if (first.fails()) return least(sides, [](const Candidate&) { return true; }, time_ratio_of);
 
   const auto saves_memory = [&](const Candidate& side) {
-    return side.is(Verdict::same) && !side.slower_measure && side.judgement.low <= 1 && first.row->counts &&
-           side.row->counts &&
-           bytes_of(side) + std::max(kLeastBytesWorthSaving, bytes_of(first) / 10) <= bytes_of(first);
+    return side.is(Verdict::same) && !side.slower_measure && side.judgement.low <= 1 && is_leaner(side, first);
   };
   if (const Candidate* leaner = least(sides, saves_memory, bytes_of)) return leaner;
   const auto is_worse = [&](const Candidate& side) {
-    return side.fails() || side.slower_measure ||
-           (first.row->counts && side.row->counts &&
-            bytes_of(first) + std::max(kLeastBytesWorthSaving, bytes_of(side) / 10) <= bytes_of(side));
+    return side.fails() || side.slower_measure || is_leaner(first, side);
   };
   return std::ranges::any_of(sides, is_worse) ? &first : nullptr;
 }

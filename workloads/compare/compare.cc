@@ -8,6 +8,7 @@
 #include <numeric>
 #include <random>
 
+#include "workloads/compare/program_runner.h"
 #include "workloads/compare/statistics.h"
 
 namespace impel {
@@ -31,7 +32,8 @@ class PlanExecution {
   }
 
   Observations run() && {
-    count();
+    plan_.program ? try_each_alone() : count();
+    counting_ = Clock::now() - start_;
     time();
     scale();
     seen_.elapsed_seconds = to_seconds(Clock::now() - start_);
@@ -59,7 +61,17 @@ class PlanExecution {
         report_progress("counting", 1);
       });
     });
-    counting_ = Clock::now() - start_;
+  }
+
+  void try_each_alone() {
+    counts_left_ = plan_.rows.size();
+    for (std::size_t row = 0; row < plan_.rows.size(); ++row) {
+      Trial trial = runner_.try_alone(row);
+      seen_.add_counts(row, trial.result);
+      seen_.rows[row].runs_alone = std::move(trial.runs);
+      --counts_left_;
+      report_progress("counting", 1);
+    }
   }
 
   // The workloads take a block each, until each has had its number, is settled, or is out of time.
@@ -100,6 +112,7 @@ class PlanExecution {
     for (std::size_t i = 0; i < rows.size(); ++i) {
       seen_.add_timing(rows[i], runs[i].result, {runs[i].values, runs[i].first_side});
       seen_.rows[rows[i]].out_of_time = out_of_time;
+      std::ranges::copy(runs[i].program_runs, std::back_inserter(seen_.rows[rows[i]].timed_runs));
     }
     report_progress("timing", rows.size());
   }
@@ -175,6 +188,15 @@ std::optional<Comparison> compare(const CompareRequest& request, const CompareOb
   const ComparisonPlan plan = make_plan(request);
   WorkerRunner runner{request, plan, observer.on_run, std::move(stop)};
   return judge(plan, observe(plan, runner, observer.on_progress));
+} catch (const Cancelled&) {
+  return std::nullopt;
+}
+
+std::optional<Comparison> compare_program(const Program& program, const CompareRequest& request,
+                                          const ProgressHandler& on_progress, std::stop_token stop) try {
+  const ComparisonPlan plan = make_plan(program, request);
+  ProgramRunner runner{request, plan, std::move(stop)};
+  return judge(plan, observe(plan, runner, on_progress));
 } catch (const Cancelled&) {
   return std::nullopt;
 }

@@ -10,13 +10,15 @@
 #include <string_view>
 #include <vector>
 
+#include "workloads/compare/program.h"
 #include "workloads/model/result.h"
 
 namespace impel {
 
 inline constexpr int kComparisonFormat = 1;
 
-// From the deterministic pass: the same on every run and machine.
+// From the deterministic pass: the same on every run and machine. A program's are from a run of its own, and
+// lack the sends and probes.
 struct ExactCounts {
   static constexpr bool kInlineKeys = true;
 
@@ -66,8 +68,9 @@ struct Measurement {
   // Of the cost: what the same sends take through a library that only jumps to the method, and that over the
   // cost.
   std::optional<double> harness_ns, harness_share;
+  std::string unit = "ns";  // of `values_ns` and `ns`, which hold "bytes" for a measure of memory
 };
-BOOST_DESCRIBE_STRUCT(Measurement, (), (metric, values_ns, ns, judgement, ratios, harness_ns, harness_share))
+BOOST_DESCRIBE_STRUCT(Measurement, (), (metric, values_ns, ns, judgement, ratios, harness_ns, harness_share, unit))
 
 struct ScalingPoint {
   unsigned threads = 0;
@@ -89,6 +92,9 @@ struct RowIdentity {
 BOOST_DESCRIBE_STRUCT(RowIdentity, (),
                       (workload, workload_digest, seed, passes, side, runtime, options, threads))
 
+// What a program printed on one side, beside the first side that passed.
+BOOST_DEFINE_ENUM_CLASS(Output, same, different, varies)
+
 struct Row : RowIdentity {
   std::optional<ExactCounts> counts;  // none from a runtime without cache statistics
   std::vector<ClassUsage> most_misses;
@@ -105,6 +111,7 @@ struct Row : RowIdentity {
   std::vector<std::string> notes;
   std::optional<double> runtime_bytes;  // the median growth of a timed run's resident memory
   bool best = false;                    // see is_best()
+  std::optional<Output> output;         // only a program's, and only if it passed
 
   // Null if no run measured it.
   [[nodiscard]] const Measurement* find(std::string_view metric) const {
@@ -116,7 +123,7 @@ struct Row : RowIdentity {
 };
 BOOST_DESCRIBE_STRUCT(Row, (RowIdentity),
                       (counts, most_misses, most_bytes, measurements, cost, latency, scaling, violations,
-                       failures, skipped_thresholds, notes, runtime_bytes, best))
+                       failures, skipped_thresholds, notes, runtime_bytes, best, output))
 
 struct Answer {
   std::string workload;
@@ -136,6 +143,8 @@ struct Comparison {
   std::optional<double> budget_seconds;  // for each workload, if it was to stop once it was settled
   std::vector<Answer> answer;            // for each workload, and then for all of them if there are several
   std::string advice;
+  std::optional<Program> program;    // if that is the one workload
+  std::vector<std::string> remarks;  // sentences about it, with which the answer ends
 
   // The rows of each workload.
   [[nodiscard]] std::vector<std::span<const Row>> workloads() const {
@@ -151,7 +160,7 @@ struct Comparison {
 };
 BOOST_DESCRIBE_STRUCT(Comparison, (),
                       (blocks, run_seconds, margin, alpha, elapsed_seconds, machine, rows, budget_seconds,
-                       answer, advice))
+                       answer, advice, program, remarks))
 
 // What was not measured is null. Reading throws InputError for a format newer than kComparisonFormat.
 void to_json(nlohmann::json& json, const Comparison& comparison);

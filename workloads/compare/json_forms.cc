@@ -30,6 +30,8 @@ void for_each_baseline_key(auto& row, auto visit) {
 void to_json(Json& json, const Comparison& comparison) {
   json = {{"format", kComparisonFormat}};
   write_members(json, comparison);
+  if (!comparison.program) return;
+  for (Json& row : json["rows"]) row["sends"] = row["probes"] = nullptr;
 }
 
 void from_json(const Json& json, Comparison& comparison) {

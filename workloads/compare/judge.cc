@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "workloads/compare/answer.h"
+#include "workloads/compare/conduct.h"
 #include "workloads/compare/metrics.h"
 #include "workloads/compare/statistics.h"
 
@@ -66,7 +67,7 @@ double ratio_of(double value, double reference, double step) {
 
 std::optional<Measurement> measure(const Metric& metric, const RowObservations& seen,
                                    const RowObservations& first, double timer_step) {
-  Measurement measurement{metric.name};
+  Measurement measurement{.metric = metric.name, .unit = is_in_bytes(metric.name) ? "bytes" : "ns"};
   std::vector<double> measured;
   for (std::size_t index = 0; index < seen.blocks.size(); ++index) {
     const BlockValues& block = seen.blocks[index];
@@ -121,7 +122,8 @@ Comparison judge(const ComparisonPlan& plan, const Observations& observations) {
                         .margin = plan.margin,
                         .alpha = plan.alpha,
                         .elapsed_seconds = observations.elapsed_seconds,
-                        .machine = observations.machine};
+                        .machine = observations.machine,
+.program = plan.program};
   if (plan.stops_when_settled) comparison.budget_seconds = to_seconds(*plan.budget);
   comparison.machine.threads_outnumber_cores = false;  // said of each row instead
   const double timer_step = quartiles_of(observations.timer_steps_ns).median;
@@ -130,6 +132,7 @@ Comparison judge(const ComparisonPlan& plan, const Observations& observations) {
                                         observations.rows[plan.first_side_of(row)], timer_step));
     comparison.blocks = std::max<unsigned>(comparison.blocks, observations.rows[row].blocks.size());
   }
+  if (plan.program) judge_conduct(observations, comparison);
 
   std::vector<Measurement*> cells;
   std::vector<bool> out_of_time;
@@ -169,7 +172,7 @@ bool is_settled(std::span<const Row> sides) {
       if (!judgement) continue;
       is_judged = true;
       if (judgement->verdict == Verdict::inconclusive) return false;
-      const bool is_the_cost = measurement.metric == (row.find(kCost) ? kCost : kThroughput);
+      const bool is_the_cost = measurement.metric == kCpuTime || measurement.metric == (row.find(kCost) ? kCost : kThroughput);
       if (is_the_cost &&
           std::max(judgement->high / judgement->ratio, judgement->ratio / judgement->low) > 1 + kPrecision)
         return false;

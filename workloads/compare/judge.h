@@ -8,7 +8,7 @@ namespace impel {
 
 [[nodiscard]] Comparison judge(const ComparisonPlan& plan, const Observations& observations);
 
-// Whether every verdict on one workload is in, and each side's cost is known to 1% either way.
+// Whether every verdict on one workload is in, and each side's cost or CPU time is known to 1% either way.
 [[nodiscard]] bool is_settled(std::span<const Row> sides);
 
 // A fixed number of blocks need be enough only for the verdicts that are not on throughput.

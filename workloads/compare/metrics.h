@@ -7,12 +7,17 @@
 #include <string>
 #include <string_view>
 
+#include "workloads/input/units.h"
 #include "workloads/model/sample.h"
 
 namespace impel {
 
 inline constexpr char kCost[] = "cost";
 inline constexpr char kThroughput[] = "throughput";
+// A program's. Its memory is in bytes.
+inline constexpr char kCpuTime[] = "cpu_time";
+inline constexpr char kWallTime[] = "wall_time";
+inline constexpr char kPeakMemory[] = "peak_memory";
 // A run also gives these two, which are shown and not judged.
 inline constexpr char kHarness[] = "harness";
 inline constexpr char kRuntimeBytes[] = "runtime_bytes";
@@ -42,9 +47,15 @@ inline constexpr std::array kMetrics{
     Metric{"weak", "weak reference", "over a weak reference", Instrument::weak},
     Metric{"synchronized", "@synchronized", "over @synchronized", Instrument::synchronized},
     Metric{kThroughput, "throughput", "a send, stalls included,"},
+    Metric{kCpuTime, "CPU time", "a run"},
+    Metric{kWallTime, "wall time", "from start to end"},
+    Metric{kPeakMemory, "peak memory", ""},
     Metric{"per_op", "time an operation", "an operation"},  // these two are a microbenchmark's
     Metric{"bytes", "memory", ""},
 };
+
+// Otherwise it is a time, in nanoseconds.
+inline bool is_in_bytes(std::string_view metric) { return metric == kPeakMemory || metric == "bytes"; }
 
 // Null for a name that a later version may have written.
 inline const Metric* find_metric(std::string_view name) {
@@ -54,6 +65,12 @@ inline const Metric* find_metric(std::string_view name) {
 
 inline std::string metric_title(std::string_view name) {
   return std::string{find_metric(name) ? find_metric(name)->title : name};
+}
+
+// A program's measures keep to one unit, so that close values can be told apart.
+inline std::string format_value(std::string_view metric, double value) {
+  if (is_in_bytes(metric)) return format_kilobytes(value);
+  return metric == kCpuTime || metric == kWallTime ? format_milliseconds(value * 1e-9) : format_time(value * 1e-9);
 }
 
 }  // namespace impel

@@ -34,11 +34,12 @@ void add_findings(RowObservations& row, Faults& faults, const Result& result) {
 void Observations::add_counts(std::size_t row, const Result& result) {
   RowObservations& seen = rows[row];
   add_findings(seen, seen.counting, result);
-  const CacheCounts& cache = result.cache.value();
+  machine = result.machine;
+  if (!result.cache) return;
+  const CacheCounts& cache = *result.cache;
   seen.counts = {result.counts.sends, cache.misses, cache.probes, cache.growths, cache.flushes, cache.bytes};
   seen.most_misses = result.most_misses;
   seen.most_bytes = result.most_bytes;
-  machine = result.machine;
 }
 
 void Observations::add_timing(std::size_t row, const Result& result, BlockValues values) {

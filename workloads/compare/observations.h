@@ -37,10 +37,11 @@ struct RowObservations {
   std::map<unsigned, std::vector<double>> sends_per_second;  // by threads
   Faults counting, timing, scaling;
   std::vector<std::string> notes;
+  std::vector<ProgramRun> runs_alone, timed_runs;
 };
 BOOST_DESCRIBE_STRUCT(RowObservations, (),
                       (counts, most_misses, most_bytes, blocks, out_of_time, cost, latency, sends_per_second,
-                       counting, timing, scaling, notes))
+                       counting, timing, scaling, notes, runs_alone, timed_runs))
 
 struct Observations {
   std::vector<RowObservations> rows;  // numbered as in the plan

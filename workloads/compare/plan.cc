@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/crc.hpp>
 #include <functional>
 #include <map>
 #include <set>
@@ -12,6 +13,7 @@
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/run/supervisor.h"
+#include "workloads/trace/builder.h"
 
 namespace impel {
 namespace {
@@ -131,7 +133,7 @@ void choose_length(const CompareRequest& request, ComparisonPlan& plan) {
   plan.outlasts_budget = options.needs_verdicts;
   plan.blocks = options.blocks.value_or(plan.stops_when_settled ? kMaxBlocks : kUsualBlocks);
   plan.fits_blocks_to_speed = !options.blocks && !plan.stops_when_settled;
-  if (options.passes) return;
+  if (options.passes || plan.program) return;
   // Many short blocks give the narrowest interval, and longer ones meet rarer stalls. Each side adds
   // verdicts, which share one chance of error, and so calls for more blocks.
   const std::int64_t runs = kBlocksInABudgetForEachSide * std::int64_t(plan.sides * plan.sides);
@@ -150,6 +152,32 @@ std::vector<unsigned> scaling_threads(const CompareOptions& options) {
   const unsigned most = std::clamp(describe_machine().cores, 2U, 64U);
   for (unsigned threads = 1; threads <= most; threads *= 2) counts.insert(threads);
   return {counts.begin(), counts.end()};
+}
+
+// The folder that the program is in is left out, so that one build can be held to another's baseline.
+Workload workload_of(const Program& program) {
+  std::vector<std::string> words = program.command;
+  words.front() = std::filesystem::path{words.front()}.filename();
+  words.push_back(program.prepare.value_or(""));
+  boost::crc_32_type digest;
+  for (const std::string& word : words) digest.process_bytes(word.c_str(), word.size() + 1);
+  return {.name = clean_text(words.front()), .digest = fmt::format("{:08x}", digest.checksum())};
+}
+
+// Without its rows yet.
+ComparisonPlan start_plan(const CompareRequest& request, std::size_t sides, std::optional<Program> program = {}) {
+  const auto& options = request.options;
+  ComparisonPlan plan{.sides = sides,
+                      .seed = options.seed.value_or(1),
+                      .margin = options.margin,
+                      .alpha = options.alpha,
+                      .program = std::move(program)};
+  if (options.counts_only) return plan;
+  choose_length(request, plan);
+  // Each row has two verdicts at least. The first block shows what else there is to judge.
+  if (!plan.stops_when_settled)
+    std::ignore = settle_blocks(plan, 2 * (sides - 1) * request.workloads.size(), kDefaultRunDuration);
+  return plan;
 }
 
 }  // namespace
@@ -179,11 +207,7 @@ ComparisonPlan make_plan(const CompareRequest& request) {
   check_options(request);
   const auto& options = request.options;
   const auto sides = make_sides(request);
-  ComparisonPlan plan{.sides = sides.size(),
-                      .seed = options.seed.value_or(1),
-                      .margin = options.margin,
-                      .alpha = options.alpha};
-  if (!options.counts_only) choose_length(request, plan);
+  ComparisonPlan plan = start_plan(request, sides.size());
   const auto scaling =
       options.scaling && !options.counts_only ? scaling_threads(options) : std::vector<unsigned>{};
 
@@ -204,14 +228,36 @@ ComparisonPlan make_plan(const CompareRequest& request) {
   }
 
   if (options.counts_only || plan.stops_when_settled) return plan;
-  // Cost and latency at least. The first block shows what else there is to judge.
-  std::ignore = settle_blocks(plan, 2 * (plan.rows.size() - request.workloads.size()), kDefaultRunDuration);
   const auto runs = static_cast<double>(plan.rows.size() * plan.blocks + plan.scaling_runs());
   if (runs * to_seconds(plan.run_duration) > to_seconds(request.limits.duration)) {
     throw InputError{fmt::format("{} runs of {} are over the limit of {}; --duration is for each run", runs,
                                  format_duration(plan.run_duration),
                                  format_duration(request.limits.duration))};
   }
+  return plan;
+}
+
+ComparisonPlan make_plan(const Program& program, CompareRequest request) {
+  const auto& options = request.options;
+  if (options.duration || options.passes || !options.threads.empty()) {
+    throw InputError{
+        "a program chooses its own length and threads, so it takes no --duration, --passes or --threads; "
+        "--budget or --blocks says how long to measure"};
+  }
+  const Workload workload = workload_of(program);
+  request.workloads = {workload};
+  check_options(request);
+  const auto sides = make_sides(request);
+  ComparisonPlan plan = start_plan(request, sides.size(), program);
+  for (const RunRequest& side : sides) {
+    const RuntimeOptions in_force = describe_runtime(side.runtime, side.options).in_force;
+    plan.rows.push_back({{.workload = workload.name,
+                          .workload_digest = workload.digest,
+                          .runtime = side.runtime.name,
+                          .options = in_force},
+                         in_force.policy != kNoChoice});
+  }
+  label_sides(plan.rows);
   return plan;
 }
 

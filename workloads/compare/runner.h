@@ -11,6 +11,13 @@ struct TimedRun {
   Result result;  // for its failures, limitations, distributions and machine
   MetricValues values;
   MetricValues first_side;  // those that it took turns with; empty for the first side's of this block
+  std::vector<ProgramRun> program_runs;  // more than one if a first side ran in several groups
+};
+
+// What a program did on one side with the machine to itself, before any timing.
+struct Trial {
+  Result result;  // for its counts and machine
+  std::vector<ProgramRun> runs;
 };
 
 // Thrown by a runner that has been asked to stop.
@@ -27,6 +34,8 @@ class Runner {
   // These are called only for rows whose plan asks for them. Several threads may count at once.
   [[nodiscard]] virtual Result count(std::size_t /*row*/) { return {}; }
   [[nodiscard]] virtual Result scale(std::size_t /*row*/, unsigned /*threads*/) { return {}; }
+  // If the plan is of a program, this takes the place of count(). It is called for every row, in order.
+  [[nodiscard]] virtual Trial try_alone(std::size_t /*row*/) { return {}; }
 };
 
 }  // namespace impel

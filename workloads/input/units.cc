@@ -35,6 +35,15 @@ std::string format_count(double count) { return scaled(count, 1000, {"", " k", "
 
 std::string format_bytes(double bytes) { return scaled(bytes, 1024, {" B", " KiB", " MiB", " GiB"}, true); }
 
+std::string format_milliseconds(double seconds) {
+  if (seconds < 0.9995) return fmt::format("{:.{}f} ms", seconds * 1e3, seconds < 9.995e-3 ? 2 : 1);
+  return fmt::format("{} ms", fmt::group_digits<std::uint64_t>(std::llround(seconds * 1e3)));
+}
+
+std::string format_kilobytes(double bytes) {
+  return fmt::format("{} kB", fmt::group_digits<std::uint64_t>(std::llround(bytes / 1e3)));
+}
+
 std::uint64_t parse_whole(std::string_view text) {
   const std::string digits = folded(text);
   std::uint64_t value = 0;

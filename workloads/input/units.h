@@ -12,6 +12,9 @@ namespace impel {
 [[nodiscard]] std::string format_time(double seconds);  // 4.31 ns
 [[nodiscard]] std::string format_count(double count);   // 231 M
 [[nodiscard]] std::string format_bytes(double bytes);   // 1.50 MiB
+// In one unit whatever the size, and with no figure dropped, so that close values can be told apart.
+[[nodiscard]] std::string format_milliseconds(double seconds);  // 4.31 ms, 1,620 ms
+[[nodiscard]] std::string format_kilobytes(double bytes);       // 14,320 kB
 
 // These throw InputError.
 [[nodiscard]] std::uint64_t parse_whole(std::string_view text);

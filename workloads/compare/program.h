@@ -1,0 +1,38 @@
+// A user's program as the thing that a comparison runs. docs/programs.md describes it.
+#pragma once
+
+#include <boost/describe/class.hpp>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace impel {
+
+// In the command and in `prepare`, this stands for a folder that is new for each run.
+inline constexpr char kFolderMark[] = "{dir}";
+
+struct Program {
+  std::vector<std::string> command;
+  std::optional<std::string> prepare;  // for the shell, before each run
+  bool in_turn = false;                // otherwise the sides run at once, on one core
+};
+BOOST_DESCRIBE_STRUCT(Program, (), (command, prepare, in_turn))
+
+// How one run of it went.
+struct ProgramRun {
+  int status = 0;          // from waitpid()
+  std::string last_words;  // unless it succeeded
+  std::uint64_t output_digest = 0;
+  std::uint64_t errors_digest = 0;
+  double cpu_seconds = 0;
+  double wall_seconds = 0;
+  std::optional<double> runnable_threads;   // on average
+  std::string left_running;                 // the name of a daemon that had to be ended
+  std::vector<std::string> other_runtimes;  // that it loaded as well
+};
+BOOST_DESCRIBE_STRUCT(ProgramRun, (),
+                      (status, last_words, output_digest, errors_digest, cpu_seconds, wall_seconds,
+                       runnable_threads, left_running, other_runtimes))
+
+}  // namespace impel

@@ -1,0 +1,241 @@
+#include "workloads/compare/program_runner.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <deque>
+
+#include "workloads/compare/conduct.h"
+#include "workloads/compare/metrics.h"
+#include "workloads/input/input_error.h"
+#include "workloads/input/spelling.h"
+#include "workloads/input/units.h"
+#include "workloads/measure/cores.h"
+#include "workloads/program/counts.h"
+#include "workloads/program/measured_runs.h"
+
+namespace impel {
+namespace {
+
+// With more, each waits so long for the core that the machine has changed.
+constexpr std::uint64_t kMostProgramsAtOnce = 12;
+
+std::vector<std::string> in_folder(std::vector<std::string> words, const ScratchFolder& folder) {
+  for (std::string& word : words) boost::replace_all(word, kFolderMark, folder.path().native());
+  return words;
+}
+
+ProgramRun outcome_of(const MeasuredRuns& runs, std::size_t index, const ScratchFolder& folder) {
+  const launcher::Report& report = *runs.report(index);
+  const std::string& path = folder.path().native();
+  return {.status = report.status,
+          .last_words = report.status == 0 ? "" : boost::replace_all_copy(runs.last_words(index), path, kFolderMark),
+          .output_digest = runs.digest(index, STDOUT_FILENO, path),
+          .errors_digest = runs.digest(index, STDERR_FILENO, path),
+          .cpu_seconds = report.cpu_seconds,
+          .wall_seconds = report.wall_seconds,
+          .runnable_threads = report.runnable_threads,
+          .left_running = report.left_running};
+}
+
+}  // namespace
+
+ProgramRunner::ProgramRunner(const CompareRequest& request, const ComparisonPlan& plan, std::stop_token stop)
+    : request_{request}, plan_{plan}, stop_{std::move(stop)}, runs_alone_(plan.rows.size()) {
+  std::map<std::string, Launch> by_runtime;
+  for (const Runtime& runtime : request.runtimes) {
+    if (by_runtime.try_emplace(runtime.name, Launch{program_.command}).second)
+      runtimes_.try_emplace(runtime.name, runtime).first->second.load_in(by_runtime[runtime.name]);
+  }
+  for (const PlannedRow& row : plan.rows) {
+    Launch& launch = launches_.emplace_back(by_runtime[row.runtime]);
+    for (const RuntimeOption& option : kRuntimeOptions) {
+      if (row.has_counts) launch.variables[option.variable] = row.options.*option.value;
+    }
+  }
+}
+
+// A program's very first run may fill a cache or write its settings, so the first side has a second. So does a
+// side whose output differs, to show whether it agrees with itself.
+Trial ProgramRunner::try_alone(std::size_t row) {
+  Result result{.machine = machine_};
+  std::vector<ProgramRun>& runs = runs_alone_[row];
+  runs.push_back(run_alone(row, result));
+  const auto prints_alike = [](const ProgramRun& one, const ProgramRun& other) {
+    return one.output_digest == other.output_digest && one.errors_digest == other.errors_digest;
+  };
+  const std::vector<ProgramRun>& first = runs_alone_.front();
+  if (row == 0 || (plan_.blocks == 0 && !prints_alike(runs.front(), first.back())))
+    runs.push_back(run_alone(row, result));
+  check_trials(row);
+  return {result, runs};
+}
+
+ProgramRun ProgramRunner::run_alone(std::size_t row, Result& result) {
+  const PlannedRow& planned = plan_.rows[row];
+  Launch launch = launches_[row];
+  const LibraryLog log;
+  log.collect_from(launch);
+  const SharedCounts shared{SharedCounts::Detail::full};
+  if (planned.has_counts) shared.collect_from(launch);
+  launcher::Order settings = limits();
+  settings.samples_threads = true;
+  auto [run, peak_bytes] = run_together({{row, launch}}, settings).front();
+  most_bytes_ = std::max(most_bytes_, peak_bytes);
+
+  const ChosenRuntime& runtime = runtimes_.at(planned.runtime);
+  const auto loaded = log.read();
+  run.other_runtimes = runtime.others_among(loaded);
+  if (!runtime.is_among(loaded)) {
+    const std::string instead =
+        run.other_runtimes.empty() ? "" : fmt::format(", but {} instead", in_quotes(run.other_runtimes.front()));
+    const std::string ending = run.status == 0 ? "" : fmt::format(" It ended with {}.", describe_ending(run));
+    throw InputError{fmt::format(
+        "{} never loaded the runtime {}{}, so there is nothing to compare.{} It must be, or start, an "
+        "Objective-C program that is {}, and leave LD_LIBRARY_PATH and LD_AUDIT in force",
+        in_quotes(program_.command.front()), in_quotes(planned.runtime), instead, ending,
+        runtime.suitable_programs())};
+  }
+  // An older build of Impel shares no counts.
+  if (const ProgramCounts counts = shared.read(); counts.processes > 0) {
+    result.cache = counts.cache;
+    result.most_misses = counts.most_misses;
+    result.most_bytes = counts.most_bytes;
+  }
+  return run;
+}
+
+void ProgramRunner::check_trials(std::size_t row) const {
+  const std::vector<ProgramRun>& first = runs_alone_.front();
+  if (first.front().status != first.back().status && std::ranges::none_of(first, has_crashed)) {
+    throw InputError{fmt::format(
+        "{} ended first with {}, and then with {}. It must do the same every time: give it a fresh folder "
+        "with {}, or restore its files with --prepare",
+        program_on(0), describe_ending(first.front()), describe_ending(first.back()), kFolderMark)};
+  }
+  if (row + 1 == runs_alone_.size() && !model_side(runs_alone_)) {
+    throw std::runtime_error{fmt::format("{} ended with {}{}", program_on(0),
+                                         describe_ending(*std::ranges::find_if(first, has_crashed)),
+                                         row == 0 ? "" : ", and crashed with every other choice too")};
+  }
+}
+
+bool ProgramRunner::failed_alone(std::size_t row) const {
+  const int expected = runs_alone_[*model_side(runs_alone_)].front().status;
+  return std::ranges::any_of(runs_alone_[row], [&](const ProgramRun& run) { return run.status != expected; });
+}
+
+std::size_t ProgramRunner::most_at_once() const {
+  const std::uint64_t room = std::min(request_.limits.worker_memory_bytes, available_memory_bytes() / 2);
+  return std::clamp<std::uint64_t>(room / most_bytes_, 2, kMostProgramsAtOnce);
+}
+
+// Sides that do not fit together go in groups, and each group has a first side of its own. A side that has
+// already failed is not run again.
+std::vector<TimedRun> ProgramRunner::time_block(const std::vector<std::size_t>& rows) {
+  std::vector<std::size_t> waiting = rows;
+  std::erase_if(waiting, [&](std::size_t row) { return failed_alone(row); });
+  std::map<std::size_t, TimedRun> runs;
+  while (!waiting.empty()) {
+    const std::size_t room = program_.in_turn ? 1 : most_at_once();
+    std::vector<std::size_t> group{waiting.begin(), waiting.begin() + std::min(room, waiting.size())};
+    if (!program_.in_turn && !failed_alone(0) && std::ranges::count(group, 0U) == 0) {
+      group.resize(std::min(group.size(), room - 1));
+      group.insert(group.begin() + group.back() % (group.size() + 1), 0);  // it has no fixed place
+    }
+    time_group(group, runs);
+    std::erase_if(waiting, [&](std::size_t row) { return runs.contains(row); });
+  }
+  std::vector<TimedRun> in_order;
+  for (const std::size_t row : rows) {
+    runs[row].result.machine = machine_;
+    in_order.push_back(std::move(runs[row]));
+  }
+  return in_order;
+}
+
+void ProgramRunner::time_group(const std::vector<std::size_t>& rows, std::map<std::size_t, TimedRun>& runs) const {
+  std::vector<Start> starts;
+  for (const std::size_t row : rows) starts.push_back({row, launches_[row]});
+  launcher::Order settings = limits();
+  if (const auto cores = usable_cores(); !program_.in_turn && !cores.empty()) settings.core = cores.front();
+  const std::vector<Finish> finishes = run_together(starts, settings);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const auto& [run, peak_bytes] = finishes[i];
+    TimedRun& timed = runs[rows[i]];
+    timed.program_runs.push_back(run);
+    timed.values = {{kCpuTime, 1e9 * run.cpu_seconds}, {kPeakMemory, static_cast<double>(peak_bytes)}};
+    if (program_.in_turn) timed.values[kWallTime] = 1e9 * run.wall_seconds;
+  }
+  if (std::ranges::count(rows, 0U) == 0) return;
+  for (const std::size_t row : rows) runs[row].first_side = runs[0].values;
+}
+
+std::vector<ProgramRunner::Finish> ProgramRunner::run_together(const std::vector<Start>& starts,
+                                                               launcher::Order settings) const {
+  std::deque<ScratchFolder> folders(starts.size());
+  std::deque<MeasuredRuns> preparations;  // whatever one has started, such as a server, lasts for the run
+  std::vector<launcher::Order> orders;
+  for (std::size_t i = 0; i < starts.size(); ++i) {
+    settings.command = in_folder(starts[i].launch.command, folders[i]);
+    settings.variables = starts[i].launch.variables;
+    orders.push_back(settings);
+    if (!program_.prepare) continue;
+    launcher::Order order = limits();
+    order.command = in_folder({"/bin/sh", "-c", *program_.prepare}, folders[i]);
+    order.awaits_children = false;
+    MeasuredRuns& preparation = preparations.emplace_back(std::span{&order, 1});
+    if (!preparation.wait(stop_)) throw Cancelled{};
+    check_report(*preparation.report(0), "the command of --prepare");
+    if (const ProgramRun run = outcome_of(preparation, 0, folders[i]); run.status != 0)
+      throw InputError{"the command of --prepare ended with " + describe_ending(run)};
+  }
+
+  MeasuredRuns runs{orders};
+  if (!runs.wait(stop_)) throw Cancelled{};
+  for (std::size_t i = 0; i < starts.size(); ++i) {
+    if (runs.report(i)) check_report(*runs.report(i), program_on(starts[i].row));
+  }
+  std::vector<Finish> finishes;
+  for (std::size_t i = 0; i < starts.size(); ++i)
+    finishes.push_back({outcome_of(runs, i, folders[i]), runs.report(i)->peak_bytes});
+  return finishes;
+}
+
+// A program that spins for ever looks like one that works. A run that outlasts the whole budget could give no
+// verdict within it, so that is where it is ended.
+launcher::Order ProgramRunner::limits() const {
+  const Limits& limits = request_.limits;
+  const Duration longest = plan_.budget ? *plan_.budget + limits.hang_timeout : limits.duration;
+  return {.hang_seconds = to_seconds(limits.hang_timeout),
+          .longest_seconds = to_seconds(std::min(longest, limits.duration)),
+          .memory_bytes = limits.worker_memory_bytes};
+}
+
+void ProgramRunner::check_report(const launcher::Report& report, const std::string& who) const {
+  const launcher::Order limit = limits();
+  const auto ended = [&](const std::string& why, const char* flag) {
+    return std::runtime_error{fmt::format("{} {}, so it was ended; if that is expected, raise {}", who, why, flag)};
+  };
+  switch (report.trouble) {
+    case launcher::Trouble::none:
+      return;
+    case launcher::Trouble::cannot_start:
+      throw InputError{report.why_not_started};
+    case launcher::Trouble::hung:
+      throw ended("hung: it used no CPU time for " + format_time(limit.hang_seconds), "--hang-timeout");
+    case launcher::Trouble::too_long:
+      throw ended("was still running after " + format_time(limit.longest_seconds),
+                  limit.longest_seconds < to_seconds(request_.limits.duration) ? "--budget" : "--max-duration");
+    case launcher::Trouble::too_large:
+      throw ended("held more than " + format_bytes(static_cast<double>(limit.memory_bytes)), "--max-worker-memory");
+  }
+}
+
+std::string ProgramRunner::program_on(std::size_t row) const {
+  return fmt::format("{} with {}", in_quotes(program_.command.front()), in_quotes(plan_.rows[row].side));
+}
+
+}  // namespace impel

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <stop_token>
+
+#include "workloads/compare/plan.h"
+#include "workloads/compare/runner.h"
+#include "workloads/program/chosen_runtime.h"
+#include "workloads/program/launcher_protocol.h"
+
+namespace impel {
+
+// Runs a user's program. Beside what any Runner throws, it throws InputError if the program cannot be started
+// or prepared, cannot run twice, or does not load a side's runtime.
+class ProgramRunner final : public Runner {
+ public:
+  ProgramRunner(const CompareRequest& request, const ComparisonPlan& plan, std::stop_token stop);
+
+  Trial try_alone(std::size_t row) override;
+  std::vector<TimedRun> time_block(const std::vector<std::size_t>& rows) override;
+
+ private:
+  struct Start {
+    std::size_t row;
+    Launch launch;
+  };
+  struct Finish {
+    ProgramRun run;
+    std::uint64_t peak_bytes;
+  };
+
+  // One run, watched closely. It sets the result's counts.
+  ProgramRun run_alone(std::size_t row, Result& result);
+  void check_trials(std::size_t row) const;
+  [[nodiscard]] bool failed_alone(std::size_t row) const;
+  [[nodiscard]] std::size_t most_at_once() const;
+  void time_group(const std::vector<std::size_t>& rows, std::map<std::size_t, TimedRun>& runs) const;
+  // Prepares a folder for each, and then runs them all at once. `settings` are common to their orders.
+  [[nodiscard]] std::vector<Finish> run_together(const std::vector<Start>& starts,
+                                                 launcher::Order settings) const;
+  [[nodiscard]] launcher::Order limits() const;
+  // Throws if the report tells of trouble. `who` starts the sentence.
+  void check_report(const launcher::Report& report, const std::string& who) const;
+  [[nodiscard]] std::string program_on(std::size_t row) const;
+
+  const CompareRequest& request_;
+  const ComparisonPlan& plan_;
+  const Program& program_ = *plan_.program;
+  const std::stop_token stop_;
+  const Machine machine_ = describe_machine();
+  std::map<std::string, ChosenRuntime> runtimes_;  // by name
+  std::vector<Launch> launches_;                   // by row, as is the next
+  std::vector<std::vector<ProgramRun>> runs_alone_;
+  std::uint64_t most_bytes_ = 1;  // of any run alone
+};
+
+}  // namespace impel
