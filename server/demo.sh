@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Starts a server on a free port, runs a mixed load and a recorded program on it, compares three policies on that
-# program, prints the answer, and stops. Usage: demo.sh [PATH_OF_IMPEL]
+# recording, and then compares them on a real program, Debian's lsar. Usage: demo.sh [PATH_OF_IMPEL]
 set -euo pipefail
 
 impel=${1:-$(dirname "$0")/../build/bin/impel}
 duration=${IMPEL_DURATION:-3s}
 budget=${IMPEL_BUDGET:-20s}
+policies=adaptive,always-grow,slow-grow
 unset IMPEL_TOKEN
 
 scratch=$(mktemp -d)
@@ -27,6 +28,17 @@ show() {
 
 show run mixed --duration "$duration"
 show run unar --duration "$duration"
-show compare unar --policies adaptive,always-grow,slow-grow --budget "$budget"
+show compare unar --policies "$policies" --budget "$budget"
 show history
+
+if ! command -v lsar >/dev/null; then
+  printf '\nThe demo ends with a real program, lsar, which is missing: install the package unar.\n' >&2
+  exit 2
+fi
+mkdir "$scratch/files"
+for number in $(seq 1000); do echo "$number" >"$scratch/files/$number.txt"; done
+tar -cf "$scratch/files.tar" -C "$scratch" files
+real=(compare --policies "$policies" --budget "$budget" -- lsar -j "$scratch/files.tar")
+printf '\n== impel %s\n' "${real[*]}"
+"$impel" "${real[@]}" || status=$?
 exit "$status"

@@ -142,7 +142,7 @@ class CompareCommand final : public Command {
   // Workloads may follow "--" too, as they could before programs did.
   void settle_what_to_run() {
     auto& words = program_.command;
-    if (has_program() && !find_program(words.front()) && std::ranges::all_of(words, is_workload)) {
+    if (has_program() && (!workloads_.empty() || !find_program(words.front())) && std::ranges::all_of(words, is_workload)) {
       workloads_.insert(workloads_.end(), words.begin(), words.end());
       words.clear();
     }

@@ -128,13 +128,18 @@ def test_the_token_comes_from_a_variable_a_file_or_the_link(impel, serve, tmp_pa
     impel("history", "--server", f"{server.url}/#token=sesame", env={})
 
 
-def test_the_demo_ends_by_itself_and_leaves_nothing(source, build, tmp_path):
+def test_the_demo_ends_by_itself_and_leaves_nothing(source, build, tmp_path, tmp_path_factory):
     environment = os.environ | {"IMPEL_DURATION": "300ms", "IMPEL_BUDGET": "2s", "TMPDIR": str(tmp_path)}
+    if os.environ.get("IMPEL_SANITIZER"):
+        # Debian's program cannot load a runtime that was built with a sanitizer.
+        folder = tmp_path_factory.mktemp("bin")
+        (folder / "lsar").symlink_to(build / "tests/server/compared_program")
+        environment["PATH"] = f"{folder}:{environment['PATH']}"
     command = [source / "server/demo.sh", build / "bin/impel"]
     output = subprocess.check_output(command, text=True, env=environment, timeout=300)
     assert len(re.findall(r"^\w{16}  (mixed|unar) .* 0  passed$", output, re.M)) == 2
-    answer = output.splitlines()[-1].removeprefix("  unar: ")
-    assert "adaptive" in answer and output.count(answer) == 2, (
-        "the comparison opens with it, and the demo ends with it"
-    )
+    served, real = output.split("\n== impel compare --policies")
+    answer = served.splitlines()[-1].removeprefix("  unar: ")
+    assert "adaptive" in answer and served.count(answer) == 2, "the comparison and the history both give it"
+    assert re.search(r"^  CPU time +adaptive +[\d,.]+ ms", real, re.M) and "lsar -j" in real
     assert not list(tmp_path.iterdir())

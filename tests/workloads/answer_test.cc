@@ -123,6 +123,55 @@ TEST(Answer, AcrossWorkloadsPassesOverWhatIsSlowerOnAny) {
   EXPECT_THAT(across(1.1).text, HasSubstr("choose b on w"));
 }
 
+std::vector<Row> replayed(std::vector<Row> rows) {
+  for (Row& row : rows) row.replayed = true;
+  return rows;
+}
+
+TEST(Answer, WarnsThatAReplayIsNotTheProgramWithinThreeSentences) {
+  const auto warns = testing::EndsWith("confirm with `impel compare -- PROGRAM`.");
+  Row wrong = side("d", 1);
+  wrong.failures = {"a wrong method"};
+  std::vector two_workloads{side("a", 1), side("b", 0.8), side("a", 1), side("b", 1.2)};
+  two_workloads[2].workload = two_workloads[3].workload = "second";
+  for (const auto& rows : {{side("a", 1), side("b", 0.8), side("c", 0.98)},
+                           {side("a", 1), side("b", 0.8), side("c", 0.98), side("e", 2)},
+                           {side("a", 1), side("b", 0.8), side("c", 2), wrong},
+                           two_workloads}) {
+    for (const Answer& answer : answered(replayed(rows)).answer) {
+      EXPECT_THAT(answer.text, AllOf(warns, testing::ContainsRegex("[Cc]hoose [ab]"),
+                                     Not(testing::ContainsRegex("\\. .*\\. .*\\. "))));
+    }
+    EXPECT_THAT(answered(rows).answer.back().text, Not(warns));
+  }
+  EXPECT_THAT(answered(replayed({side("a", 1), side("b", 1)})).answer[0].text, Not(warns));
+  // A replay's counts are the program's own.
+  EXPECT_THAT(answered(replayed({side("a", 1), side("b", 1, 1024)}), {}, 0).answer[0].text, Not(warns));
+}
+
+// Beside a first side that takes 400 ms and 10 MB.
+Row program_side(const char* name, double time, double memory) {
+  Row row = side(name, 1);
+  row.measurements = {measured("cpu_time", time, 0.005), measured("peak_memory", memory, 0.005)};
+  row.measurements[0].ns.median = time * 400e6;
+  row.measurements[1].ns.median = memory * 10e6;
+  return row;
+}
+
+TEST(Answer, GivesAProgramsFiguresInMillisecondsAndKilobytes) {
+  const auto against_first = [](double time, double memory) {
+    return answered({program_side("a", 1, 1), program_side("b", time, memory)}).answer.at(0);
+  };
+  EXPECT_THAT(against_first(0.8, 1.01).text,
+              StartsWith("Choose b: it takes 20% less CPU time a run than a (20% to 20%), or 320.0 ms against "
+                         "400.0 ms, and needs 10,100 kB of memory against 10,000 kB."));
+  EXPECT_FALSE(against_first(1, 1).recommended);
+  EXPECT_EQ(against_first(1, 0.8).recommended, "b");
+  const Answer larger = against_first(1, 1.5);
+  EXPECT_EQ(larger.recommended, "a");
+  EXPECT_THAT(larger.text, AllOf(StartsWith("b needs 50% more memory than a"), Not(HasSubstr("slower"))));
+}
+
 TEST(Advice, IsGivenOnlyIfItWouldSettleEverything) {
   Row open = side("b", 1.03, 1024, 0.03);
   open.measurements[0].judgement->blocks_to_settle = 100;

@@ -17,6 +17,10 @@ namespace {
 using Candidates = std::vector<Candidate>;
 using Names = std::vector<std::string>;
 
+// One call site sends every message of a replay, so the processor predicts it otherwise than the program.
+constexpr char kReplayWarning[] =
+    "A replay can rank these differently from the real program, so confirm with `impel compare -- PROGRAM`.";
+
 // "a", "a and b", "a, b and c", "a, b, c and 4 more".
 std::string listed(Names names) {
   constexpr std::size_t kMostListed = 4;
@@ -117,9 +121,12 @@ class Explanation {
       const bool has_builds = std::ranges::any_of(
           sides_, [&](const Candidate& side) { return side.row->runtime != first_.row->runtime; });
       const bool is_regression = (sides_.size() == 2 || has_builds) && slowest() != chosen_;
-      sentences.insert(sentences.end(),
-                       {is_regression ? slower() : choice(), is_regression ? choice() : slower()});
-      if (comparison_.program || std::ranges::count(sentences, "") > 0) sentences.push_back(fine_print());
+      // There is room for three sentences, and a warning takes the place of the least important.
+      const bool warns = chosen_ && first_.row->replayed;
+      const std::string loss = warns && !failures().empty() ? "" : slower();
+      sentences.insert(sentences.end(), {is_regression ? loss : choice(), is_regression ? choice() : loss});
+      if (std::ranges::count(sentences, "") > (warns ? 1 : 0)) sentences.push_back(fine_print());
+      if (warns) sentences.emplace_back(kReplayWarning);
     }
     sentences.push_back(different_output());
     sentences.insert(sentences.end(), comparison_.remarks.begin(), comparison_.remarks.end());
@@ -351,8 +358,10 @@ Answer overall(const std::vector<Candidates>& workloads, std::span<const Answer>
     answer.recommended = name;
   }
   Names chosen_on;
-  for (const Answer& each : answers) {
-    if (each.recommended == answer.recommended) chosen_on.push_back(each.workload);
+  bool rests_on_a_replay = false;
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    if (answers[i].recommended == answer.recommended) chosen_on.push_back(answers[i].workload);
+    rests_on_a_replay |= timed && answers[i].recommended && workloads[i].front().row->replayed;
   }
   if (answer.recommended) {
     answer.text +=
@@ -371,6 +380,7 @@ Answer overall(const std::vector<Candidates>& workloads, std::span<const Answer>
                         : fmt::format("{} the choice does not matter for speed: all are within {} of {}.",
                                       across, bound_of(low, high), first);
   }
+  if (rests_on_a_replay && failing.empty()) answer.text += std::string{" "} + kReplayWarning;
   return answer;
 }
 

@@ -88,9 +88,10 @@ struct RowIdentity {
   std::string runtime;
   RuntimeOptions options;
   unsigned threads = 0;
+  bool replayed = false;  // the workload is a trace
 };
 BOOST_DESCRIBE_STRUCT(RowIdentity, (),
-                      (workload, workload_digest, seed, passes, side, runtime, options, threads))
+                      (workload, workload_digest, seed, passes, side, runtime, options, threads, replayed))
 
 // What a program printed on one side, beside the first side that passed.
 BOOST_DEFINE_ENUM_CLASS(Output, same, different, varies)

@@ -220,7 +220,7 @@ ComparisonPlan make_plan(const CompareRequest& request) {
       run.duration = plan.run_duration > Duration{} ? plan.run_duration : options.duration;
       run = completed(std::move(run));
       auto& row = plan.rows.emplace_back(PlannedRow{{workload.name, workload.digest, *run.seed, run.passes,
-                                                     "", run.runtime.name, run.options, *run.threads},
+                                                     "", run.runtime.name, run.options, *run.threads, workload.kind == Workload::Kind::trace},
                                                     run.options.policy != kNoChoice});
       if (draws_curve && row.threads > 0) row.scaling_threads = scaling;
     }

@@ -10,6 +10,7 @@
 
 #include "workloads/input/json.h"
 #include "workloads/measure/cores.h"
+#include "workloads/process/child.h"
 #include "workloads/program/launcher/process_tree.h"
 
 namespace impel::launcher {

@@ -16,6 +16,7 @@
 #include "workloads/input/duration.h"
 #include "workloads/input/input_error.h"
 #include "workloads/measure/cores.h"
+#include "workloads/process/child.h"
 #include "workloads/program/launcher/descendants.h"
 
 namespace impel::launcher {
@@ -66,32 +67,19 @@ ProcessTree::ProcessTree(const Order& order) : order_{order} {
   start();
 }
 
-// A Child shares its parent's memory until exec, and the kernel then takes the parent's peak for the child's
-// ru_maxrss. After a fork it takes only the few pages that were copied.
-void ProcessTree::start() {
-  auto [reader, complaints] = Descriptor::pipe();
+void ProcessTree::start() try {
   started_ = last_end_ = last_progress_ = Clock::now();
-  program_ = fork();
-  if (program_ < 0) throw std::system_error{errno, std::generic_category(), "cannot start a program"};
-  if (program_ == 0) become_program(complaints);
-  complaints = {};
-  char complaint[1024];
-  if (const ssize_t length = read(reader.get(), complaint, sizeof complaint); length > 0)
-    report_ = {Trouble::cannot_start, {complaint, static_cast<std::size_t>(length)}};
-}
-
-void ProcessTree::become_program(const Descriptor& complaints) const try {
-  setpgid(0, 0);  // so that a script's `kill 0` reaches only its own processes
-  if (order_.core) run_only_on({&*order_.core, 1});
-  close(STDIN_FILENO);
-  open("/dev/null", O_RDONLY);
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
-  become({.command = order_.command, .variables = order_.variables, .is_users_program = true});
+  program_ = fork_and_become({.command = order_.command, .variables = order_.variables, .is_users_program = true}, [&] {
+    setpgid(0, 0);  // so that a script's `kill 0` reaches only its own processes
+    if (order_.core) run_only_on({&*order_.core, 1});
+    close(STDIN_FILENO);
+    open("/dev/null", O_RDONLY);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
+  });
 } catch (const InputError& error) {
-  complaints.write(error.what());
-  _exit(1);
+  report_ = {Trouble::cannot_start, error.what()};
 }
 
 std::optional<Report> ProcessTree::watch() {

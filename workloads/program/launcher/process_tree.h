@@ -1,9 +1,10 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <chrono>
 #include <optional>
 
-#include "workloads/process/child.h"
 #include "workloads/program/launcher_protocol.h"
 
 namespace impel::launcher {
@@ -23,7 +24,6 @@ class ProcessTree {
   using Clock = std::chrono::steady_clock;
 
   void start();
-  [[noreturn]] void become_program(const Descriptor& complaints) const;
   // Collects the processes that have ended. False if none is left.
   bool reap();
   // Sets the report's trouble, or ends what has been left to idle.
