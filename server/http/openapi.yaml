@@ -415,6 +415,7 @@ components:
         misses: *count
         bytes: *count
         best: { type: boolean }
+        replayed: { type: boolean, description: Whether the workload is a trace }
         measurements:
           type: array
           items:

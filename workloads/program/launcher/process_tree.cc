@@ -64,6 +64,8 @@ ProcessTree::ProcessTree(const Order& order) : order_{order} {
   child_signals_ = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
   if (child_signals_ < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
     throw std::system_error{errno, std::generic_category(), "cannot watch a program's processes"};
+  if (access("/proc/thread-self/children", R_OK) != 0)
+    throw std::runtime_error{"it needs /proc, and a kernel with CONFIG_PROC_CHILDREN"};
   start();
 }
 
