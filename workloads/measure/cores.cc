@@ -27,10 +27,10 @@ std::vector<unsigned> usable_cores() {
   return cores;
 }
 
-void run_only_on(std::span<const unsigned> cores) {
+void run_only_on(std::span<const unsigned> cores, pid_t thread) {
   cpu_set_t chosen{};
   for (const unsigned core : cores) CPU_SET(core, &chosen);
-  if (!cores.empty()) sched_setaffinity(0, sizeof chosen, &chosen);
+  if (!cores.empty()) sched_setaffinity(thread, sizeof chosen, &chosen);
 }
 
 }  // namespace impel

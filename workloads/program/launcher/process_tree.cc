@@ -10,13 +10,13 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <cstdio>
 #include <system_error>
 #include <thread>
 
 #include "workloads/input/duration.h"
 #include "workloads/input/input_error.h"
 #include "workloads/measure/cores.h"
-#include "workloads/process/child.h"
 #include "workloads/program/launcher/descendants.h"
 
 namespace impel::launcher {
@@ -69,16 +69,14 @@ ProcessTree::ProcessTree(const Order& order) : order_{order} {
   start();
 }
 
+// This kind of Child is forked. The other shares its parent's memory until exec, and the kernel then takes the
+// parent's peak for the child's ru_maxrss. After a fork it takes only the few pages that were copied.
 void ProcessTree::start() try {
+  std::ignore = std::freopen("/dev/null", "r", stdin);
   started_ = last_end_ = last_progress_ = Clock::now();
-  program_ = fork_and_become({.command = order_.command, .variables = order_.variables, .is_users_program = true}, [&] {
-    setpgid(0, 0);  // so that a script's `kill 0` reaches only its own processes
-    if (order_.core) run_only_on({&*order_.core, 1});
-    close(STDIN_FILENO);
-    open("/dev/null", O_RDONLY);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, nullptr);
+  program_.emplace(Launch{.command = order_.command, .variables = order_.variables, .is_users_program = true}, [&](pid_t id) {
+    setpgid(id, id);  // so that a script's `kill 0` reaches only its own processes
+    if (order_.core) run_only_on({&*order_.core, 1}, id);
   });
 } catch (const InputError& error) {
   report_ = {Trouble::cannot_start, error.what()};
@@ -113,13 +111,17 @@ std::optional<Report> ProcessTree::watch() {
 }
 
 bool ProcessTree::reap() {
-  for (int status = 0;;) {
-    const pid_t ended = waitpid(-1, &status, WNOHANG);
-    if (ended <= 0) return ended == 0;
+  for (;;) {
+    siginfo_t ended{};
+    if (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) != 0) return false;
+    if (ended.si_pid == 0) return true;
     if (report_.left_running.empty()) last_end_ = Clock::now();
-    if (ended != program_ || program_has_ended_) continue;
+    if (program_has_ended_ || ended.si_pid != program_->id()) {
+      waitpid(ended.si_pid, nullptr, 0);
+      continue;
+    }
     program_has_ended_ = true;
-    report_.status = status;
+    report_.status = program_->wait();
     last_progress_ = last_end_;
   }
 }

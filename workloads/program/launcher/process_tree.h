@@ -1,10 +1,9 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <chrono>
 #include <optional>
 
+#include "workloads/process/child.h"
 #include "workloads/program/launcher_protocol.h"
 
 namespace impel::launcher {
@@ -32,7 +31,7 @@ class ProcessTree {
 
   const Order& order_;
   int child_signals_ = -1;
-  pid_t program_ = 0;
+  std::optional<Child> program_;
   bool program_has_ended_ = false;
   Clock::time_point started_, last_end_;
   Clock::time_point last_progress_;
