@@ -68,7 +68,7 @@ class RecordCommand final : public Command {
         .command = command_,
         .description = description_.value_or(std::filesystem::path{command_.front()}.filename()),
         .max_sends = max_sends_,
-        .library_folder = installation_prefix() / "lib/impel",
+        .library_folder = installation_prefix() / "lib/impel/record",
         .output_to_stderr = output_ == "-",
         .progress = [](std::uint64_t sends) { tell_user("saving: {} sends read", sends); },
     });

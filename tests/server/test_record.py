@@ -223,6 +223,12 @@ def test_standard_output_holds_only_the_trace(build, program):
     assert b"some text" in done.stderr and b"limit of 3" in done.stderr
 
 
+@pytest.mark.parametrize("program", ["gcc"], indirect=True)
+def test_a_program_built_for_gccs_runtime_stays_on_it(impel, program, trace):
+    loaded = impel("record", "-o", trace, "--", "sh", "-c", '"$0" && ldd "$0"', program).stdout
+    assert "libobjc.so.4 => /" in loaded and "libimpel.so" not in loaded
+
+
 def test_a_real_program_replays_whatever_its_file_is_called(impel, tmp_path):
     archive = shutil.make_archive(tmp_path / "archive", "zip", os.path.dirname(__file__), "programs")
     trace = tmp_path / "not-a-scenario.toml"

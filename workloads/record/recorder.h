@@ -14,7 +14,7 @@ struct RecordRequest {
   std::vector<std::string> command;
   std::string description;
   std::uint64_t max_sends = 0;
-  // Holds the preload library, and the names under which Impel stands in for libobjc2.
+  // Holds the preload library, and the names under which Impel stands in for libobjc2, but not for GCC's.
   std::filesystem::path library_folder;
   bool output_to_stderr = false;
   ReadingProgress progress;
