@@ -229,6 +229,13 @@ def test_a_program_built_for_gccs_runtime_stays_on_it(impel, program, trace):
     assert "libobjc.so.4 => /" in loaded and "libimpel.so" not in loaded
 
 
+@pytest.mark.skipif(bool(os.environ.get("IMPEL_SANITIZER")), reason="the program has no sanitizer")
+@pytest.mark.parametrize("program", ["gcc"], indirect=True)
+def test_a_program_that_is_moved_to_impel_has_each_send_recorded_once(impel, build, program, trace):
+    impel("record", "-o", trace, "--", build / "bin/impel", "exec", "--", program, "forwarded")
+    assert sends_in(trace) == FIRST_SENDS + ["- Leaf Middle absent"] * 20
+
+
 def test_a_real_program_replays_whatever_its_file_is_called(impel, tmp_path):
     archive = shutil.make_archive(tmp_path / "archive", "zip", os.path.dirname(__file__), "programs")
     trace = tmp_path / "not-a-scenario.toml"

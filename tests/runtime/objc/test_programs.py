@@ -107,6 +107,12 @@ def test_exec_replaces_a_programs_runtime(impel, link_counter, rpath):
     assert re.fullmatch(r"impel: policy rehash:initial=8, rcu \w+: 1 misses, .*\n", done.stderr)
 
 
+def test_record_replaces_a_programs_runtime(impel, link_counter, tmp_path):
+    done = impel("record", "-o", tmp_path / "out.trace", "--", link_counter("libobjc.so.4.6"), "last", code=7)
+    assert done.stdout == "2 last\n"
+    assert "recorded 2 sends" in done.stderr
+
+
 def test_exec_reaches_a_program_through_a_script(impel, link_counter):
     done = impel("exec", "--", "sh", "-c", '"$0" last', link_counter("libobjc.so.4.6"), code=7)
     assert done.stdout == "2 last\n"
