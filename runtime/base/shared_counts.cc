@@ -42,7 +42,8 @@ shared::File* map_counts(int descriptor) {
 size_t lock_a_seat(shared::File& file, int descriptor) {
   for (size_t tries = 1; tries < shared::kSeats; ++tries) {
     const size_t seat = 1 + file.seats_tried.fetch_add(1, std::memory_order_relaxed) % (shared::kSeats - 1);
-    struct flock byte{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = static_cast<off_t>(seat), .l_len = 1};
+    struct flock byte{
+        .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = static_cast<off_t>(seat), .l_len = 1};
     if (fcntl(descriptor, F_OFD_SETLK, &byte) == 0) return seat;
     if (errno != EAGAIN) break;
   }

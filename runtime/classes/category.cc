@@ -97,10 +97,12 @@ bool impel_attach_categories(Class cls, const impel_category* categories, size_t
   }
   {
     Guard guard{classes_lock()};
-    attach_merged(cls, {.instance_methods = merge<MethodList>(cls, all, kMethods),
-                          .class_methods = merge<MethodList>(cls, all, kClassMethods),
-                          .protocols = merge<ProtocolList>(cls, all, kProtocols),
-                          .properties = merge<PropertyList>(cls, all, kProperties)}, count);
+    attach_merged(cls,
+                  {.instance_methods = merge<MethodList>(cls, all, kMethods),
+                   .class_methods = merge<MethodList>(cls, all, kClassMethods),
+                   .protocols = merge<ProtocolList>(cls, all, kProtocols),
+                   .properties = merge<PropertyList>(cls, all, kProperties)},
+                  count);
   }
   reclaim_if_due();
   return true;

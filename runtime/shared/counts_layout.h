@@ -1,7 +1,8 @@
 // The file in which a watched program's processes count, and which the impel program reads. It lasts for one
 // run and starts as zeros, apart from `magic` and `has_detail`.
 // 1. A process owns a seat while it holds an open file description's lock on the byte with the seat's number.
-//    Its mapping keeps that lock, so the kernel drops it at exit or exec, and not when descriptors are closed.
+//    Its mapping keeps that lock, so the kernel drops it at exit or exec, and not when descriptors are
+//    closed.
 // 2. Counters are never reset. A seat's next owner goes on adding to them, so their sums only rise.
 // 3. Levels belong to one process. A seat's next owner first moves them to the common seat.
 // 4. Nobody waits for anybody, since a process may die at any point. Any process of the program can write

@@ -32,7 +32,8 @@ Reader read_into(auto& target, auto parse, std::string shown_default = {}) {
 // One flag or positional argument, and the variable that receives it.
 struct Option {
   // "--policy" or "-o,--output". A name with no dash, such as "WORKLOAD", is positional. The name "--"
-  // takes what follows "--" away from the positional argument; it comes last, and its help ends the command's.
+  // takes what follows "--" away from the positional argument; it comes last, and its help ends the
+  // command's.
   std::string names;
   // Stands for the value in the help, as "FILE" does. Empty for a switch or a positional argument.
   std::string value_name;

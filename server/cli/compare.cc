@@ -55,7 +55,8 @@ class CompareCommand final : public Command {
         {"WORKLOAD", "", "Built-in names, scenario files or traces", &workloads_},
         {"--runtimes,--runtime", "A,B", "Names from `impel list`, or paths of libraries", &runtimes_},
         {"--threads", "N,M", "Numbers of senders", &threads_},
-        {"--prepare", "COMMAND", "A shell command to run before each run of a program, unmeasured", &program_.prepare},
+        {"--prepare", "COMMAND", "A shell command to run before each run of a program, unmeasured",
+         &program_.prepare},
         {"--in-turn", "", "For a program that cannot run twice at once; adds wall_time", &program_.in_turn},
         {"--counts-only", "", "Only count what the caches do, and time nothing", &options_.counts_only},
         {"--baseline", "FILE", "Fail if a gated count is above this file's", &baseline_},
@@ -115,7 +116,9 @@ class CompareCommand final : public Command {
 
     const auto remote = remote_.remote(outputs, limits_);
     if (remote && has_program())
-      throw InputError{"a server never runs a program on request; leave out --server, or send it a trace from `impel record`"};
+      throw InputError{
+          "a server never runs a program on request; leave out --server, or send it a trace from `impel "
+          "record`"};
     auto comparison = remote ? compare_on(*remote) : compare_here(outputs);
     if (!comparison) throw std::runtime_error{"the comparison was cancelled, so nothing was written"};
     Report report{.comparison = std::move(*comparison),
@@ -142,14 +145,16 @@ class CompareCommand final : public Command {
   // Workloads may follow "--" too, as they could before programs did.
   void settle_what_to_run() {
     auto& words = program_.command;
-    if (has_program() && (!workloads_.empty() || !find_program(words.front())) && std::ranges::all_of(words, is_workload)) {
+    if (has_program() && (!workloads_.empty() || !find_program(words.front())) &&
+        std::ranges::all_of(words, is_workload)) {
       workloads_.insert(workloads_.end(), words.begin(), words.end());
       words.clear();
     }
     if (workloads_.empty() && !has_program())
       throw InputError{"name a WORKLOAD, or a PROGRAM after --; see `impel compare --help`"};
     if (!workloads_.empty() && has_program())
-      throw InputError{fmt::format("give workloads or a program, not both: {} stands before --", in_quotes(workloads_.front()))};
+      throw InputError{fmt::format("give workloads or a program, not both: {} stands before --",
+                                   in_quotes(workloads_.front()))};
     if (!has_program() && (program_.prepare || program_.in_turn))
       throw InputError{"--prepare and --in-turn are for a program, which follows --"};
   }

@@ -29,7 +29,8 @@ class ExecCommand final : public Command {
   std::vector<Option> options() override {
     std::vector<Option> all{
         {"--json", "FILE", "When it ends, write the counts of the program and its children here", &json_},
-        {"--listen", "HOST:PORT", "While it runs, serve /metrics and a live page. Any address but loopback needs a token", &listen_},
+        {"--listen", "HOST:PORT",
+         "While it runs, serve /metrics and a live page. Any address but loopback needs a token", &listen_},
         {"--token-file", "FILE", "Holds the token for the live page; or set IMPEL_TOKEN", &token_file_},
     };
     add_runtime_flags(all, choices_);
@@ -70,7 +71,8 @@ class ExecCommand final : public Command {
     const auto keep_timeline = [&] {
       if (listen_) watch.add_moment();
     };
-    const int status = run_to_its_end({program_, start_serving, keep_timeline, outputs.uses_standard_output()});
+    const int status =
+        run_to_its_end({program_, start_serving, keep_timeline, outputs.uses_standard_output()});
 
     watch.set_ending(status);
     const ProgramReport report = watch.report();

@@ -46,17 +46,17 @@ std::optional<std::string> find_token(const std::optional<std::string>& file) {
   return token ? std::optional{checked_token(*token, "IMPEL_TOKEN")} : std::nullopt;
 }
 
-  Address listening_address(const std::string& text, bool has_token) {
-    const std::optional<Address> address = Address::parse(text, kDefaultPort);
-    if (!address || address->host.find_first_not_of("0123456789") == std::string::npos) {
-      throw InputError("--listen takes an address such as 127.0.0.1:8477, not " + in_quotes(text));
-    }
-    if (!address->is_loopback() && !has_token) {
-      throw InputError(
-          fmt::format("listening on {} needs a token: give --token-file or set IMPEL_TOKEN", text));
-    }
-    return *address;
+Address listening_address(const std::string& text, bool has_token) {
+  const std::optional<Address> address = Address::parse(text, kDefaultPort);
+  if (!address || address->host.find_first_not_of("0123456789") == std::string::npos) {
+    throw InputError("--listen takes an address such as 127.0.0.1:8477, not " + in_quotes(text));
   }
+  if (!address->is_loopback() && !has_token) {
+    throw InputError(
+        fmt::format("listening on {} needs a token: give --token-file or set IMPEL_TOKEN", text));
+  }
+  return *address;
+}
 
 void add_runtime_flags(std::vector<Option>& flags, RuntimeOptions& values) {
   for (const RuntimeOption& option : kRuntimeOptions)

@@ -27,7 +27,8 @@ Response file_named(std::string_view name, const char* policy) {
 }
 
 Response metrics_response(std::string exposition) {
-  return {.headers = {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}}, .body = std::move(exposition)};
+  return {.headers = {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}},
+          .body = std::move(exposition)};
 }
 
 Response health_response() { return json_response({{"status", "ok"}, {"version", IMPEL_VERSION}}); }

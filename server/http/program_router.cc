@@ -14,7 +14,11 @@ Admission ProgramRouter::admit(const Request& head) {
   const std::string_view path = head.path();
   const bool is_monitor = path == "/metrics" || path == "/healthz";
   require_same_origin(head);
-  require_access(head, is_monitor ? Access::anyone : path.starts_with("/v1/") ? Access::client : Access::page, token_);
+  require_access(head,
+                 is_monitor                 ? Access::anyone
+                 : path.starts_with("/v1/") ? Access::client
+                                            : Access::page,
+                 token_);
   if (head.method != "GET") throw Refusal(405, "a watched program's routes take GET", {{"allow", "GET"}});
   return {0, "a watched program's routes take none", is_monitor};
 }
@@ -27,8 +31,9 @@ Response ProgramRouter::respond(Request request) {
   if (path == "/") return file_named("program.html");
   if (path.starts_with(kAssets)) return file_named(path.substr(kAssets.size()));
   if (path != "/v1/program") {
-    throw Refusal(404, fmt::format("there is no route {}; a watched program has /, /metrics, /healthz and /v1/program",
-                                   in_quotes(path)));
+    throw Refusal(
+        404, fmt::format("there is no route {}; a watched program has /, /metrics, /healthz and /v1/program",
+                         in_quotes(path)));
   }
   Json answer = watch_.report();
   answer["timeline"] = watch_.timeline();

@@ -8,7 +8,8 @@ namespace impel {
 
 class ProgramRouter final : public HttpHandler {
  public:
-  ProgramRouter(ProgramWatch& watch, std::optional<std::string> token) : watch_(watch), token_(std::move(token)) {}
+  ProgramRouter(ProgramWatch& watch, std::optional<std::string> token)
+      : watch_(watch), token_(std::move(token)) {}
 
   Admission admit(const Request& head) override;
   Response respond(Request request) override;

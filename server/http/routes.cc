@@ -119,8 +119,8 @@ Response read_catalog(Call& call) { return json_response(call.catalog); }
 Response scrape(Call& call) {
   using enum prometheus::MetricType;
   return metrics_response(call.service.scrape(
-              {{"impel_http_connections", "Open connections.", Gauge, {plain_metric(call.load.connections)}},
-               {"impel_event_streams", "Open event streams.", Gauge, {plain_metric(call.load.streams)}}}));
+      {{"impel_http_connections", "Open connections.", Gauge, {plain_metric(call.load.connections)}},
+       {"impel_event_streams", "Open event streams.", Gauge, {plain_metric(call.load.streams)}}}));
 }
 
 using enum Access;

@@ -31,7 +31,9 @@ void drop_column(Outline::Table& table, std::string_view heading) {
 Outline::Table counts_table(std::span<const Row> sides, bool is_program) {
   const auto counted = std::ranges::find_if(sides, [](const Row& row) { return row.counts.has_value(); });
   if (counted == sides.end()) return {};
-  Outline::Table table{is_program ? "Cache counts of one run" : fmt::format("Exact counts over {} sends", in_full(counted->counts->sends)),
+  Outline::Table table{is_program
+                           ? "Cache counts of one run"
+                           : fmt::format("Exact counts over {} sends", in_full(counted->counts->sends)),
                        {"compared", "misses", "probes", "growths", "flushes", "bytes", "trade-off"}};
   for (const Row& row : sides) {
     auto& cells = table.rows.emplace_back(1, name_cell(row.side));
@@ -64,8 +66,8 @@ std::vector<Cell> timing_cells(const Measurement& measurement) {
     constexpr std::array kVerdictStyles{Style::unsure, Style::words, Style::good, Style::bad};
     cells.push_back({fmt::format("{:.3f}", judgement->ratio), Style::number});
     cells.push_back({format_interval(*judgement), Style::number});
-    cells.push_back(
-        {verdict_in_words(*judgement, measurement.metric), kVerdictStyles[static_cast<std::size_t>(judgement->verdict)]});
+    cells.push_back({verdict_in_words(*judgement, measurement.metric),
+                     kVerdictStyles[static_cast<std::size_t>(judgement->verdict)]});
   }
   return cells;
 }
@@ -80,9 +82,10 @@ Outline::Table timings_table(std::span<const Row> sides, bool is_program) {
     for (const Row& row : sides) {
       std::vector<Cell> cells{{&row == &sides.front() ? std::string{metric.title} : ""}, name_cell(row.side)};
       const Measurement* measurement = find(row);
-      const auto rest = measurement
-                            ? timing_cells(*measurement)
-                            : std::vector<Cell>{{row.counts || is_program ? "not measured" : "unsupported", Style::unsure}};
+      const auto rest =
+          measurement
+              ? timing_cells(*measurement)
+              : std::vector<Cell>{{row.counts || is_program ? "not measured" : "unsupported", Style::unsure}};
       cells.insert(cells.end(), rest.begin(), rest.end());
       cells.resize(table.headings.size());
       table.rows.push_back(std::move(cells));
@@ -94,7 +97,9 @@ Outline::Table timings_table(std::span<const Row> sides, bool is_program) {
 
 // As it could be typed to a shell.
 std::string shell_word(const std::string& word) {
-  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) || std::strchr("%+,-./:=@_", letter); };
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) || std::strchr("%+,-./:=@_", letter);
+  };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
   return "'" + boost::replace_all_copy(word, "'", R"('\'')") + "'";
 }
@@ -123,8 +128,10 @@ std::string conclusion_of(const Report& report, std::span<const Check> checks) {
   if (count(Outcome::error) > 0) return "Error: the baseline does not describe this comparison.";
   if (count(Outcome::failed) > 0)
     return fmt::format("Failed: {} of {} checks.", count(Outcome::failed), checks.size());
-  std::string conclusion = report.comparison.program ? "Passed: every run ended alike" : "Passed: no wrong answers";
-  if (std::ranges::any_of(report.comparison.rows, [](const Row& row) { return row.output == Output::different; }))
+  std::string conclusion =
+      report.comparison.program ? "Passed: every run ended alike" : "Passed: no wrong answers";
+  if (std::ranges::any_of(report.comparison.rows,
+                          [](const Row& row) { return row.output == Output::different; }))
     conclusion += ", but the output differs";
   if (report.baseline && !report.baseline->gate.counts.empty()) {
     const BaselineGate& gate = report.baseline->gate;
@@ -146,7 +153,7 @@ std::vector<std::string> method_of(const Comparison& comparison) {
   const auto& program = comparison.program;
   if (comparison.blocks > 0) {
     const std::string how =
-        !program ? fmt::format("in a fresh process each time ({})",
+        !program           ? fmt::format("in a fresh process each time ({})",
                                comparison.run_seconds > 0 ? format_time(comparison.run_seconds) : "from cold")
         : program->in_turn ? "one after another"
                            : "at once with the others on one core";
@@ -160,7 +167,8 @@ std::vector<std::string> method_of(const Comparison& comparison) {
         program ? "CPU time includes the program's children, and peak memory is that of its largest process."
                 : fmt::format("Latencies include the timer's floor of {:.0f} ns; its step is {:.0f} ns.",
                               machine.timer_floor_ns, machine.timer_step_ns);
-    lines.push_back(clean_text(fmt::format("{}, {} cores, {}. {}", machine.cpu, machine.cores, machine.kernel, fine_print)));
+    lines.push_back(clean_text(
+        fmt::format("{}, {} cores, {}. {}", machine.cpu, machine.cores, machine.kernel, fine_print)));
   }
   if (std::ranges::any_of(comparison.rows,
                           [](const Row& row) { return row.find(kCost) && row.find(kCost)->harness_ns; })) {
@@ -170,7 +178,8 @@ std::vector<std::string> method_of(const Comparison& comparison) {
   if (std::ranges::any_of(comparison.rows, [](const Row& row) { return row.counts.has_value(); })) {
     lines.push_back(fmt::format(
         "A trade-off is best when it fails nothing, and nothing as fast has fewer misses{} or bytes "
-        "without more of another.", program ? "" : ", probes"));
+        "without more of another.",
+        program ? "" : ", probes"));
   }
   return lines;
 }
@@ -209,10 +218,11 @@ Outline outline_of(const Report& report) {
   }
   const auto& program = report.comparison.program;
   for (const auto sides : report.comparison.workloads()) {
-    Outline::Section section{clean_text(sides.front().workload),
-                             ratio_chart_of(sides, report.comparison.margin),
-                             {counts_table(sides, program.has_value()), timings_table(sides, program.has_value())},
-                             notes_on(sides, program)};
+    Outline::Section section{
+        clean_text(sides.front().workload),
+        ratio_chart_of(sides, report.comparison.margin),
+        {counts_table(sides, program.has_value()), timings_table(sides, program.has_value())},
+        notes_on(sides, program)};
     std::erase_if(section.tables, [](const auto& table) { return table.rows.empty(); });
     outline.sections.push_back(std::move(section));
   }

@@ -39,7 +39,9 @@ RatioChart ratio_chart_of(std::span<const Row> sides, double margin) {
   const std::vector<Candidate> candidates = candidates_of(sides);
   const std::string main = candidates.front().time ? candidates.front().time->metric : kCost;
   RatioChart chart{clean_text(fmt::format("{}, against {}",
-                                          main == kCost ? "Time a send" : main == kCpuTime ? "CPU time a run" : "Time in " + metric_title(main),
+                                          main == kCost      ? "Time a send"
+                                          : main == kCpuTime ? "CPU time a run"
+                                                             : "Time in " + metric_title(main),
                                           sides.front().side)),
                    {},
                    margin,

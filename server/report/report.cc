@@ -46,8 +46,8 @@ Check check_timing(const Row& row, const Row& first, const Metric& metric, const
     return check;
   }
   const Judgement& judgement = *measurement->judgement;
-  check.detail = fmt::format("{}, at {:.3f} times {} ({})", verdict_word(judgement, metric.name), judgement.ratio,
-                             first.side, format_interval(judgement));
+  check.detail = fmt::format("{}, at {:.3f} times {} ({})", verdict_word(judgement, metric.name),
+                             judgement.ratio, first.side, format_interval(judgement));
   if (judgement.verdict == Verdict::inconclusive) {
     check.outcome = report.fail_if_unsettled ? Outcome::failed : Outcome::unanswered;
   } else if (judgement.verdict == Verdict::slower && report.fail_if_slower) {

@@ -24,7 +24,9 @@ using Labels = std::vector<prometheus::ClientMetric::Label>;
 [[nodiscard]] prometheus::ClientMetric plain_metric(double value, Labels labels = {});
 
 // `nanoseconds` are the buckets' upper bounds.
-[[nodiscard]] prometheus::ClientMetric histogram_metric(const Histogram& histogram, std::span<const double> nanoseconds, const Labels& labels);
+[[nodiscard]] prometheus::ClientMetric histogram_metric(const Histogram& histogram,
+                                                        std::span<const double> nanoseconds,
+                                                        const Labels& labels);
 
 template <typename Totals>
 struct CounterFamily {

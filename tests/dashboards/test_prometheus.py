@@ -130,7 +130,9 @@ def test_every_panel_of_a_program_has_data(source, watch, tmp_path):
             for target in panel["targets"]:
                 if is_sampled or "cpu_seconds" not in target["expr"]:
                     eventually(lambda shown=target: any(values_of(prometheus, shown, start)))
-        for variable in json.loads((source / "dashboards/grafana/program.json").read_text())["templating"]["list"]:
+        for variable in json.loads((source / "dashboards/grafana/program.json").read_text())["templating"][
+            "list"
+        ]:
             metric, label = re.fullmatch(r"label_values\((\w+), (\w+)\)", variable["query"]).groups()
             assert query(prometheus, f"{metric}{{{label}!=''}}")
 

@@ -52,7 +52,8 @@ def test_every_entry_to_the_assembly_is_a_landing_pad(build, is_x86):
     entries = {}
     for file in (file for file in objects_of(build) if file.name.endswith(".S.o")):
         sections = re.findall(
-            r"\[ *(\d+)\] (?:\.text|\.rodata|impel_dispatch) +PROGBITS +\w+ (\w+)", output("readelf", "-SW", file)
+            r"\[ *(\d+)\] (?:\.text|\.rodata|impel_dispatch) +PROGBITS +\w+ (\w+)",
+            output("readelf", "-SW", file),
         )
         symbols = re.findall(r"(\w{16}) +\d+ \w+ +GLOBAL \w+ +(\d+) (\w+)", output("readelf", "-sW", file))
         for value, section, name in symbols:

@@ -57,9 +57,17 @@ def test_the_document_has_a_results_cache_and_the_first_formats_keys(counted, im
 )
 def test_no_ending_loses_a_count(counted, ending, code):
     document, _ = counted(f"send A 10 fork 3 send B 20 raise 9 end send C 5 {ending}", code=code)
-    assert (document["processes"], document["cache"]["misses"], document["running"]["processes"]) == (4, 75, 0)
+    assert (document["processes"], document["cache"]["misses"], document["running"]["processes"]) == (
+        4,
+        75,
+        0,
+    )
     assert (document["exit_code"], document["signal"]) == ((code, None) if code >= 0 else (None, -code))
-    assert [(usage["name"], usage["misses"]) for usage in document["most_misses"]] == [("B", 60), ("A", 10), ("C", 5)]
+    assert [(usage["name"], usage["misses"]) for usage in document["most_misses"]] == [
+        ("B", 60),
+        ("A", 10),
+        ("C", 5),
+    ]
     assert document["miss_latency"]["count"] > 0
 
 
@@ -78,7 +86,11 @@ def test_more_processes_than_seats(watch, tmp_path):
     watched.await_pause(300)
     assert watched.finish() == (0, "")
     document = json.loads((tmp_path / "counts.json").read_text())
-    assert (document["processes"], document["cache"]["misses"], document["cache"]["tables"]) == (301, 30000, 600)
+    assert (document["processes"], document["cache"]["misses"], document["cache"]["tables"]) == (
+        301,
+        30000,
+        600,
+    )
 
 
 def test_a_crowd_of_classes_does_not_hide_a_busy_one(counted):
@@ -91,7 +103,9 @@ def test_a_crowd_of_classes_does_not_hide_a_busy_one(counted):
 @AS_ROOT
 @UNSANITIZED
 def test_a_server_that_gives_up_root_is_still_counted(counted, tmp_path):
-    document, _ = counted(f"fork 1 chroot {tmp_path} fork 2 send A 3 end end setuid 65534 fork 2 send B 5 end")
+    document, _ = counted(
+        f"fork 1 chroot {tmp_path} fork 2 send A 3 end end setuid 65534 fork 2 send B 5 end"
+    )
     assert document["cache"]["misses"] == 16
 
 
@@ -102,7 +116,9 @@ def test_a_program_without_the_runtime_has_no_counts(impel):
 
 
 def test_the_runtime_writes_only_to_a_file_made_for_it(impel, watched_program, tmp_path):
-    script = 'truncate -r "$IMPEL_COUNTS_FILE" "$1"; echo "$IMPEL_COUNTS_FILE"; IMPEL_COUNTS_FILE=$1 "$0" send A 5'
+    script = (
+        'truncate -r "$IMPEL_COUNTS_FILE" "$1"; echo "$IMPEL_COUNTS_FILE"; IMPEL_COUNTS_FILE=$1 "$0" send A 5'
+    )
     done = impel("exec", "--json", os.devnull, "--", "sh", "-c", script, watched_program, tmp_path / "other")
     assert set((tmp_path / "other").read_bytes()) == {0}
     assert not Path(done.stdout.strip()).parent.exists()
@@ -119,4 +135,7 @@ def test_a_bad_output_is_refused_before_the_program_starts(impel, tmp_path):
 
 @pytest.mark.parametrize(("own", "code"), [(0, 2), (5, 5)])
 def test_a_document_that_cannot_be_written_is_reported(impel, own, code):
-    assert "cannot write" in impel("exec", "--json", "/dev/full", "--", "sh", "-c", f"exit {own}", code=code).stderr
+    assert (
+        "cannot write"
+        in impel("exec", "--json", "/dev/full", "--", "sh", "-c", f"exit {own}", code=code).stderr
+    )

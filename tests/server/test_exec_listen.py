@@ -22,7 +22,11 @@ def test_counts_outlive_the_children_that_made_them(watch):
     watched.await_pause(3)
     during = watched.metrics()
     assert (during["cache_misses_total"], during["processes"], during["cache_tables"]) == (70, 4, 7)
-    assert [during[f"{name}_total"] for name in ("attaches", "swizzles", "association_operations")] == [6, 9, 24]
+    assert [during[f"{name}_total"] for name in ("attaches", "swizzles", "association_operations")] == [
+        6,
+        9,
+        24,
+    ]
     assert during["cache_live_bytes"] > 4 * before["cache_live_bytes"] > 0
 
     watched.resume(3)
@@ -41,7 +45,9 @@ def test_the_sample_of_misses_stands_for_them_all(watch):
     watched.await_pause()
     metrics = watched.metrics()
     assert metrics["cache_misses_total"] > 45000
-    assert metrics["cache_miss_latency_seconds_count"] == pytest.approx(metrics["cache_misses_total"], rel=0.05)
+    assert metrics["cache_miss_latency_seconds_count"] == pytest.approx(
+        metrics["cache_misses_total"], rel=0.05
+    )
     assert metrics["cache_miss_latency_seconds_sum"] > 0
     (usage,) = watched.get("/v1/program").json["most_misses"]
     assert 0 <= metrics["cache_misses_total"] - usage["misses"] < 64
@@ -96,5 +102,8 @@ def test_a_bad_address_is_refused_before_the_program_starts(impel, tmp_path):
             (["--token-file", os.devnull], "only for use with --listen"),
         ]:
             unlocked = os.environ | {"IMPEL_TOKEN": ""}
-            assert words in impel("exec", *flags, "--", "touch", tmp_path / "started", code=2, env=unlocked).stderr
+            assert (
+                words
+                in impel("exec", *flags, "--", "touch", tmp_path / "started", code=2, env=unlocked).stderr
+            )
     assert not (tmp_path / "started").exists()

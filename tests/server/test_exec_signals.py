@@ -21,8 +21,14 @@ def test_it_inherits_what_it_would_without_watching(impel):
     def seen(*flags):
         with open(os.devnull) as extra:
             options = {"preexec_fn": prepare, "pass_fds": [extra.fileno()], "input": "SigIgn: typed\n"}
-            signals = impel("exec", *flags, "--", "grep", "-hE", "^Sig(Blk|Ign)", "/proc/self/status", "-", **options)
-            return signals.stdout, signals.stderr, impel("exec", *flags, "--", "ls", "/proc/self/fd", **options).stdout
+            signals = impel(
+                "exec", *flags, "--", "grep", "-hE", "^Sig(Blk|Ign)", "/proc/self/status", "-", **options
+            )
+            return (
+                signals.stdout,
+                signals.stderr,
+                impel("exec", *flags, "--", "ls", "/proc/self/fd", **options).stdout,
+            )
 
     plain = seen()
     assert plain[0].endswith("typed\n")
@@ -82,7 +88,10 @@ def test_at_a_terminal(build):
     ours, theirs = pty.openpty()
     script = "trap 'exit 9' INT; echo ready; read line"
     command = ["setsid", "--ctty", build / "bin/impel", "exec", *QUIET, "--", "sh", "-c", script]
-    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs) as process, open(ours) as screen:
+    with (
+        subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs) as process,
+        open(ours) as screen,
+    ):
         assert screen.readline() == "ready\n"
         os.write(ours, b"\x03")
         assert process.wait(PATIENCE) == 9

@@ -35,7 +35,9 @@ def cpu_seconds(process):
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, "the program failed"
     children = re.findall(r"(\d+)m([\d.]+)s", output)[2:]
-    return sum(60 * int(minutes) + float(seconds) for minutes, seconds in children), usage.ru_utime + usage.ru_stime
+    return sum(
+        60 * int(minutes) + float(seconds) for minutes, seconds in children
+    ), usage.ru_utime + usage.ru_stime
 
 
 def run_pair(impel, program, folder, is_watched_first):
@@ -49,7 +51,9 @@ def run_pair(impel, program, folder, is_watched_first):
     order = 1 if is_watched_first else -1
     watched, plain = [start(flags) for flags in sides[::order]][::order]
     ended = threading.Event()
-    threading.Thread(target=scrape_each_second, args=(watched.stderr.readline().split()[-1], ended), daemon=True).start()
+    threading.Thread(
+        target=scrape_each_second, args=(watched.stderr.readline().split()[-1], ended), daemon=True
+    ).start()
     times = cpu_seconds(watched), cpu_seconds(plain)
     ended.set()
     return times
@@ -58,11 +62,15 @@ def run_pair(impel, program, folder, is_watched_first):
 def main(impel, *program):
     with tempfile.TemporaryDirectory() as folder:
         pairs = [run_pair(impel, program, folder, pair % 2 == 0) for pair in range(PAIRS)]
-    print(f"{PAIRS} pairs; the program takes {statistics.median(plain[0] for _, plain in pairs):.2f} s of CPU time")
+    print(
+        f"{PAIRS} pairs; the program takes {statistics.median(plain[0] for _, plain in pairs):.2f} s of CPU time"
+    )
     for index, name in enumerate(["the program", "with impel's own"]):
         logs = [math.log(watched[index] / plain[index]) for watched, plain in pairs]
         mean, margin = statistics.mean(logs), T_FOR_95_PERCENT * statistics.stdev(logs) / math.sqrt(PAIRS)
-        print(f"{name}: {math.exp(mean):.4f} (95%: {math.exp(mean - margin):.4f} to {math.exp(mean + margin):.4f})")
+        print(
+            f"{name}: {math.exp(mean):.4f} (95%: {math.exp(mean - margin):.4f} to {math.exp(mean + margin):.4f})"
+        )
 
 
 if __name__ == "__main__":

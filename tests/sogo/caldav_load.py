@@ -67,7 +67,9 @@ def report(kind, content):
 
 def events_between(start, end):
     events = f'<C:comp-filter name="VEVENT"><C:time-range start="{start}" end="{end}"/></C:comp-filter>'
-    return report("calendar-query", f'<C:filter><C:comp-filter name="VCALENDAR">{events}</C:comp-filter></C:filter>')
+    return report(
+        "calendar-query", f'<C:filter><C:comp-filter name="VCALENDAR">{events}</C:comp-filter></C:filter>'
+    )
 
 
 class User:

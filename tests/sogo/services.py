@@ -153,7 +153,11 @@ class Services(contextlib.ExitStack):
         """Returns the port of a Prometheus that scrapes `target` four times a second."""
         job = {"job_name": "sogo", "scrape_interval": "250ms", "static_configs": [{"targets": [target]}]}
         config, port = self.write("prometheus.yaml", yaml.dump({"scrape_configs": [job]})), free_port()
-        flags = [f"--config.file={config}", "--storage.tsdb.path=tsdb", f"--web.listen-address=127.0.0.1:{port}"]
+        flags = [
+            f"--config.file={config}",
+            "--storage.tsdb.path=tsdb",
+            f"--web.listen-address=127.0.0.1:{port}",
+        ]
         self.start("prometheus", [self.root / "usr/bin/prometheus", *flags], lambda: accepts(port))
         return port
 

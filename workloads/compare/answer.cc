@@ -51,7 +51,8 @@ std::string bound_of(double low, double high) {
 }
 
 // "takes 12% less time a send than adaptive (11% to 13%)"
-std::string takes_in_proportion(const Candidate& side, const Measurement& measurement, const std::string& first) {
+std::string takes_in_proportion(const Candidate& side, const Measurement& measurement,
+                                const std::string& first) {
   const auto [ratio, low, high] =
       std::tuple{measurement.judgement->ratio, measurement.judgement->low, measurement.judgement->high};
   const Metric* metric = find_metric(measurement.metric);
@@ -65,8 +66,9 @@ std::string takes_in_proportion(const Candidate& side, const Measurement& measur
   const double sign = ratio < 1 ? -1 : 1;
   const bool is_memory = measurement.metric == kPeakMemory;
   what = is_memory ? "memory" : (measurement.metric == kCpuTime ? "CPU time " : "time ") + what;
-  return fmt::format("{} {} {} {} than {} ({} to {})", is_memory ? "needs" : "takes", percent(sign * (ratio - 1)),
-                     ratio < 1 ? "less" : "more", what, first, percent(sign * ((ratio < 1 ? high : low) - 1)),
+  return fmt::format("{} {} {} {} than {} ({} to {})", is_memory ? "needs" : "takes",
+                     percent(sign * (ratio - 1)), ratio < 1 ? "less" : "more", what, first,
+                     percent(sign * ((ratio < 1 ? high : low) - 1)),
                      percent(sign * ((ratio < 1 ? low : high) - 1)));
 }
 
@@ -78,7 +80,9 @@ std::string takes(const Candidate& side, const Measurement& measurement, const R
                      format_value(measurement.metric, first.find(measurement.metric)->ns.median));
 }
 
-std::string median_of(const Row& row, const char* metric) { return format_value(metric, row.find(metric)->ns.median); }
+std::string median_of(const Row& row, const char* metric) {
+  return format_value(metric, row.find(metric)->ns.median);
+}
 
 // "needs 21 KiB for its caches against 35 KiB"
 std::string memory_of(const Row& side, const Row& other) {
@@ -104,7 +108,11 @@ std::string memory_of(const Row& side, const Row& other) {
 class Explanation {
  public:
   Explanation(const Candidates& sides, const Candidate* chosen, const Comparison& comparison)
-      : sides_{sides}, chosen_{chosen}, first_{sides.front()}, comparison_{comparison}, margin_{fmt::format("{:g}%", comparison.margin * 100)} {}
+      : sides_{sides},
+        chosen_{chosen},
+        first_{sides.front()},
+        comparison_{comparison},
+        margin_{fmt::format("{:g}%", comparison.margin * 100)} {}
 
   [[nodiscard]] std::string text(bool timed) const {
     Names sentences{failures()};
@@ -150,14 +158,16 @@ class Explanation {
     const Names names =
         names_of(sides_, [](const Candidate& side) { return side.row->output == Output::different; });
     if (names.empty()) return "";
-    const auto reference = std::ranges::find_if(sides_, [](const Candidate& side) { return side.row->passed(); });
+    const auto reference =
+        std::ranges::find_if(sides_, [](const Candidate& side) { return side.row->passed(); });
     return fmt::format("Beware that the program's output is different with {} than with {}, every time.",
                        listed(names), reference->row->side);
   }
 
   [[nodiscard]] static std::string a_run_with(const Row& row) {
     if (!row.find(kCpuTime)) return "";
-    const std::string wall = row.find(kWallTime) ? fmt::format(" lasts {}, and", median_of(row, kWallTime)) : "";
+    const std::string wall =
+        row.find(kWallTime) ? fmt::format(" lasts {}, and", median_of(row, kWallTime)) : "";
     return fmt::format("With {}, a run{} takes {} of CPU time and {} of memory.", row.side, wall,
                        median_of(row, kCpuTime), median_of(row, kPeakMemory));
   }
@@ -191,17 +201,19 @@ class Explanation {
     if (!misses->counts) return "None of the others has cache counts.";
     const std::string memory = format_bytes(static_cast<double>(bytes->counts->bytes));
     if (chosen_) {
-      return fmt::format(
-          "Choose {}: nothing else has fewer cache misses ({}){} or needs less memory ({}).",
-          chosen_->row->side, misses->counts->misses, has_probes ? ", looks at fewer cache slots" : "", memory);
+      return fmt::format("Choose {}: nothing else has fewer cache misses ({}){} or needs less memory ({}).",
+                         chosen_->row->side, misses->counts->misses,
+                         has_probes ? ", looks at fewer cache slots" : "", memory);
     }
     if (misses == probes && probes == bytes)
       return fmt::format(
           "The choice does not matter here: all have {} cache misses and need {} for their caches.",
           misses->counts->misses, memory);
     return fmt::format(
-        "Nothing wins on every count: {} has the fewest cache misses ({}), {}and {} needs the least memory ({}).",
-        misses->side, misses->counts->misses, has_probes ? probes->side + " looks at the fewest cache slots, " : "", bytes->side, memory);
+        "Nothing wins on every count: {} has the fewest cache misses ({}), {}and {} needs the least memory "
+        "({}).",
+        misses->side, misses->counts->misses,
+        has_probes ? probes->side + " looks at the fewest cache slots, " : "", bytes->side, memory);
   }
 
   [[nodiscard]] const Candidate* slowest() const {
@@ -219,14 +231,19 @@ class Explanation {
   [[nodiscard]] std::string slower() const {
     const Candidate* worst = slowest();
     if (!worst) return "";
-    const auto is_only_larger = [](const Candidate& side) { return side.slower_measure->metric == kPeakMemory; };
+    const auto is_only_larger = [](const Candidate& side) {
+      return side.slower_measure->metric == kPeakMemory;
+    };
     const Names rest = names_of(sides_, [&](const Candidate& side) {
-      return is_other(side) && side.slower_measure && &side != worst && is_only_larger(side) == is_only_larger(*worst);
+      return is_other(side) && side.slower_measure && &side != worst &&
+             is_only_larger(side) == is_only_larger(*worst);
     });
     if (is_only_larger(*worst)) {
       if (worst == chosen_) return "";  // the choice gives its memory
       return fmt::format("{} {}{}.", worst->row->side, takes(*worst, *worst->slower_measure, *first_.row),
-                         rest.empty() ? "" : fmt::format(", and {} {} more too", listed(rest), rest.size() > 1 ? "need" : "needs"));
+                         rest.empty() ? ""
+                                      : fmt::format(", and {} {} more too", listed(rest),
+                                                    rest.size() > 1 ? "need" : "needs"));
     }
     return fmt::format(
         "{} it {}{}.", worst == chosen_ ? "Against that," : worst->row->side + " is slower:",
@@ -310,7 +327,8 @@ class Explanation {
     }
     if (small) {
       return fmt::format("{} {}, which is real but inside the margin of {}, and it {}.", small->row->side,
-                         takes(*small, *small->time, *first_.row), margin_, memory_of(*small->row, *first_.row));
+                         takes(*small, *small->time, *first_.row), margin_,
+                         memory_of(*small->row, *first_.row));
     }
     if (comparison_.program && rivals().empty()) return a_run_with(*(chosen_ ? chosen_ : &first_)->row);
     if (!other || (chosen_ && chosen_ != &first_)) return rivals();

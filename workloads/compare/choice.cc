@@ -46,12 +46,13 @@ Candidate candidate_of(const Row& row, bool is_first) {
 }
 
 std::uint64_t bytes_of(const Candidate& side) {
-  if (const Measurement* peak = side.row->find(kPeakMemory)) return static_cast<std::uint64_t>(peak->ns.median);
+  if (const Measurement* peak = side.row->find(kPeakMemory))
+    return static_cast<std::uint64_t>(peak->ns.median);
   return side.row->counts ? side.row->counts->bytes : UINT64_MAX;
 }
 
-// Whether `side` needs so much less memory than `other` that it is worth changing to. One of them is the first
-// side. A program is weighed whole, by the verdict on its peak.
+// Whether `side` needs so much less memory than `other` that it is worth changing to. One of them is the
+// first side. A program is weighed whole, by the verdict on its peak.
 bool is_leaner(const Candidate& side, const Candidate& other) {
   const Measurement *ours = side.row->find(kPeakMemory), *theirs = other.row->find(kPeakMemory);
   if (ours && theirs) {
@@ -119,7 +120,8 @@ const Candidate* choose(std::span<const Candidate> sides, bool timed) {
   if (first.fails()) return least(sides, [](const Candidate&) { return true; }, time_ratio_of);
 
   const auto saves_memory = [&](const Candidate& side) {
-    return side.is(Verdict::same) && !side.slower_measure && side.judgement.low <= 1 && is_leaner(side, first);
+    return side.is(Verdict::same) && !side.slower_measure && side.judgement.low <= 1 &&
+           is_leaner(side, first);
   };
   if (const Candidate* leaner = least(sides, saves_memory, bytes_of)) return leaner;
   const auto is_worse = [&](const Candidate& side) {

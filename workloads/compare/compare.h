@@ -37,8 +37,8 @@ struct CompareObserver {
                                                 const CompareObserver& observer = {},
                                                 std::stop_token stop = {});
 
-// The same for a user's program, which takes the place of the request's workloads. It is no part of a request,
-// so that nothing which arrives at a server can name one.
+// The same for a user's program, which takes the place of the request's workloads. It is no part of a
+// request, so that nothing which arrives at a server can name one.
 [[nodiscard]] std::optional<Comparison> compare_program(const Program& program, const CompareRequest& request,
                                                         const ProgressHandler& on_progress = {},
                                                         std::stop_token stop = {});

@@ -70,7 +70,8 @@ struct Measurement {
   std::optional<double> harness_ns, harness_share;
   std::string unit = "ns";  // of `values_ns` and `ns`, which hold "bytes" for a measure of memory
 };
-BOOST_DESCRIBE_STRUCT(Measurement, (), (metric, values_ns, ns, judgement, ratios, harness_ns, harness_share, unit))
+BOOST_DESCRIBE_STRUCT(Measurement, (),
+                      (metric, values_ns, ns, judgement, ratios, harness_ns, harness_share, unit))
 
 struct ScalingPoint {
   unsigned threads = 0;

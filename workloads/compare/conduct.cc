@@ -27,7 +27,8 @@ void judge_endings(const RowObservations& seen, const Row& model, int status, bo
     row.failures.push_back(fmt::format("it ended with {}, where {} ended with {}", describe_ending(*run),
                                        &row == &model ? "its other run" : model.side,
                                        describe_wait_status(status)));
-  } else if (const auto timed = std::ranges::find_if(seen.timed_runs, differs); timed != seen.timed_runs.end()) {
+  } else if (const auto timed = std::ranges::find_if(seen.timed_runs, differs);
+             timed != seen.timed_runs.end()) {
     row.failures.push_back(
         fmt::format("{} of its {} timed runs ended with {}, where its first run ended with {}{}",
                     std::ranges::count_if(seen.timed_runs, differs), seen.timed_runs.size(),
@@ -71,7 +72,8 @@ void note_strays(std::span<const ProgramRun> runs, Row& row) {
     if (!run.left_running.empty())
       notes.insert(fmt::format("{} idled on after the program, and was ended", in_quotes(run.left_running)));
     for (const std::string& library : run.other_runtimes)
-      notes.insert(fmt::format("the program loaded {} as well, and may have worked in that", in_quotes(library)));
+      notes.insert(
+          fmt::format("the program loaded {} as well, and may have worked in that", in_quotes(library)));
   }
   row.notes.insert(row.notes.end(), notes.begin(), notes.end());
 }
@@ -144,7 +146,8 @@ void judge_conduct(const Observations& observations, Comparison& comparison) {
   }
 
   if (sound_runs_alone.empty()) return;
-  if (expected.status != 0) comparison.remarks.push_back("The program ends with " + describe_ending(expected) + ".");
+  if (expected.status != 0)
+    comparison.remarks.push_back("The program ends with " + describe_ending(expected) + ".");
   if (auto remark = remark_on_cores(sound_runs_alone, in_turn)) comparison.remarks.push_back(*remark);
 }
 

@@ -13,8 +13,8 @@ namespace impel {
 // `exit code 2, after printing "no such file"`
 [[nodiscard]] std::string describe_ending(const ProgramRun& run);
 
-// Given each side's runs alone, the side whose ending all runs must have: the first that succeeded, or else the
-// first that did not crash. Nothing if all crashed.
+// Given each side's runs alone, the side whose ending all runs must have: the first that succeeded, or else
+// the first that did not crash. Nothing if all crashed.
 [[nodiscard]] std::optional<std::size_t> model_side(std::span<const std::vector<ProgramRun>> sides);
 
 // Sets the rows' failures, notes and `output`, and the comparison's remarks. A side that fails loses its

@@ -123,7 +123,7 @@ Comparison judge(const ComparisonPlan& plan, const Observations& observations) {
                         .alpha = plan.alpha,
                         .elapsed_seconds = observations.elapsed_seconds,
                         .machine = observations.machine,
-.program = plan.program};
+                        .program = plan.program};
   if (plan.stops_when_settled) comparison.budget_seconds = to_seconds(*plan.budget);
   comparison.machine.threads_outnumber_cores = false;  // said of each row instead
   const double timer_step = quartiles_of(observations.timer_steps_ns).median;
@@ -172,7 +172,8 @@ bool is_settled(std::span<const Row> sides) {
       if (!judgement) continue;
       is_judged = true;
       if (judgement->verdict == Verdict::inconclusive) return false;
-      const bool is_the_cost = measurement.metric == kCpuTime || measurement.metric == (row.find(kCost) ? kCost : kThroughput);
+      const bool is_the_cost =
+          measurement.metric == kCpuTime || measurement.metric == (row.find(kCost) ? kCost : kThroughput);
       if (is_the_cost &&
           std::max(judgement->high / judgement->ratio, judgement->ratio / judgement->low) > 1 + kPrecision)
         return false;

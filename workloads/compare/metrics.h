@@ -70,7 +70,8 @@ inline std::string metric_title(std::string_view name) {
 // A program's measures keep to one unit, so that close values can be told apart.
 inline std::string format_value(std::string_view metric, double value) {
   if (is_in_bytes(metric)) return format_kilobytes(value);
-  return metric == kCpuTime || metric == kWallTime ? format_milliseconds(value * 1e-9) : format_time(value * 1e-9);
+  return metric == kCpuTime || metric == kWallTime ? format_milliseconds(value * 1e-9)
+                                                   : format_time(value * 1e-9);
 }
 
 }  // namespace impel

@@ -165,7 +165,8 @@ Workload workload_of(const Program& program) {
 }
 
 // Without its rows yet.
-ComparisonPlan start_plan(const CompareRequest& request, std::size_t sides, std::optional<Program> program = {}) {
+ComparisonPlan start_plan(const CompareRequest& request, std::size_t sides,
+                          std::optional<Program> program = {}) {
   const auto& options = request.options;
   ComparisonPlan plan{.sides = sides,
                       .seed = options.seed.value_or(1),
@@ -219,9 +220,10 @@ ComparisonPlan make_plan(const CompareRequest& request) {
       run.passes = options.passes;
       run.duration = plan.run_duration > Duration{} ? plan.run_duration : options.duration;
       run = completed(std::move(run));
-      auto& row = plan.rows.emplace_back(PlannedRow{{workload.name, workload.digest, *run.seed, run.passes,
-                                                     "", run.runtime.name, run.options, *run.threads, workload.kind == Workload::Kind::trace},
-                                                    run.options.policy != kNoChoice});
+      auto& row = plan.rows.emplace_back(
+          PlannedRow{{workload.name, workload.digest, *run.seed, run.passes, "", run.runtime.name,
+                      run.options, *run.threads, workload.kind == Workload::Kind::trace},
+                     run.options.policy != kNoChoice});
       if (draws_curve && row.threads > 0) row.scaling_threads = scaling;
     }
     label_sides(std::span{plan.rows}.last(plan.sides));

@@ -31,7 +31,8 @@ ProgramRun outcome_of(const MeasuredRuns& runs, std::size_t index, const Scratch
   const launcher::Report& report = *runs.report(index);
   const std::string& path = folder.path().native();
   return {.status = report.status,
-          .last_words = report.status == 0 ? "" : boost::replace_all_copy(runs.last_words(index), path, kFolderMark),
+          .last_words =
+              report.status == 0 ? "" : boost::replace_all_copy(runs.last_words(index), path, kFolderMark),
           .output_digest = runs.digest(index, STDOUT_FILENO, path),
           .errors_digest = runs.digest(index, STDERR_FILENO, path),
           .cpu_seconds = report.cpu_seconds,
@@ -57,8 +58,8 @@ ProgramRunner::ProgramRunner(const CompareRequest& request, const ComparisonPlan
   }
 }
 
-// A program's very first run may fill a cache or write its settings, so the first side has a second. So does a
-// side whose output differs, to show whether it agrees with itself.
+// A program's very first run may fill a cache or write its settings, so the first side has a second. So does
+// a side whose output differs, to show whether it agrees with itself.
 Trial ProgramRunner::try_alone(std::size_t row) {
   Result result{.machine = machine_};
   std::vector<ProgramRun>& runs = runs_alone_[row];
@@ -89,8 +90,9 @@ ProgramRun ProgramRunner::run_alone(std::size_t row, Result& result) {
   const auto loaded = log.read();
   run.other_runtimes = runtime.others_among(loaded);
   if (!runtime.is_among(loaded)) {
-    const std::string instead =
-        run.other_runtimes.empty() ? "" : fmt::format(", but {} instead", in_quotes(run.other_runtimes.front()));
+    const std::string instead = run.other_runtimes.empty()
+                                    ? ""
+                                    : fmt::format(", but {} instead", in_quotes(run.other_runtimes.front()));
     const std::string ending = run.status == 0 ? "" : fmt::format(" It ended with {}.", describe_ending(run));
     throw InputError{fmt::format(
         "{} never loaded the runtime {}{}, so there is nothing to compare.{} It must be, or start, an "
@@ -156,7 +158,8 @@ std::vector<TimedRun> ProgramRunner::time_block(const std::vector<std::size_t>& 
   return in_order;
 }
 
-void ProgramRunner::time_group(const std::vector<std::size_t>& rows, std::map<std::size_t, TimedRun>& runs) const {
+void ProgramRunner::time_group(const std::vector<std::size_t>& rows,
+                               std::map<std::size_t, TimedRun>& runs) const {
   std::vector<Start> starts;
   for (const std::size_t row : rows) starts.push_back({row, launches_[row]});
   launcher::Order settings = limits();
@@ -217,7 +220,8 @@ launcher::Order ProgramRunner::limits() const {
 void ProgramRunner::check_report(const launcher::Report& report, const std::string& who) const {
   const launcher::Order limit = limits();
   const auto ended = [&](const std::string& why, const char* flag) {
-    return std::runtime_error{fmt::format("{} {}, so it was ended; if that is expected, raise {}", who, why, flag)};
+    return std::runtime_error{
+        fmt::format("{} {}, so it was ended; if that is expected, raise {}", who, why, flag)};
   };
   switch (report.trouble) {
     case launcher::Trouble::none:
@@ -227,10 +231,12 @@ void ProgramRunner::check_report(const launcher::Report& report, const std::stri
     case launcher::Trouble::hung:
       throw ended("hung: it used no CPU time for " + format_time(limit.hang_seconds), "--hang-timeout");
     case launcher::Trouble::too_long:
-      throw ended("was still running after " + format_time(limit.longest_seconds),
-                  limit.longest_seconds < to_seconds(request_.limits.duration) ? "--budget" : "--max-duration");
+      throw ended(
+          "was still running after " + format_time(limit.longest_seconds),
+          limit.longest_seconds < to_seconds(request_.limits.duration) ? "--budget" : "--max-duration");
     case launcher::Trouble::too_large:
-      throw ended("held more than " + format_bytes(static_cast<double>(limit.memory_bytes)), "--max-worker-memory");
+      throw ended("held more than " + format_bytes(static_cast<double>(limit.memory_bytes)),
+                  "--max-worker-memory");
   }
 }
 

@@ -12,7 +12,8 @@ namespace impel {
 // that one free. Second threads of a physical core come last.
 [[nodiscard]] std::vector<unsigned> usable_cores();
 
-// Keeps a thread, by default the calling one, on these. It does nothing if there are none, or if the kernel refuses.
+// Keeps a thread, by default the calling one, on these. It does nothing if there are none, or if the kernel
+// refuses.
 void run_only_on(std::span<const unsigned> cores, pid_t thread = 0);
 
 }  // namespace impel

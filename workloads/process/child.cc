@@ -45,8 +45,10 @@ std::vector<std::string> environment_of(const Launch& launch) {
   return all;
 }
 
-// Runs in a forked child. Waits for a byte at `gate`, and writes errno to `failure` if the command cannot start.
-[[noreturn]] void start_when_told(const Launch& launch, char** arguments, char** variables, int gate, int failure) {
+// Runs in a forked child. Waits for a byte at `gate`, and writes errno to `failure` if the command cannot
+// start.
+[[noreturn]] void start_when_told(const Launch& launch, char** arguments, char** variables, int gate,
+                                  int failure) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (char byte = 0; TEMP_FAILURE_RETRY(read(gate, &byte, 1)) == 1) {
     for (const auto& [theirs, ours] : launch.descriptors) dup2(ours, theirs);
@@ -147,7 +149,8 @@ Child::Child(const Launch& launch, const std::function<void(pid_t)>& prepare) {
   try {
     prepare(id_);
     opener.write("1");
-    if (int error = 0; TEMP_FAILURE_RETRY(read(failure.get(), &error, sizeof error)) > 0) cannot_start(launch, error);
+    if (int error = 0; TEMP_FAILURE_RETRY(read(failure.get(), &error, sizeof error)) > 0)
+      cannot_start(launch, error);
   } catch (...) {
     kill();
     throw;

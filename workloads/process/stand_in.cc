@@ -42,9 +42,10 @@ class GroupWitness {
   void replace() {
     const int input = pipe_.first.get();  // it ends when we do
     try {
-      idle_.emplace(Launch{.command = {"/bin/cat"},
-                           .descriptors = {{STDIN_FILENO, input}, {STDOUT_FILENO, input}, {STDERR_FILENO, input}},
-                           .blocked_signals = every_signal()});
+      idle_.emplace(
+          Launch{.command = {"/bin/cat"},
+                 .descriptors = {{STDIN_FILENO, input}, {STDOUT_FILENO, input}, {STDERR_FILENO, input}},
+                 .blocked_signals = every_signal()});
     } catch (const std::system_error&) {
       // Without it, only the terminal's signals are known to be the group's.
     }
@@ -70,7 +71,8 @@ bool is_stop_request(int signal) { return signal == SIGTSTP || signal == SIGTTIN
 
 bool is_from_terminal(const siginfo_t& info) {
   const int signal = info.si_signo;
-  return info.si_code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT || signal == SIGWINCH || is_stop_request(signal));
+  return info.si_code == SI_KERNEL &&
+         (signal == SIGINT || signal == SIGQUIT || signal == SIGWINCH || is_stop_request(signal));
 }
 
 void pass_on(const siginfo_t& info, pid_t program, std::uint64_t groups_signals) {
@@ -135,7 +137,8 @@ int run_to_its_end(StandIn stand_in) {
       was_asked_to_stop = is_stop_request(info.si_signo) || (was_asked_to_stop && info.si_signo != SIGCONT);
     }
     // A shell waits for us to stop. But whoever sends SIGSTOP to the program alone will continue it alone.
-    if (const int signal = stopped_by(program.id()); is_stop_request(signal) || (signal != 0 && was_asked_to_stop))
+    if (const int signal = stopped_by(program.id());
+        is_stop_request(signal) || (signal != 0 && was_asked_to_stop))
       take_default_action(signal);
     if (Clock::now() < next_second) continue;
     stand_in.each_second();

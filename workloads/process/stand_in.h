@@ -1,5 +1,5 @@
-// Running a user's program as a child, while to the shell, the terminal and whoever sends signals this process
-// seems to be that program.
+// Running a user's program as a child, while to the shell, the terminal and whoever sends signals this
+// process seems to be that program.
 #pragma once
 
 #include <functional>
@@ -17,8 +17,8 @@ struct StandIn {
   bool keeps_output = false;
 };
 
-// Gives the program's wait status. Call it while this process has one thread. It blocks every signal for good,
-// so that the caller can save what it has seen.
+// Gives the program's wait status. Call it while this process has one thread. It blocks every signal for
+// good, so that the caller can save what it has seen.
 [[nodiscard]] int run_to_its_end(StandIn stand_in);
 
 // The code to exit with. If the program died of a signal, this process dies of it here.

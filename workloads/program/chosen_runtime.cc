@@ -45,7 +45,8 @@ ChosenRuntime::ChosenRuntime(const Runtime& runtime) {
   const std::string family = describe_runtime(runtime).family;
   library_ = fs::canonical(runtime.library);
   if (family == "bare-jump")
-    throw InputError{fmt::format("{} is not a runtime, so no program can run on it", in_quotes(runtime.name))};
+    throw InputError{
+        fmt::format("{} is not a runtime, so no program can run on it", in_quotes(runtime.name))};
   if (family == "gcc") {
     suitable_programs_ = "built for GCC's runtime";
     fs::create_symlink(library_, links_.path() / kGccName);

@@ -37,7 +37,9 @@ struct ProgramCounts {
   std::vector<ClassUsage> most_bytes;   // the largest table that any one process has had
 };
 BOOST_DESCRIBE_STRUCT(ProgramCounts::Running, (), (processes, tables, bytes, retired_bytes))
-BOOST_DESCRIBE_STRUCT(ProgramCounts, (), (processes, cache, allocated_bytes, attaches, swizzles, association_ops, running, miss_latency, most_misses, most_bytes))
+BOOST_DESCRIBE_STRUCT(ProgramCounts, (),
+                      (processes, cache, allocated_bytes, attaches, swizzles, association_ops, running,
+                       miss_latency, most_misses, most_bytes))
 
 struct AddressRange {
   std::uint64_t begin = 0;

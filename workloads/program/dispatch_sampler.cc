@@ -70,7 +70,8 @@ class DispatchSampler::Core {
   template <typename Word>
   [[nodiscard]] Word word_at(std::uint64_t place) const {
     Word word;
-    std::memcpy(&word, reinterpret_cast<const char*>(ring_) + ring_->data_offset + place % ring_->data_size, sizeof word);
+    std::memcpy(&word, reinterpret_cast<const char*>(ring_) + ring_->data_offset + place % ring_->data_size,
+                sizeof word);
     return word;
   }
 
@@ -96,12 +97,14 @@ SampledCpu DispatchSampler::read(std::span<const AddressRange> dispatch_code) {
   std::uint64_t nanoseconds = 0;
   for (Core& core : cores_) {
     core.take_addresses([&](std::uint64_t address) {
-      dispatch_samples_ += std::ranges::any_of(
-          dispatch_code, [&](const AddressRange& code) { return code.begin <= address && address < code.end; });
+      dispatch_samples_ += std::ranges::any_of(dispatch_code, [&](const AddressRange& code) {
+        return code.begin <= address && address < code.end;
+      });
     });
     nanoseconds += core.nanoseconds();
   }
-  return {static_cast<double>(nanoseconds) / 1e9, static_cast<double>(dispatch_samples_ * kNanosecondsBetweenSamples) / 1e9};
+  return {static_cast<double>(nanoseconds) / 1e9,
+          static_cast<double>(dispatch_samples_ * kNanosecondsBetweenSamples) / 1e9};
 }
 
 }  // namespace impel

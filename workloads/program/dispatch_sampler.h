@@ -1,5 +1,5 @@
-// Where a program's CPU time goes. The kernel interrupts each running thread about a hundred times a second and
-// notes its address, so the program needs no signal and no code of ours.
+// Where a program's CPU time goes. The kernel interrupts each running thread about a hundred times a second
+// and notes its address, so the program needs no signal and no code of ours.
 #pragma once
 
 #include <sys/types.h>
@@ -21,7 +21,8 @@ BOOST_DESCRIBE_STRUCT(SampledCpu, (), (cpu_seconds, dispatch_seconds))
 
 class DispatchSampler {
  public:
-  // Follows a process and all its children, from its next exec. Throws std::system_error if the kernel refuses.
+  // Follows a process and all its children, from its next exec. Throws std::system_error if the kernel
+  // refuses.
   explicit DispatchSampler(pid_t process);
   ~DispatchSampler();
 

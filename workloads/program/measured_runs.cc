@@ -35,14 +35,15 @@ MeasuredRuns::MeasuredRuns(std::span<const launcher::Order> orders) {
       auto [reader, writer] = Descriptor::pipe();
       run.reports = std::move(reader);
       // In a session of its own, the program cannot read the terminal, and Ctrl-C reaches only this process.
-      run.launcher = std::make_unique<Child>(Launch{.command = {installation_prefix() / launcher::kProgram},
-                                                    .descriptors = {{STDOUT_FILENO, run.output.get()},
-                                                                    {STDERR_FILENO, run.errors.get()},
-                                                                    {launcher::kOrder, order_file.get()},
-                                                                    {launcher::kReport, writer.get()},
-                                                                    {launcher::kRunning, running.get()},
-                                                                    {launcher::kOthersRunning, others_running.get()}},
-                                                    .own_session = true});
+      run.launcher =
+          std::make_unique<Child>(Launch{.command = {installation_prefix() / launcher::kProgram},
+                                         .descriptors = {{STDOUT_FILENO, run.output.get()},
+                                                         {STDERR_FILENO, run.errors.get()},
+                                                         {launcher::kOrder, order_file.get()},
+                                                         {launcher::kReport, writer.get()},
+                                                         {launcher::kRunning, running.get()},
+                                                         {launcher::kOthersRunning, others_running.get()}},
+                                         .own_session = true});
       runs_.push_back(std::move(run));
     }
   } catch (...) {
@@ -81,13 +82,16 @@ void MeasuredRuns::receive(std::size_t index) {
   const ssize_t count = TEMP_FAILURE_RETRY(read(run.reports.get(), bytes, sizeof bytes));
   if (count <= 0) {
     throw std::runtime_error{fmt::format("the program's launcher ended with {}. {}",
-                                         describe_wait_status(run.launcher->wait()), last_line_of(run.errors))};
+                                         describe_wait_status(run.launcher->wait()),
+                                         last_line_of(run.errors))};
   }
   run.received.append(bytes, count);
   if (run.received.ends_with('\n')) run.report = Json::parse(run.received).get<launcher::Report>();
 }
 
-const std::optional<launcher::Report>& MeasuredRuns::report(std::size_t run) const { return runs_[run].report; }
+const std::optional<launcher::Report>& MeasuredRuns::report(std::size_t run) const {
+  return runs_[run].report;
+}
 
 std::uint64_t MeasuredRuns::digest(std::size_t run, int stream, std::string_view folder) const {
   const int file = (stream == STDOUT_FILENO ? runs_[run].output : runs_[run].errors).get();

@@ -17,7 +17,8 @@ void to_json(Json& json, const ProgramReport& report) {
 }
 
 ProgramWatch::ProgramWatch(Launch& program, RuntimeOptions in_force)
-    : known_{.program = std::filesystem::path{program.command.front()}.filename(), .options = std::move(in_force)} {
+    : known_{.program = std::filesystem::path{program.command.front()}.filename(),
+             .options = std::move(in_force)} {
   counts_.collect_from(program);
 }
 
@@ -36,8 +37,9 @@ void ProgramWatch::add_moment() {
   const ProgramCounts& counts = now.counts;
   std::scoped_lock lock{mutex_};
   if (timeline_.size() == kMoments) timeline_.pop_front();
-  timeline_.push_back({now.elapsed_seconds, counts.cache.misses, counts.cache.growths, counts.attaches, counts.swizzles,
-                       counts.association_ops, counts.running.bytes, counts.running.retired_bytes, now.cpu});
+  timeline_.push_back({now.elapsed_seconds, counts.cache.misses, counts.cache.growths, counts.attaches,
+                       counts.swizzles, counts.association_ops, counts.running.bytes,
+                       counts.running.retired_bytes, now.cpu});
 }
 
 void ProgramWatch::set_ending(int wait_status) {

@@ -23,7 +23,8 @@ struct ProgramReport {
   std::optional<SampledCpu> cpu;
   std::optional<std::string> sampling_error;
 };
-BOOST_DESCRIBE_STRUCT(ProgramReport, (), (program, options, elapsed_seconds, exit_code, signal, counts, cpu, sampling_error))
+BOOST_DESCRIBE_STRUCT(ProgramReport, (),
+                      (program, options, elapsed_seconds, exit_code, signal, counts, cpu, sampling_error))
 
 // If no process has loaded Impel, each key of `cache` is null.
 void to_json(nlohmann::json& json, const ProgramReport& report);
@@ -40,7 +41,9 @@ struct ProgramMoment {
   std::uint64_t retired_bytes = 0;
   std::optional<SampledCpu> cpu;
 };
-BOOST_DESCRIBE_STRUCT(ProgramMoment, (), (elapsed_seconds, misses, growths, attaches, swizzles, association_ops, bytes, retired_bytes, cpu))
+BOOST_DESCRIBE_STRUCT(ProgramMoment, (),
+                      (elapsed_seconds, misses, growths, attaches, swizzles, association_ops, bytes,
+                       retired_bytes, cpu))
 
 // Any thread may call these.
 class ProgramWatch {

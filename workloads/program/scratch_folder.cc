@@ -29,7 +29,8 @@ void make_folders_writable(const fs::path& top) {
   std::error_code ignored;
   fs::permissions(top, fs::perms::owner_all, ignored);
   for (fs::recursive_directory_iterator entry{top, ignored}; entry != end(entry); entry.increment(ignored)) {
-    if (fs::is_directory(entry->symlink_status(ignored))) fs::permissions(*entry, fs::perms::owner_all, ignored);
+    if (fs::is_directory(entry->symlink_status(ignored)))
+      fs::permissions(*entry, fs::perms::owner_all, ignored);
   }
 }
 
@@ -39,8 +40,8 @@ ScratchFolder::ScratchFolder() {
   const fs::path parent = plain_temporary_folder();
   std::string path = parent / "impel-XXXXXX";
   if (mkdtemp(path.data()) == nullptr) {
-    throw InputError{
-        fmt::format("cannot make a folder in {}: {}; set TMPDIR", in_quotes(parent.native()), std::strerror(errno))};
+    throw InputError{fmt::format("cannot make a folder in {}: {}; set TMPDIR", in_quotes(parent.native()),
+                                 std::strerror(errno))};
   }
   path_ = path;
 }

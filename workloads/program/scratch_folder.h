@@ -4,8 +4,8 @@
 
 namespace impel {
 
-// A new, empty, temporary folder, which is removed with all that it holds. Its path needs no quotes in a shell
-// and can stand in a list such as LD_LIBRARY_PATH: if TMPDIR's could not, it is made in /tmp.
+// A new, empty, temporary folder, which is removed with all that it holds. Its path needs no quotes in a
+// shell and can stand in a list such as LD_LIBRARY_PATH: if TMPDIR's could not, it is made in /tmp.
 class ScratchFolder {
  public:
   ScratchFolder();  // throws InputError

@@ -53,7 +53,11 @@ def on_both(run_on, tmp_path):
             folder = tmp_path / runtime
             folder.mkdir(exist_ok=True)
             done = run_on(runtime, *command, code=code, cwd=folder, GNUSTEP_CONFIG_FILE=settings)
-            files = {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+            files = {
+                str(path.relative_to(folder)): path.read_bytes()
+                for path in folder.rglob("*")
+                if path.is_file()
+            }
             # A log line begins with the time and the process's number.
             results.append((done.stdout, re.sub(r"(?m)^.*?\[\d+:\d+\] ", "", done.stderr), files))
         assert results[0] == results[1]
@@ -95,7 +99,9 @@ def test_unar_with_a_damaged_archive(on_both, archive):
 
 def test_autogsdoc(on_both, tmp_path):
     (tmp_path / "Polygon.h").write_text(HEADER)
-    _, files = on_both("autogsdoc", "-Project", "Shapes", "-DocumentationDirectory", ".", tmp_path / "Polygon.h")
+    _, files = on_both(
+        "autogsdoc", "-Project", "Shapes", "-DocumentationDirectory", ".", tmp_path / "Polygon.h"
+    )
     assert b"The area, if each side is 1." in files["Polygon.html"]
 
 

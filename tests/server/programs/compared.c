@@ -1,4 +1,5 @@
-// A program for `impel compare`. It sends twenty messages ten times over, and then does what its arguments say:
+// A program for `impel compare`. It sends twenty messages ten times over, and then does what its arguments
+// say:
 //   work N     use N milliseconds of CPU time
 //   threads N  the same on each of four threads
 //   hold N     fill N megabytes of memory
@@ -26,7 +27,8 @@ static void send_messages(void) {
   }
   objc_registerClassPair(leaf);
   id object = class_createInstance(leaf, 0);
-  for (int i = 0; i < kMessages * kRounds; ++i) ((id(*)(id, SEL))objc_msgSend)(object, selectors[i % kMessages]);
+  for (int i = 0; i < kMessages * kRounds; ++i)
+    ((id(*)(id, SEL))objc_msgSend)(object, selectors[i % kMessages]);
   object_dispose(object);
 }
 

@@ -26,7 +26,7 @@ static void require(int succeeded, const char* what) {
 }
 
 static id method(id self, SEL selector) { return selector != NULL ? self : NULL; }
-static void send_to(id object, SEL selector) { ((id (*)(id, SEL))objc_msgSend)(object, selector); }
+static void send_to(id object, SEL selector) { ((id(*)(id, SEL))objc_msgSend)(object, selector); }
 
 static SEL selector_number(int index) {
   char name[32];

@@ -24,7 +24,8 @@ void keep_busy(unsigned core, std::uint64_t programs_bytes) {
   run_only_on({&core, 1});
   std::vector<char> memory(std::min(programs_bytes, kMostBytes));
   for (pollfd ends[] = {{kReport}, {kOthersRunning}}; poll(ends, 2, 0) == 0;) {
-    for (std::size_t at = 0; at < memory.size(); at += kCacheLine) static_cast<volatile char&>(memory[at]) = 1;
+    for (std::size_t at = 0; at < memory.size(); at += kCacheLine)
+      static_cast<volatile char&>(memory[at]) = 1;
   }
 }
 

@@ -69,15 +69,16 @@ ProcessTree::ProcessTree(const Order& order) : order_{order} {
   start();
 }
 
-// This kind of Child is forked. The other shares its parent's memory until exec, and the kernel then takes the
-// parent's peak for the child's ru_maxrss. After a fork it takes only the few pages that were copied.
+// This kind of Child is forked. The other shares its parent's memory until exec, and the kernel then takes
+// the parent's peak for the child's ru_maxrss. After a fork it takes only the few pages that were copied.
 void ProcessTree::start() try {
   std::ignore = std::freopen("/dev/null", "r", stdin);
   started_ = last_end_ = last_progress_ = Clock::now();
-  program_.emplace(Launch{.command = order_.command, .variables = order_.variables, .is_users_program = true}, [&](pid_t id) {
-    setpgid(id, id);  // so that a script's `kill 0` reaches only its own processes
-    if (order_.core) run_only_on({&*order_.core, 1}, id);
-  });
+  program_.emplace(Launch{.command = order_.command, .variables = order_.variables, .is_users_program = true},
+                   [&](pid_t id) {
+                     setpgid(id, id);  // so that a script's `kill 0` reaches only its own processes
+                     if (order_.core) run_only_on({&*order_.core, 1}, id);
+                   });
 } catch (const InputError& error) {
   report_ = {Trouble::cannot_start, error.what()};
 }
@@ -148,7 +149,8 @@ void ProcessTree::check_limits() {
   }
 }
 
-// A script gets a moment to remove its lock files. A process that has become another user may be beyond reach.
+// A script gets a moment to remove its lock files. A process that has become another user may be beyond
+// reach.
 void ProcessTree::end_all() {
   if (!reap()) return;
   const auto asked = Clock::now();
