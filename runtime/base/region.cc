@@ -16,8 +16,7 @@ size_t to_huge_page(size_t value) { return (value + kHugePage - 1) & ~(kHugePage
 }  // namespace
 
 void Region::reserve() {
-  // Programs for GCC's runtime may watch their own virtual size: SOGo ends a worker whose size is over 384
-  // MB.
+  // Programs for GCC's runtime may watch their own virtual size: SOGo ends a worker that is over 384 MB.
   const size_t bytes = size_t{serves_gcc() ? 16U : 256U} << 20;
   void* mapped = mmap(nullptr, bytes + kHugePage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) fatal("cannot reserve %zu MiB of address space: raise `ulimit -v`", bytes >> 20);

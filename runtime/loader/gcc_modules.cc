@@ -4,8 +4,7 @@
 // 2. No +load runs while any class is waiting.
 // 3. A class's +load comes after its superclasses', and is followed by its categories'.
 // 4. A class's categories are attached in this order, and the last one's methods win: those in its own
-// module,
-//    those that came before it from the latest to the earliest, and the rest as they come.
+//    module, those that came before it from the latest to the earliest, and the rest as they come.
 // Programs come to depend on these orders, so they are the ones that GCC's runtime has.
 #include "loader/gcc_modules.h"
 

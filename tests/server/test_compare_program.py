@@ -1,4 +1,4 @@
-"""`impel compare -- PROGRAM`. Most programs here are shell scripts around programs/compared.c, which is "$0"."""
+"""`impel compare -- PROGRAM`. Most programs here are scripts around programs/compared.c, which is "$0"."""
 
 import json
 import os

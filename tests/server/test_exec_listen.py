@@ -12,7 +12,8 @@ LISTEN = ("--listen", "127.0.0.1:0")
 
 
 def test_counts_outlive_the_children_that_made_them(watch):
-    steps = "send A 10 pause fork-at-once 3 send B 20 attach 2 swizzle 3 associate 1 4 pause raise 9 end reap pause"
+    steps = "send A 10 pause fork-at-once 3 send B 20 attach 2 swizzle 3 associate 1 4 pause"
+    steps += " raise 9 end reap pause"
     watched = watch(steps, *LISTEN)
     watched.await_pause()
     before, lines = watched.metrics(), watched.get("/metrics").text.count("\n")

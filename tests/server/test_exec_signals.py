@@ -44,7 +44,8 @@ def test_a_reader_sees_it_close_its_output(watch):
 def test_each_signal_arrives_once(watch):
     watched = watch("signals", *QUIET)
     watched.line()
-    # The kernel queues a real-time signal as often as it is sent. The one after it shows that `impel` is idle again.
+    # The kernel queues a real-time signal as often as it is sent.
+    # The one after it shows that `impel` is idle again.
     for send, number in [
         (os.kill, signal.SIGTERM),
         (os.kill, signal.SIGINT),

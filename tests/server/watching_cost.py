@@ -1,7 +1,7 @@
 """Measures what `impel exec --listen --json` costs a program. It is not a test.
 
 Usage: watching_cost.py IMPEL PROGRAM [ARGUMENT...]
-The program runs watched and unwatched, at once on one core, so that both meet the same drift in the machine's speed.
+The program runs watched and unwatched, at once on one core, so that both meet the same drift in speed.
 """
 
 import math
@@ -62,15 +62,13 @@ def run_pair(impel, program, folder, is_watched_first):
 def main(impel, *program):
     with tempfile.TemporaryDirectory() as folder:
         pairs = [run_pair(impel, program, folder, pair % 2 == 0) for pair in range(PAIRS)]
-    print(
-        f"{PAIRS} pairs; the program takes {statistics.median(plain[0] for _, plain in pairs):.2f} s of CPU time"
-    )
+    seconds = statistics.median(plain[0] for _, plain in pairs)
+    print(f"{PAIRS} pairs; the program takes {seconds:.2f} s of CPU time")
     for index, name in enumerate(["the program", "with impel's own"]):
         logs = [math.log(watched[index] / plain[index]) for watched, plain in pairs]
         mean, margin = statistics.mean(logs), T_FOR_95_PERCENT * statistics.stdev(logs) / math.sqrt(PAIRS)
-        print(
-            f"{name}: {math.exp(mean):.4f} (95%: {math.exp(mean - margin):.4f} to {math.exp(mean + margin):.4f})"
-        )
+        ratio, low, high = (math.exp(mean + step) for step in (0, -margin, margin))
+        print(f"{name}: {ratio:.4f} (95%: {low:.4f} to {high:.4f})")
 
 
 if __name__ == "__main__":

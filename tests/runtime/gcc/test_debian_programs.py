@@ -41,7 +41,7 @@ heard: notification
 
 @pytest.fixture
 def on_both(run_on, tmp_path):
-    """Runs a command in a new folder on each runtime. Returns its output and files, which must be the same."""
+    """Runs a command in a new folder on each runtime. Returns its output and files, which must agree."""
     # GNUstep finds the home folder without $HOME, so its settings are moved by name.
     settings = tmp_path / "GNUstep.conf"
     settings.write_text(f"GNUSTEP_USER_CONFIG_FILE=\nGNUSTEP_USER_DEFAULTS_DIR={tmp_path}/defaults\n")
