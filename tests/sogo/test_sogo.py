@@ -59,7 +59,7 @@ def test_sogo_gives_the_same_answers_while_prometheus_scrapes_its_workers(root, 
             (value,) = query(prometheus, f"sum(impel_program_{name})")
             return value
 
-        names = ["cache_misses_total", "cache_growths_total", "cache_bytes"]
+        names = ["cache_misses_total", "cache_growths_total", "cache_live_bytes"]
         idle = {name: scraped(name) for name in names}
         answers = run_load(port)
         loaded = {name: scraped(name) for name in names}

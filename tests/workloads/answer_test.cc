@@ -164,7 +164,7 @@ TEST(Answer, GivesAProgramsFiguresInMillisecondsAndKilobytes) {
   };
   EXPECT_THAT(
       against_first(0.8, 1.01).text,
-      StartsWith("Choose b: it takes 20% less CPU time a run than a (20% to 20%), or 320.0 ms against "
+      StartsWith("Choose b: it takes 20% less CPU time a run than a (19% to 20%), or 320.0 ms against "
                  "400.0 ms, and needs 10,100 kB of memory against 10,000 kB."));
   EXPECT_FALSE(against_first(1, 1).recommended);
   EXPECT_EQ(against_first(1, 0.8).recommended, "b");

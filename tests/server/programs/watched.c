@@ -127,9 +127,12 @@ static void compute(void) {
 }
 
 static void keep_busy(void) {
+  static int rounds;
+  char name[32];  // only a new class's cache grows
+  snprintf(name, sizeof name, "Busy%d", ++rounds);
   hit();
   _objc_flush_caches(NULL);
-  send_each("Busy", 100);
+  send_each(name, 100);
   attach(2), swizzle(1), associate(1, 1);
   impel_reclaim();
   usleep(5000);
@@ -154,7 +157,10 @@ static void start_children(int children, int waits) {
     if (child == 0) return;
     if (waits) waitpid(child, NULL, 0);
   }
-  while (strcmp(word(), "end") != 0) continue;
+  for (int depth = 1; depth > 0;) {
+    const char* step = word();
+    depth += (strncmp(step, "fork", 4) == 0) - (strcmp(step, "end") == 0);
+  }
 }
 
 static void take_step(const char* step) {
