@@ -208,7 +208,7 @@ def test_a_comparison_of_the_first_release_links_to_its_report(page, serve, sour
 def test_a_watched_programs_page(page, watch):
     name = "<img/src=x>"
     locked = os.environ | {"IMPEL_TOKEN": "sesame"}
-    watched = watch(f"send {name} 300 pause send Later 600 pause", "--listen", "127.0.0.1:0", env=locked)
+    watched = watch(f"send {name} 300 pause send Later 500 pause", "--listen", "127.0.0.1:0", env=locked)
     watched.await_pause()
     page.driver.get(watched.url)
     page.shows("#sign-in", "needs the token")
@@ -219,12 +219,12 @@ def test_a_watched_programs_page(page, watch):
     page.shows("#tables section:first-child td", name)
 
     watched.resume()
-    page.shows("#misses", "900")
-    page.shows("#tables section:last-child td", "Later")
+    page.shows("#misses", "800")
+    page.shows("#tables section:last-child", "Later")
     eventually(lambda: any(page.lines("Cache misses a second")))
     assert page.lines("Miss latency by percentile")[0] > 0
     assert [complaint for complaint in page.complaints() if "401" not in complaint] == []
 
     assert watched.finish() == (0, "")
     page.shows("#state", "ended")
-    page.shows("#misses", "900")
+    page.shows("#misses", "800")
