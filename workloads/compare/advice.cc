@@ -25,10 +25,11 @@ std::string advice_on(const Comparison& comparison) {
     }
   }
   if (lengthening == 0) return "";
-  // A handful of blocks says nothing of how many are needed. This many settle most comparisons.
-  constexpr double kAmpleBlocks = 100;
+  // A handful of blocks says nothing of how many are needed. This many settle most comparisons. A program's
+  // blocks are longer, and so vary less.
+  constexpr double kAmpleBlocks = 100, kAmpleBlocksOfAProgram = 30;
   if (std::ranges::any_of(all, &Judgement::too_few_blocks))
-    lengthening = std::max(2.0, kAmpleBlocks / comparison.blocks);
+    lengthening = std::max(2.0, (comparison.program ? kAmpleBlocksOfAProgram : kAmpleBlocks) / comparison.blocks);
   const auto rounded_up = [](double amount) { return std::ceil(amount / 10) * 10; };
   const double blocks = rounded_up(lengthening * comparison.blocks);
   if (blocks <= std::max(kAmpleBlocks, std::min<double>(kMostLengthening * comparison.blocks, kMaxBlocks))) {

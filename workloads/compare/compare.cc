@@ -4,6 +4,7 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <future>
 #include <mutex>
 #include <numeric>
 #include <random>
@@ -78,7 +79,7 @@ class PlanExecution {
   void time() {
     for (unsigned block = 0; std::ranges::any_of(workloads_, goes_on); ++block) {
       for (std::size_t index = 0; index < workloads_.size(); ++index) {
-        if (goes_on(workloads_[index])) time_block(index);
+        if (goes_on(workloads_[index])) time_blocks(index);
       }
       if (block == 0 && !plan_.stops_when_settled) settle_length();
       // Only now does every table have its cells, which share the chance of an error between them.
@@ -95,26 +96,35 @@ class PlanExecution {
 
   static bool goes_on(const WorkloadClock& workload) { return workload.blocks < workload.most_blocks; }
 
-  void time_block(std::size_t index) {
+  void time_blocks(std::size_t index) {
     WorkloadClock& workload = workloads_[index];
-    std::vector<std::size_t> rows(plan_.sides);
-    std::iota(rows.begin(), rows.end(), index * plan_.sides);
-    std::ranges::shuffle(rows, random_);
+    const unsigned blocks = std::min(runner_.most_blocks_at_once(), workload.most_blocks - workload.blocks);
+    std::vector orders(blocks, std::vector<std::size_t>(plan_.sides));
+    std::vector<std::future<std::vector<TimedRun>>> running;
     const auto start = Clock::now();
-    const std::vector<TimedRun> runs = runner_.time_block(rows);
+    for (std::vector<std::size_t>& rows : orders) {
+      std::iota(rows.begin(), rows.end(), index * plan_.sides);
+      std::ranges::shuffle(rows, random_);
+      running.push_back(std::async(blocks > 1 ? std::launch::async : std::launch::deferred,
+                                   [&] { return runner_.time_block(rows); }));
+    }
+    for (const auto& block : running) block.wait();
     const Duration took = Clock::now() - start;
-    workload = {workload.blocks + 1, workload.most_blocks, workload.spent + took,
+    workload = {workload.blocks + blocks, workload.most_blocks, workload.spent + took,
                 std::max(workload.longest_block, took)};
 
     const bool out_of_time = plan_.budget && time_left(workload) < workload.longest_block &&
                              (!plan_.outlasts_budget || workload.blocks >= fewest_blocks_);
     if (out_of_time) workload.most_blocks = workload.blocks;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      seen_.add_timing(rows[i], runs[i].result, {runs[i].values, runs[i].first_side});
-      seen_.rows[rows[i]].out_of_time = out_of_time;
-      std::ranges::copy(runs[i].program_runs, std::back_inserter(seen_.rows[rows[i]].timed_runs));
+    for (unsigned block = 0; block < blocks; ++block) {
+      const std::vector<TimedRun> runs = running[block].get();
+      for (auto run = runs.begin(); const std::size_t row : orders[block]) {
+        seen_.add_timing(row, run->result, {run->values, run->first_side});
+        seen_.rows[row].out_of_time = out_of_time;
+        std::ranges::copy(run++->program_runs, std::back_inserter(seen_.rows[row].timed_runs));
+      }
     }
-    report_progress("timing", rows.size());
+    report_progress("timing", blocks * plan_.sides);
   }
 
   // A workload's budget also pays for its share of whatever is not a block, such as the counting.

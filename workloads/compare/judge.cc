@@ -146,7 +146,7 @@ Comparison judge(const ComparisonPlan& plan, const Observations& observations) {
   if (plan.stops_when_settled) {
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const double level = plan.alpha / static_cast<double>(cells.size());
-      cells[i]->judgement = out_of_time[i] && cells[i]->metric == kCost
+      cells[i]->judgement = out_of_time[i] && (cells[i]->metric == kCost || cells[i]->metric == kCpuTime)
                                 ? judge_by_ranks(cells[i]->ratios, plan.margin, level)
                                 : judge_as_it_runs(cells[i]->ratios, plan.margin, level, out_of_time[i]);
     }

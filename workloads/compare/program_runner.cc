@@ -21,6 +21,8 @@ namespace {
 
 // With more, each waits so long for the core that the machine has changed.
 constexpr std::uint64_t kMostProgramsAtOnce = 12;
+// Each on a core of its own. With more, they would contend for the shared cache and for memory.
+constexpr double kMostBlocksAtOnce = 4;
 
 std::vector<std::string> in_folder(std::vector<std::string> words, const ScratchFolder& folder) {
   for (std::string& word : words) boost::replace_all(word, kFolderMark, folder.path().native());
@@ -129,9 +131,21 @@ bool ProgramRunner::failed_alone(std::size_t row) const {
   return std::ranges::any_of(runs_alone_[row], [&](const ProgramRun& run) { return run.status != expected; });
 }
 
-std::size_t ProgramRunner::most_at_once() const {
-  const std::uint64_t room = std::min(request_.limits.worker_memory_bytes, available_memory_bytes() / 2);
-  return std::clamp<std::uint64_t>(room / most_bytes_, 2, kMostProgramsAtOnce);
+std::vector<unsigned> ProgramRunner::cores_for_blocks(const Machine& machine) {
+  std::vector<unsigned> cores = usable_cores();
+  const double allowed = std::clamp(machine.cpu_limit.value_or(kMostBlocksAtOnce), 1.0, kMostBlocksAtOnce);
+  cores.resize(std::min(cores.size(), static_cast<std::size_t>(allowed)));
+  return cores;
+}
+
+std::uint64_t ProgramRunner::copies_that_fit() const {
+  return std::min(request_.limits.worker_memory_bytes, available_memory_bytes() / 2) / most_bytes_;
+}
+
+// One block's --prepare must not run while another's programs do, since it may restore files that they use.
+unsigned ProgramRunner::most_blocks_at_once() const {
+  if (program_.in_turn || program_.prepare) return 1;
+  return std::max<std::uint64_t>(std::min<std::uint64_t>(copies_that_fit() / plan_.sides, cores_.size()), 1);
 }
 
 // Sides that do not fit together go in groups, and each group has a first side of its own. A side that has
@@ -139,15 +153,18 @@ std::size_t ProgramRunner::most_at_once() const {
 std::vector<TimedRun> ProgramRunner::time_block(const std::vector<std::size_t>& rows) {
   std::vector<std::size_t> waiting = rows;
   std::erase_if(waiting, [&](std::size_t row) { return failed_alone(row); });
+  std::optional<unsigned> core;
+  if (!program_.in_turn && !cores_.empty()) core = cores_[blocks_started_++ % cores_.size()];
   std::map<std::size_t, TimedRun> runs;
   while (!waiting.empty()) {
-    const std::size_t room = program_.in_turn ? 1 : most_at_once();
+    const std::size_t room =
+        program_.in_turn ? 1 : std::clamp<std::uint64_t>(copies_that_fit(), 2, kMostProgramsAtOnce);
     std::vector<std::size_t> group{waiting.begin(), waiting.begin() + std::min(room, waiting.size())};
     if (!program_.in_turn && !failed_alone(0) && std::ranges::count(group, 0U) == 0) {
       group.resize(std::min(group.size(), room - 1));
       group.insert(group.begin() + group.back() % (group.size() + 1), 0);  // it has no fixed place
     }
-    time_group(group, runs);
+    time_group(group, core, runs);
     std::erase_if(waiting, [&](std::size_t row) { return runs.contains(row); });
   }
   std::vector<TimedRun> in_order;
@@ -158,12 +175,12 @@ std::vector<TimedRun> ProgramRunner::time_block(const std::vector<std::size_t>& 
   return in_order;
 }
 
-void ProgramRunner::time_group(const std::vector<std::size_t>& rows,
+void ProgramRunner::time_group(const std::vector<std::size_t>& rows, std::optional<unsigned> core,
                                std::map<std::size_t, TimedRun>& runs) const {
   std::vector<Start> starts;
   for (const std::size_t row : rows) starts.push_back({row, launches_[row]});
   launcher::Order settings = limits();
-  if (const auto cores = usable_cores(); !program_.in_turn && !cores.empty()) settings.core = cores.front();
+  if (core) settings.core = *core;
   const std::vector<Finish> finishes = run_together(starts, settings);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const auto& [run, peak_bytes] = finishes[i];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <stop_token>
 
@@ -18,6 +19,7 @@ class ProgramRunner final : public Runner {
 
   Trial try_alone(std::size_t row) override;
   std::vector<TimedRun> time_block(const std::vector<std::size_t>& rows) override;
+  [[nodiscard]] unsigned most_blocks_at_once() const override;
 
  private:
   struct Start {
@@ -29,12 +31,15 @@ class ProgramRunner final : public Runner {
     std::uint64_t peak_bytes;
   };
 
+  static std::vector<unsigned> cores_for_blocks(const Machine& machine);
   // One run, watched closely. It sets the result's counts.
   ProgramRun run_alone(std::size_t row, Result& result);
   void check_trials(std::size_t row) const;
   [[nodiscard]] bool failed_alone(std::size_t row) const;
-  [[nodiscard]] std::size_t most_at_once() const;
-  void time_group(const std::vector<std::size_t>& rows, std::map<std::size_t, TimedRun>& runs) const;
+  // How many copies of the program the memory has room for.
+  [[nodiscard]] std::uint64_t copies_that_fit() const;
+  void time_group(const std::vector<std::size_t>& rows, std::optional<unsigned> core,
+                  std::map<std::size_t, TimedRun>& runs) const;
   // Prepares a folder for each, and then runs them all at once. `settings` are common to their orders.
   [[nodiscard]] std::vector<Finish> run_together(const std::vector<Start>& starts,
                                                  launcher::Order settings) const;
@@ -48,6 +53,8 @@ class ProgramRunner final : public Runner {
   const Program& program_ = *plan_.program;
   const std::stop_token stop_;
   const Machine machine_ = describe_machine();
+  const std::vector<unsigned> cores_ = cores_for_blocks(machine_);
+  std::atomic<std::size_t> blocks_started_ = 0;
   std::map<std::string, ChosenRuntime> runtimes_;  // by name
   std::vector<Launch> launches_;                   // by row, as is the next
   std::vector<std::vector<ProgramRun>> runs_alone_;

@@ -31,6 +31,8 @@ class Runner {
 
   // Times each of one workload's rows once, starting them in the order given, and answers in that order.
   [[nodiscard]] virtual std::vector<TimedRun> time_block(const std::vector<std::size_t>& rows) = 0;
+  // How many threads may be in time_block() at once.
+  [[nodiscard]] virtual unsigned most_blocks_at_once() const { return 1; }
   // These are called only for rows whose plan asks for them. Several threads may count at once.
   [[nodiscard]] virtual Result count(std::size_t /*row*/) { return {}; }
   [[nodiscard]] virtual Result scale(std::size_t /*row*/, unsigned /*threads*/) { return {}; }
