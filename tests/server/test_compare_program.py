@@ -100,7 +100,7 @@ def test_sides_run_at_once_on_one_core_and_the_first_to_end_is_kept_busy(compare
         enough=$(($(ticks) + 20))
         until [ $(ticks) -ge $enough ]; do sleep 0.05; done
         rm launcher"""
-    first = compare(script, *FEW, "--budget", "60s")["rows"][0]
+    first = compare(script, *FEW, "--budget", "60s", "--prepare", "true")["rows"][0]  # one block at a time
     assert measure(first, "cpu_time")["ns"]["median"] < 200e6, "being kept busy is not measured"
     cores = [int(line.split()[1]) for line in (tmp_path / "cores").read_text().splitlines()]
     assert len(cores) == 8 and cores[::2] == cores[1::2]
@@ -252,3 +252,16 @@ def test_debians_lsar_is_compared_on_both_runtimes(impel, tmp_path):
     gcc, ours = json.loads(impel("compare", *arguments).stdout)["rows"]
     assert (gcc["misses"], gcc["notes"], ours["output"], ours["notes"]) == (None, [], "same", [])
     assert ours["misses"] > 100 and len(measure(ours, "cpu_time")["ratios"]) == 4
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+def test_blocks_run_side_by_side(compare, tmp_path):
+    # No timed run can end until four have begun, which is two blocks.
+    script = f"""
+        "$0"; {TIMED} || exit 0
+        grep Cpus_allowed_list /proc/self/status >> cores
+        until [ $(wc -l < cores) -ge 4 ]; do sleep 0.01; done"""
+    if (compare('"$0"', "--counts-only")["machine"]["cpu_limit"] or 2) < 2:
+        pytest.skip("the CPU limit allows one block at a time")
+    assert compare(script, *FEW, "--budget", "60s")["blocks"] == 4
+    assert len(set((tmp_path / "cores").read_text().splitlines())) > 1

@@ -29,7 +29,8 @@ std::string advice_on(const Comparison& comparison) {
   // blocks are longer, and so vary less.
   constexpr double kAmpleBlocks = 100, kAmpleBlocksOfAProgram = 30;
   if (std::ranges::any_of(all, &Judgement::too_few_blocks))
-    lengthening = std::max(2.0, (comparison.program ? kAmpleBlocksOfAProgram : kAmpleBlocks) / comparison.blocks);
+    lengthening =
+        std::max(2.0, (comparison.program ? kAmpleBlocksOfAProgram : kAmpleBlocks) / comparison.blocks);
   const auto rounded_up = [](double amount) { return std::ceil(amount / 10) * 10; };
   const double blocks = rounded_up(lengthening * comparison.blocks);
   if (blocks <= std::max(kAmpleBlocks, std::min<double>(kMostLengthening * comparison.blocks, kMaxBlocks))) {

@@ -13,6 +13,7 @@
 #include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
 #include "workloads/measure/cores.h"
+#include "workloads/measure/short_turns.h"
 #include "workloads/program/counts.h"
 #include "workloads/program/measured_runs.h"
 
@@ -213,6 +214,7 @@ std::vector<ProgramRunner::Finish> ProgramRunner::run_together(const std::vector
       throw InputError{"the command of --prepare ended with " + describe_ending(run)};
   }
 
+  const std::jthread turn_ender = settings.core ? start_ending_turns(*settings.core) : std::jthread{};
   MeasuredRuns runs{orders};
   if (!runs.wait(stop_)) throw Cancelled{};
   for (std::size_t i = 0; i < starts.size(); ++i) {

@@ -10,6 +10,7 @@
 
 #include "workloads/input/json.h"
 #include "workloads/measure/cores.h"
+#include "workloads/measure/short_turns.h"
 #include "workloads/process/child.h"
 #include "workloads/program/launcher/process_tree.h"
 
@@ -22,6 +23,7 @@ namespace {
 void keep_busy(unsigned core, std::uint64_t programs_bytes) {
   constexpr std::uint64_t kMostBytes = 2 << 20, kCacheLine = 64;
   run_only_on({&core, 1});
+  ask_for_short_turns();
   std::vector<char> memory(std::min(programs_bytes, kMostBytes));
   for (pollfd ends[] = {{kReport}, {kOthersRunning}}; poll(ends, 2, 0) == 0;) {
     for (std::size_t at = 0; at < memory.size(); at += kCacheLine)

@@ -17,6 +17,7 @@
 #include "workloads/input/duration.h"
 #include "workloads/input/input_error.h"
 #include "workloads/measure/cores.h"
+#include "workloads/measure/short_turns.h"
 #include "workloads/program/launcher/descendants.h"
 
 namespace impel::launcher {
@@ -77,7 +78,9 @@ void ProcessTree::start() try {
   program_.emplace(Launch{.command = order_.command, .variables = order_.variables, .is_users_program = true},
                    [&](pid_t id) {
                      setpgid(id, id);  // so that a script's `kill 0` reaches only its own processes
-                     if (order_.core) run_only_on({&*order_.core, 1}, id);
+                     if (!order_.core) return;
+                     run_only_on({&*order_.core, 1}, id);
+                     ask_for_short_turns(id);
                    });
 } catch (const InputError& error) {
   report_ = {Trouble::cannot_start, error.what()};
