@@ -54,6 +54,11 @@ std::string new_name() {
   return fmt::format("Micro{}", ++count);
 }
 
+bool ClassGraph::fits_in(const Library& library, std::uint32_t leaves) {
+  constexpr std::uint32_t kMostSelectorsInObjfw = 1 << 16;  // as it is built by default
+  return library.family() != Library::Family::objfw || of_leaf(leaves).first < kMostSelectorsInObjfw;
+}
+
 ClassGraph::ClassGraph(std::uint32_t leaves, Bodies bodies) : bodies_{bodies} {
   const std::string prefix = new_name();
   for (std::uint32_t cls = 0; cls < 1 + kBases + leaves; ++cls) class_names_.push_back(new_name());

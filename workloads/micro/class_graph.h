@@ -34,6 +34,8 @@ class ClassGraph {
   // With one body, the jump to the method is always predicted, and only the lookup is left.
   enum class Bodies { distinct, one };
 
+  [[nodiscard]] static bool fits_in(const Library& library, std::uint32_t leaves);
+
   // Chooses names and order, and takes all the memory that this object needs, without calling the runtime.
   ClassGraph(std::uint32_t leaves, Bodies bodies = Bodies::distinct);
   ClassGraph(ClassGraph&&) = default;

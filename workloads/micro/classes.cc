@@ -90,14 +90,17 @@ void add_class_benchmarks(Suite& suite) {
                        const std::optional<Suite::Setting>& setting = {}) {
     return suite.add(name, std::move(body), setting)->Iterations(iterations)->UseRealTime();
   };
-  add("classes/memory_a_leaf", 1, [&](State& state) { weigh(suite, state); });
+  if (ClassGraph::fits_in(suite.library, kManyLeaves))
+    add("classes/memory_a_leaf", 1, [&](State& state) { weigh(suite, state); });
   for (const std::uint32_t leaves : {kManyLeaves / 10, kManyLeaves}) {
+    if (!ClassGraph::fits_in(suite.library, leaves)) continue;
     add(fmt::format("classes/build/leaves:{}", leaves), 1,
         [&, leaves](State& state) { build(suite, state, leaves); });
   }
   add("change/add_root_method/send_it", 20, [&](State& state) { add_root_method(suite, state, true); });
   add("change/add_root_method/send_another", 20, [&](State& state) { add_root_method(suite, state, false); });
-  add("change/swizzle_root_method", 200, [&](State& state) { swizzle_root_method(suite, state, 1000); });
+  if (!suite.library.limitation(Role::swizzle))
+    add("change/swizzle_root_method", 200, [&](State& state) { swizzle_root_method(suite, state, 1000); });
 
   for (const auto& policy : suite.settings(IMPEL_OPTION_POLICY)) {
     add(

@@ -34,6 +34,7 @@ int run_benchmarks(const std::string& runtime_name, std::vector<std::string> fla
   // First, so that memory is measured before anything has been freed.
   if (suite.library.family() != Library::Family::bare_jump) add_class_benchmarks(suite);
   add_send_benchmarks(suite);
+  add_lookup_benchmarks(suite);
   add_object_benchmarks(suite);
   add_cache_benchmarks(suite);
   add_scale_benchmarks(suite);

@@ -1,4 +1,5 @@
 // What the runtime keeps for each object: counts, associations, weak references and locks.
+#include <deque>
 #include <utility>
 
 #include "workloads/micro/suite.h"
@@ -54,6 +55,34 @@ void get_association(Suite& suite, State& state) {
   bool right = true;
   for (auto _ : state) right &= gets_association(suite.library, owner, value, kGetsAPool);
   suite.report(state, right && owner.dies() && value.dies(), kGetsAPool);
+}
+
+void get_associations_of_many(Suite& suite, State& state) {
+  const Library& library = suite.library;
+  Owned value{suite};
+  std::deque<Owned> owned;
+  std::vector<id> owners(kGetsAPool);
+  for (id& owner : owners) associate(library, owner = owned.emplace_back(suite), value);
+  bool right = true;
+  for (auto _ : state) {
+    void* pool = library.objc_autoreleasePoolPush();
+    for (id owner : owners) right &= library.objc_getAssociatedObject(owner, &kKey) == value;
+    library.objc_autoreleasePoolPop(pool);
+  }
+  owned.clear();
+  suite.report(state, right && value.dies(), owners.size());
+}
+
+void create_and_dispose(Suite& suite, State& state) {
+  const Owned model{suite};
+  repeat(suite, state, true,
+         [cls = isa_of(model), create = suite.library.class_createInstance,
+          dispose = suite.library.object_dispose] {
+           id object = create(cls, 4 * sizeof(void*));
+           const bool right = isa_of(object) == cls;
+           dispose(object);
+           return right;
+         });
 }
 
 // Two values in turn, so that each call retains one and releases the other.
@@ -132,8 +161,10 @@ void add_object_benchmarks(Suite& suite) {
         ->Threads(2);
   };
 
+  add("object/create_dispose", create_and_dispose);
   if (!library.limitation(Role::associate)) {
     add("object/association_get", get_association);
+    add("object/association_get/objects:256", get_associations_of_many);
     add("object/association_set", set_association);
     add("object/create_associate_release", create_associate_release);
   }

@@ -8,13 +8,6 @@
 namespace impel::micro {
 namespace {
 
-// Not inlined, so that every runtime and the bare jump run the very same instructions.
-[[gnu::noinline]] void repeat(Suite& suite, State& state, std::uint32_t answer, auto call) {
-  std::uint32_t wrong = 0;
-  for (auto _ : state) wrong |= call() ^ answer;
-  suite.report(state, wrong == 0);
-}
-
 void send_one(Suite& suite, State& state, const Library& library, Send send) {
   const auto [receiver, selector, answer] = send;
   if (const Body msg_send = library.msg_send) {
@@ -44,6 +37,13 @@ void forward(Suite& suite, State& state, const ClassGraph& graph) {
   TestObjects::payload(send.receiver).target = graph.instances().front();
   send_one(suite, state, suite.library, send);
   suite.library.object_dispose(send.receiver);
+}
+
+// The receiver is only a tag, for which the runtime is given the leaf's class.
+void send_to_small_object(Suite& suite, State& state, const ClassGraph& graph) {
+  constexpr std::uintptr_t kTag = 1;
+  suite.library.objc_registerSmallObjectClass_np(isa_of(graph.instances().front()), kTag);
+  send_one(suite, state, suite.library, graph.root_send(reinterpret_cast<id>(kTag), 0));
 }
 
 }  // namespace
@@ -85,6 +85,12 @@ void add_send_benchmarks(Suite& suite) {
     suite.add("send/forwarded", [&, one_leaf](State& state) { forward(suite, state, one_leaf()); })
         ->UseRealTime();
   }
+  if (library.objc_registerSmallObjectClass_np) {
+    suite
+        .add("send/small_object",
+             [&, one_leaf](State& state) { send_to_small_object(suite, state, one_leaf()); })
+        ->UseRealTime();
+  }
 
   const auto over_leaves = [&](std::uint32_t leaves, ClassGraph::Bodies bodies) {
     return [&, graph = made_once([&, leaves, bodies] { return ClassGraph::warm(library, leaves, bodies); })](
@@ -97,6 +103,7 @@ void add_send_benchmarks(Suite& suite) {
   };
   using enum ClassGraph::Bodies;
   for (const std::uint32_t leaves : {100, 5000}) {
+    if (!ClassGraph::fits_in(library, leaves)) continue;
     suite.add(fmt::format("send/leaves:{}/distinct_bodies", leaves), over_leaves(leaves, distinct))
         ->UseRealTime();
     suite.add(fmt::format("send/leaves:{}/one_body", leaves), over_leaves(leaves, one))->UseRealTime();

@@ -65,8 +65,17 @@ auto made_once(auto make) {
   };
 }
 
+// Times a call that must give `answer`. It is not inlined, so that every runtime and the bare jump run the
+// very same instructions.
+[[gnu::noinline]] void repeat(Suite& suite, State& state, std::uint32_t answer, auto call) {
+  std::uint32_t wrong = 0;
+  for (auto _ : state) wrong |= call() ^ answer;
+  suite.report(state, wrong == 0);
+}
+
 void add_class_benchmarks(Suite& suite);
 void add_send_benchmarks(Suite& suite);
+void add_lookup_benchmarks(Suite& suite);
 void add_object_benchmarks(Suite& suite);
 void add_cache_benchmarks(Suite& suite);
 void add_scale_benchmarks(Suite& suite);

@@ -49,7 +49,7 @@ BOOST_DESCRIBE_STRUCT(Choice, (), (name, summary, parameters))
 
 // What a worker found when it loaded a runtime.
 struct RuntimeDescription {
-  std::string family;  // "impel", "libobjc2", "gcc" or "bare-jump"
+  std::string family;  // "impel", "libobjc2", "gcc", "objfw" or "bare-jump"
   std::string version;
   RuntimeOptions in_force;
   // By the option's plural, the default first. Empty for a peer, which has no cache statistics either.

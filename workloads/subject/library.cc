@@ -22,19 +22,35 @@ Library::Library(const std::string& path) : handle_{open_library(path)} {
     msg_send = reinterpret_cast<Body>(jump);
     return;
   }
-  family_ = impel_version ? Family::impel : msg_send ? Family::libobjc2 : Family::gcc;
-  for (const char* name :
-       {msg_send ? "objc_msgSend" : "objc_msg_lookup", "sel_registerName", "objc_allocateClassPair",
-        "objc_registerClassPair", "objc_disposeClassPair", "class_addMethod", "class_replaceMethod",
-        "class_getInstanceMethod", "class_createInstance", "method_setImplementation",
-        "method_exchangeImplementations", "object_dispose"}) {
+  family_ = impel_version                               ? Family::impel
+            : msg_send                                  ? Family::libobjc2
+            : symbol("objc_registerTaggedPointerClass") ? Family::objfw
+                                                        : Family::gcc;
+  std::vector required{msg_send ? "objc_msgSend" : "objc_msg_lookup",
+                       "sel_registerName",
+                       "objc_allocateClassPair",
+                       "objc_registerClassPair",
+                       "class_addMethod",
+                       "class_replaceMethod",
+                       "class_getInstanceMethod",
+                       "class_createInstance",
+                       "object_dispose"};
+  if (family_ == Family::objfw) {
+    // The classes that are made here do not count references as ObjFW expects.
+    objc_retain = nullptr;
+    objc_release = nullptr;
+  } else {
+    required.insert(required.end(),
+                    {"objc_disposeClassPair", "method_setImplementation", "method_exchangeImplementations"});
+  }
+  for (const char* name : required) {
     if (!symbol(name))
       throw InputError{fmt::format("{} is not an Objective-C runtime: it has no {}", path, name)};
   }
 }
 
 std::string Library::family_name() const {
-  constexpr const char* kNames[] = {"impel", "libobjc2", "gcc", "bare-jump"};
+  constexpr const char* kNames[] = {"impel", "libobjc2", "gcc", "objfw", "bare-jump"};
   return kNames[static_cast<int>(family_)];
 }
 
@@ -48,10 +64,13 @@ std::optional<Limitation> Library::limitation(Role role) const {
   if (family_ == Family::bare_jump)
     return unless(role == Role::send, "a bare jump has no classes or objects");
   const bool counts_references = objc_retain && objc_release && objc_autoreleasePoolPush;
+  if (family_ == Family::objfw && (role == Role::associate || role == Role::weak))
+    return unless(false, "the benchmark's objects do not count references as ObjFW expects");
   switch (role) {
     case Role::send:
-    case Role::swizzle:
       break;
+    case Role::swizzle:
+      return unless(method_setImplementation != nullptr, "the runtime has no method_setImplementation");
     case Role::attach:
       if (impel_attach_categories) break;
       if (family_ == Family::gcc)
@@ -63,7 +82,8 @@ std::optional<Limitation> Library::limitation(Role role) const {
       return unless(counts_references && objc_setAssociatedObject, "the runtime has no associated objects");
     case Role::classes:
     case Role::renew:
-      return unless(family_ != Family::gcc, "the runtime cannot dispose of a registered class");
+      return unless(family_ != Family::gcc && objc_disposeClassPair,
+                    "the runtime cannot dispose of a registered class");
     case Role::weak:
       return unless(counts_references && objc_initWeak, "the runtime has no weak references");
     case Role::synchronize:
@@ -77,7 +97,7 @@ std::optional<Limitation> Library::limitation(SendKind kind) const {
     return Limitation{"super", false, "the runtime has no objc_msg_lookup_super"};
   }
   if (kind != SendKind::forwarded || family_ == Family::impel) return std::nullopt;
-  if (!symbol("objc_proxy_lookup") && !symbol("__objc_msg_forward2")) {
+  if (!symbol("objc_proxy_lookup") && !symbol("__objc_msg_forward2") && family_ != Family::objfw) {
     return Limitation{"forwarding", false, "the runtime has no hook for forwarding"};
   }
   return Limitation{"forwarding", true, "a hook sends forwardingTargetForSelector:, as Foundation's would"};

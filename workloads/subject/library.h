@@ -56,7 +56,7 @@ struct SuperSend {
 // Never unloaded. A function that the library lacks is null.
 class Library {
  public:
-  enum class Family { impel, libobjc2, gcc, bare_jump };
+  enum class Family { impel, libobjc2, gcc, objfw, bare_jump };
 
   // Throws InputError.
   explicit Library(const std::string& path);
@@ -103,6 +103,15 @@ class Library {
   IMPEL_IMPORT(class_replaceMethod);
   IMPEL_IMPORT(class_getInstanceMethod);
   IMPEL_IMPORT(class_createInstance);
+  IMPEL_IMPORT(class_respondsToSelector);
+  IMPEL_IMPORT(class_getMethodImplementation);
+  IMPEL_IMPORT(class_getName);
+  IMPEL_IMPORT(objc_getClass);
+  IMPEL_IMPORT(class_addProtocol);
+  IMPEL_IMPORT(class_conformsToProtocol);
+  IMPEL_IMPORT(objc_allocateProtocol);
+  IMPEL_IMPORT(objc_registerProtocol);
+  IMPEL_IMPORT(objc_registerSmallObjectClass_np);
   IMPEL_IMPORT(method_setImplementation);
   IMPEL_IMPORT(method_exchangeImplementations);
   IMPEL_IMPORT(object_dispose);

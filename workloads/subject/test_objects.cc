@@ -30,10 +30,13 @@ std::uint32_t relay(id self, SEL selector) {
   return runtime->send<std::uint32_t>(ask_for_target(self, selector), selector);
 }
 
-// The peers leave forwarding to Foundation. libobjc2 lets it swap the receiver; GCC's, supply the method.
+// The peers leave forwarding to Foundation. libobjc2 lets it swap the receiver; the others, supply the
+// method.
 void install_forwarding_hook(const Library& library) {
   if (void* hook = library.symbol("objc_proxy_lookup")) {
     *static_cast<id (**)(id, SEL)>(hook) = ask_for_target;
+  } else if (library.family() == Library::Family::objfw) {
+    reinterpret_cast<void (*)(Body, Body)>(library.symbol("objc_setForwardHandler"))(relay, nullptr);
   } else {
     *static_cast<Body (**)(id, SEL)>(library.symbol("__objc_msg_forward2")) = [](id, SEL) { return &relay; };
   }

@@ -22,6 +22,9 @@ bool is_pinned(impel_option option) {
 
 StressedRuntime::StressedRuntime(const std::string& path) : Library{path} {
   if (family() == Family::bare_jump) throw InputError{"a bare jump has no classes, so it cannot be stressed"};
+  if (family() == Family::objfw)
+    throw InputError{
+        "ObjFW's runtime cannot be stressed, since it has no calls to swizzle methods or dispose of classes"};
   // Compiled categories look for the runtime in the global scope.
   dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
 }
