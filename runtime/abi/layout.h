@@ -24,15 +24,19 @@ static_assert(offsetof(objc_super, super_class) == IMPEL_SUPER_CLASS);
 
 namespace impel {
 
-// A method's copy of its selector's key. The top bit is set while the method is being exchanged with another.
-// The assembly compares that bit too, and so misses; C++ sees the key without it. See classes/swizzle.cc.
+// A method's copy of its selector's key, with two marks. One is set while the method is being exchanged with
+// another (classes/swizzle.cc), and one on a record that stands for no method (cache/absence.h). A send's
+// probe compares the marks too, and so misses; C++ sees the key without them.
 class MethodKey {
  public:
   MethodKey& operator=(uint32_t key) {
     word_.store(key, std::memory_order_relaxed);
     return *this;
   }
-  operator uint32_t() const { return word_.load(std::memory_order_relaxed) & ~kExchanging; }
+  operator uint32_t() const { return word_.load(std::memory_order_relaxed) & ~(kExchanging | kAbsence); }
+
+  [[nodiscard]] bool is_absence() const { return (word_.load(std::memory_order_relaxed) & kAbsence) != 0; }
+  void mark_as_absence() { word_.fetch_or(kAbsence, std::memory_order_relaxed); }
 
   // These pair with each other: whoever finds the bit cleared again sees the new implementation.
   [[nodiscard]] bool is_exchanging() const {
@@ -42,6 +46,7 @@ class MethodKey {
 
  private:
   static constexpr uint32_t kExchanging = 1U << 31;
+  static constexpr uint32_t kAbsence = 1U << (IMPEL_ABSENCE_BIT - 32);
 
   std::atomic<uint32_t> word_;
 };
@@ -145,10 +150,11 @@ enum ClassFlag : uint32_t {
   kPlainAutorelease = 1U << 13,  // nor does autorelease
   kPlainAlloc = 1U << 14,        // on a metaclass: alloc needs no message
   kPlainInit = 1U << 15,
-  kConstructs = 1U << 16,  // it or a superclass has .cxx_construct
-  kDestructs = 1U << 17,   // it or a superclass has .cxx_destruct
+  kConstructs = 1U << 16,           // it or a superclass has .cxx_construct
+  kDestructs = 1U << 17,            // it or a superclass has .cxx_destruct
+  kNoResolver = IMPEL_NO_RESOLVER,  // there is no +resolveInstanceMethod: or +resolveClassMethod: to run
   // Not a trait: it was compiled for GCC's runtime, and arrived with its final size and offsets.
-  kFixedLayout = 1U << 18,
+  kFixedLayout = 1U << 19,
   // Not a trait, and not inherited: some instances have no header in front (objects/side_header.h).
   kSideHeaders = 1U << 23,
 };
@@ -215,7 +221,7 @@ struct objc_class {
   [[nodiscard]] id as_object() { return reinterpret_cast<id>(this); }
 };
 static_assert(sizeof(objc_class) == 17 * sizeof(void*));
-static_assert(offsetof(objc_class, info) == 32);
+static_assert(offsetof(objc_class, info) == IMPEL_CLASS_INFO);
 static_assert(offsetof(objc_class, cache_slots) == IMPEL_CLASS_SLOTS);
 static_assert(offsetof(objc_class, cache_hashing) + offsetof(impel::Hashing, mask) == IMPEL_CLASS_MASK);
 static_assert(offsetof(objc_class, cache_hashing) + offsetof(impel::Hashing, multiplier) ==

@@ -1,12 +1,15 @@
 // What the assembly assumes of the runtime's structures. Each has a static_assert beside the structure.
 #pragma once
 
+#define IMPEL_CLASS_INFO 32
+#define IMPEL_NO_RESOLVER (1 << 18)  // a flag in it
 #define IMPEL_CLASS_SLOTS 64
 #define IMPEL_CLASS_MASK 72
 #define IMPEL_CLASS_MULTIPLIER 76
 #define IMPEL_SELECTOR_HASH 0  // followed by the key; the two are compared as one word
 #define IMPEL_METHOD_IMP 0
 #define IMPEL_METHOD_HASH 16  // likewise
+#define IMPEL_ABSENCE_BIT 62  // in that word; see cache/absence.h
 #define IMPEL_SUPER_RECEIVER 0
 #define IMPEL_SUPER_CLASS 8
 #define IMPEL_READER_EPOCH 0

@@ -146,14 +146,14 @@ class LockedCache {
 
 }  // namespace
 
-void record_miss(Class cls, const objc_selector& selector, Method method, uint64_t version) {
+void record_miss(Class cls, const objc_selector& selector, Method entry, uint64_t version) {
   LockedCache cache{cls};
   const Table before = cache.table();
   if (before.find(selector) != nullptr) return;
   cache.count_miss();
   const bool current =
       cls->changed_in.load(std::memory_order_relaxed) <= version || has_fault(Fault::kStaleFill);
-  if (method != nullptr && current) cache.add(method);
+  if (entry != nullptr && current) cache.add(entry);
   if (sharing.has_detail) share_class_miss(cls, cache.table().address() != before.address());
 }
 

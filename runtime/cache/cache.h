@@ -12,8 +12,12 @@
 namespace impel {
 
 struct Cached {
-  IMP imp;  // null if the selector is absent, or if the probe was aborted
-  Method method;
+  IMP imp;       // null unless a method was found
+  Method entry;  // the method or its absence; null if the cache has neither, or if the probe was aborted
+
+  [[nodiscard]] Method method() const {
+    return entry != nullptr && !entry->key.is_absence() ? entry : nullptr;
+  }
 };
 
 }  // namespace impel
@@ -23,9 +27,9 @@ extern "C" impel::Cached impel_probe(Class cls, const objc_selector* selector);
 
 namespace impel {
 
-// Counts a miss, unless the selector is cached after all, and caches `method` if there is one and it is still
+// Counts a miss, unless the selector is cached after all, and caches `entry` if there is one and it is still
 // current. `version` is the one at which the search began.
-void record_miss(Class cls, const objc_selector& selector, Method method, uint64_t version);
+void record_miss(Class cls, const objc_selector& selector, Method entry, uint64_t version);
 
 // Each stamps the class with the change's version, and removes what that change may make wrong.
 void remove_from_cache(Class cls, std::span<const objc_method> methods, uint64_t version);

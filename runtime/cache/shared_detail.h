@@ -20,12 +20,6 @@ class MissTimer {
   MissTimer(const MissTimer&) = delete;
   MissTimer& operator=(const MissTimer&) = delete;
 
-  // It was no miss after all, so the next one takes its turn.
-  void cancel() {
-    if (sharing.has_detail) ++misses_to_skip;
-    start_ = 0;
-  }
-
  private:
   static uint64_t now();
   void record() const;

@@ -17,7 +17,9 @@ namespace {
 // A class with no more members of one kind than this has no index for them.
 constexpr size_t kMostUnindexed = 16;
 
-bool is_named(const auto* member, const char* name) { return std::strcmp(member->name, name) == 0; }
+bool is_named(const auto* member, const char* name) {
+  return member->name == name || std::strcmp(member->name, name) == 0;
+}
 
 template <typename List, typename Member>
 struct ChainIndex {
@@ -167,6 +169,13 @@ objc_property_t find_own_property(Class cls, const char* name) {
 }
 
 bool adopts_protocol(Class cls, const char* name) {
+  // Usually there are a few protocols, and the caller has one of those very records. The lists last as long
+  // as the class, so this look needs no read section.
+  size_t lists_left = kMostUnindexed;
+  for (ProtocolList* list = protocols_of(cls); list != nullptr && lists_left-- > 0; list = list->next) {
+    if (std::ranges::any_of(list->items(), [name](Protocol* each) { return each->name == name; }))
+      return true;
+  }
   return find_in_chain(cls, cls->protocols, &MemberIndex::protocols, name) != nullptr;
 }
 

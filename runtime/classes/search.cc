@@ -63,7 +63,8 @@ class MethodIndex {
 
 namespace {
 
-constexpr int64_t kLongestScan = 24;
+// In methods. Going on to another list costs as much as looking at a few.
+constexpr int64_t kLongestScan = 27, kCostOfAList = 3;
 
 void extend_index(Class cls, uint64_t version) {
   MethodIndex* old = cls->method_index.load(std::memory_order_relaxed);
@@ -113,7 +114,7 @@ Method find_own_method(Class cls, const objc_selector& selector, uint64_t versio
   for (MethodList* list = cls->methods.load(std::memory_order_acquire);
        list != nullptr && list->version > covered; list = list->next) {
     if (list->version > version) continue;
-    allowance -= list->count;
+    allowance -= list->count + kCostOfAList;
     if (allowance < 0) {
       if (try_extend_index(cls, version))
         return cls->method_index.load(std::memory_order_acquire)->find(selector.key);
@@ -146,7 +147,7 @@ Found search(Class cls, const objc_selector& selector, const ReadSection& /*sect
 
 Method find_method(Class cls, SEL selector) {
   set_up(cls);
-  if (const Cached cached = impel_probe(cls, selector); cached.imp != nullptr) return cached.method;
+  if (const Cached cached = impel_probe(cls, selector); cached.entry != nullptr) return cached.method();
   return search(cls, *selector, ReadSection{}).method;
 }
 

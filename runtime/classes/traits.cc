@@ -14,11 +14,11 @@
 namespace impel {
 namespace {
 
-constexpr uint32_t kTraits =
-    kHasDealloc | kRuntimeCounts | kPlainAutorelease | kPlainAlloc | kPlainInit | kConstructs | kDestructs;
+constexpr uint32_t kTraits = kHasDealloc | kRuntimeCounts | kPlainAutorelease | kPlainAlloc | kPlainInit |
+                             kConstructs | kDestructs | kNoResolver;
 
 // A root class with no -retain at all leaves the counting to the runtime, except that GCC's counts nothing.
-uint32_t traits_above_root() { return serves_gcc() ? 0 : kRuntimeCounts | kPlainAutorelease; }
+uint32_t traits_above_root() { return kNoResolver | (serves_gcc() ? 0 : kRuntimeCounts | kPlainAutorelease); }
 
 // The methods that decide traits and have been swizzled. An entry stays when its class is disposed of. If a
 // new method gets the same address, its class merely sends a message that it could have skipped.
@@ -32,6 +32,9 @@ struct OwnMethods {
   Method destructor = nullptr;
 
   [[nodiscard]] bool has(Known name) const { return (present & bit(name)) != 0; }
+  [[nodiscard]] bool has_resolver() const {
+    return has(Known::kResolveInstanceMethod) || has(Known::kResolveClassMethod);
+  }
 
   // Whether the runtime may do the work of `methods` itself. A class can promise that its own versions do
   // nothing special, by having a marker method such as -_ARCCompliantRetainRelease. That promise does not
@@ -60,8 +63,11 @@ uint32_t instance_traits(Class cls, const OwnMethods& own, uint32_t inherited)
     IMPEL_REQUIRES(classes_lock()) {
   using enum Known;
   const bool compliant = own.has(kArcCompliantRetainRelease);
-  const bool trivial = !cls->has(kHidden) && own_methods(cls->isa).has(kTrivialAllocInit);
+  const OwnMethods class_side = cls->has(kHidden) ? OwnMethods{} : own_methods(cls->isa);
+  const bool trivial = class_side.has(kTrivialAllocInit);
   uint32_t traits = inherited & (kHasDealloc | kConstructs | kDestructs);
+  // A root's instance methods answer class messages too.
+  if (!own.has_resolver() && !class_side.has_resolver()) traits |= inherited & kNoResolver;
   if (own.has(kDealloc)) traits |= kHasDealloc;
   if (own.has(kCxxConstruct)) traits |= kConstructs;
   if (own.has(kCxxDestruct)) traits |= kDestructs;
@@ -78,9 +84,10 @@ uint32_t traits_of(Class cls, const OwnMethods& own) IMPEL_REQUIRES(classes_lock
       parent != nullptr ? parent->info.load(std::memory_order_relaxed) : traits_above_root();
   if (!cls->has(kMeta)) return instance_traits(cls, own, inherited);
   const uint32_t allocators = bit(Known::kAlloc) | bit(Known::kAllocWithZone);
-  return own.plain(allocators, own.has(Known::kTrivialAllocInit), inherited & kPlainAlloc)
-             ? uint32_t{kPlainAlloc}
-             : 0;
+  uint32_t traits = own.has_resolver() ? 0 : inherited & kNoResolver;
+  if (own.plain(allocators, own.has(Known::kTrivialAllocInit), inherited & kPlainAlloc))
+    traits |= kPlainAlloc;
+  return traits;
 }
 
 struct Shortcut {
@@ -101,6 +108,7 @@ void withdraw_own_shortcuts(Class cls) IMPEL_REQUIRES(classes_lock()) {
   const auto answers = [cls](Known name) {
     return search(cls, *known(name), ReadSection{}).method != nullptr;
   };
+  cls->info.fetch_and(~(ending & kNoResolver), std::memory_order_release);
   for (const Shortcut& shortcut : kShortcuts) {
     if ((ending & shortcut.trait) != 0 && std::ranges::all_of(shortcut.messages, answers))
       cls->info.fetch_and(~shortcut.trait, std::memory_order_release);

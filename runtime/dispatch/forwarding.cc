@@ -9,6 +9,7 @@
 #include "classes/hierarchy.h"
 #include "classes/initialize.h"
 #include "classes/search.h"
+#include "dispatch/lookup.h"
 #include "selectors/images.h"
 #include "selectors/selectors.h"
 
@@ -50,11 +51,11 @@ Result ask(Method method, id receiver, SEL about) {
 
 bool run_resolver(Class cls, SEL selector) {
   const Known name = cls->has(kMeta) ? Known::kResolveClassMethod : Known::kResolveInstanceMethod;
-  if (InProgress::has(cls, selector->key)) return false;
+  if (cls->has(kNoResolver) || InProgress::has(cls, selector->key)) return false;
   const InProgress resolving{cls, selector->key};
   cls = instance_side(cls);
   while (cls->has(kHidden)) cls = cls->parent();
-  Method resolver = find_method(cls->isa, known(name));
+  Method resolver = find_and_cache(cls->isa, known(name));
   if (resolver == nullptr) return false;
   initialize(cls);
   // Only GCC's runtime takes the resolver at its word.
@@ -67,7 +68,7 @@ id forwarding_target(id receiver, SEL selector) {
     target = objc_proxy_lookup(receiver, selector);
   } else if (forward_handler(false) != nullptr || serves_gcc()) {
     return nullptr;
-  } else if (Method method = find_method(class_of(receiver), known(Known::kForwardingTargetForSelector))) {
+  } else if (Method method = find_and_cache(class_of(receiver), known(Known::kForwardingTargetForSelector))) {
     target = ask<id>(method, receiver, selector);
   }
   return target != receiver ? target : nullptr;

@@ -10,11 +10,13 @@
 #include "abi/object.h"
 #include "base/fatal.h"
 #include "base/faults.h"
+#include "cache/absence.h"
 #include "cache/cache.h"
 #include "cache/shared_detail.h"
 #include "classes/change.h"
 #include "classes/initialize.h"
 #include "classes/search.h"
+#include "classes/setup.h"
 #include "dispatch/forwarding.h"
 #include "encoding/type.h"
 #include "rcu/reclaim.h"
@@ -29,6 +31,24 @@ constinit std::atomic<impel_forwarding_observer> forwarding_observer{nullptr};
 
 void report_forwarding(Class cls, SEL selector) {
   if (const auto observer = forwarding_observer.load(std::memory_order_acquire)) observer(cls, selector);
+}
+
+Method entry_for(const Found& found, const objc_selector& selector, const ReadSection& section) {
+  return found.method != nullptr ? found.method : absence_of(selector, section);
+}
+
+__attribute__((noinline)) Method search_and_cache(Class cls, const objc_selector& selector) {
+  if (!cls->has(kInitialized) || send_observer.load(std::memory_order_acquire) != nullptr)
+    return search(cls, selector, ReadSection{}).method;
+  Found found;
+  {
+    const MissTimer timer;
+    const ReadSection section;
+    found = search(cls, selector, section);
+    record_miss(cls, selector, entry_for(found, selector, section), found.version);
+  }
+  reclaim_if_due();
+  return found.method;
 }
 
 // One receiver's part in a send: its method, or else the object that it passes the message to, or neither.
@@ -94,24 +114,15 @@ Answer follow_targets(id& receiver, SEL selector, id target) {
 extern "C" id impel_return_x87_zero(id receiver, SEL selector, ...);
 extern "C" id impel_return_x87_zeros(id receiver, SEL selector, ...);
 
-// A long double, and a structure that holds nothing else, are returned on the x87 stack.
 IMP zero_result_of_type(const char* types) {
-  if (*types == _C_ID || *types == _C_VOID) [[likely]]
-    return impel_return_zero;
-  const char* type = encoding::skip_qualifiers(types);
-  if (type[0] == _C_COMPLEX && type[1] == _C_LNG_DBL) return impel_return_x87_zeros;
-  if (*type == _C_STRUCT_B) {
-    const std::optional<encoding::Type> whole = encoding::read_type(type);
-    if (!whole || whole->size != sizeof(long double)) return impel_return_zero;
-    while (*type == _C_STRUCT_B) type = encoding::skip_record_name(type);
-  }
-  return *type == _C_LNG_DBL ? impel_return_x87_zero : impel_return_zero;
+  const std::array<IMP, 3> by_x87_results{impel_return_zero, impel_return_x87_zero, impel_return_x87_zeros};
+  return by_x87_results[encoding::x87_results(types)];
 }
 #endif
 
 }  // namespace
 
-IMP zero_result_for([[maybe_unused]] SEL selector) {
+IMP zero_result_by_type([[maybe_unused]] SEL selector) {
 #ifdef __x86_64__
   if (selector == nullptr) return impel_return_zero;
   if (const char* types = selector_types(selector)) return zero_result_of_type(types);
@@ -126,8 +137,8 @@ IMP zero_result_for([[maybe_unused]] SEL selector) {
 
 Answer look_up(Class cls, SEL selector) {
   // The first probe may have been aborted, and that is not a miss.
-  if (const Cached cached = impel_probe(cls, selector); cached.imp != nullptr) {
-    return {cached.imp, cached.method};
+  if (const Cached cached = impel_probe(cls, selector); cached.entry != nullptr) {
+    return {cached.imp, cached.method()};
   }
   initialize(cls);
   const impel_send_observer observer = send_observer.load(std::memory_order_acquire);
@@ -141,7 +152,7 @@ Answer look_up(Class cls, SEL selector) {
     found = search(cls, *selector, section);
     if (found.method != nullptr) answer = {implementation_of(found.method), found.method};
     widen(Window::kFill);
-    record_miss(cls, *selector, may_cache ? found.method : nullptr, found.version);
+    record_miss(cls, *selector, may_cache ? entry_for(found, *selector, section) : nullptr, found.version);
   }
   reclaim_if_due();
   if (observer != nullptr && found.method != nullptr)
@@ -150,22 +161,9 @@ Answer look_up(Class cls, SEL selector) {
 }
 
 Method find_and_cache(Class cls, SEL selector) {
-  if (const Cached cached = impel_probe(cls, selector); cached.imp != nullptr) return cached.method;
-  initialize(cls);
-  Found found;
-  {
-    MissTimer timer;
-    const ReadSection section;
-    found = search(cls, *selector, section);
-    if (found.method == nullptr || !cls->has(kInitialized) ||
-        send_observer.load(std::memory_order_acquire) != nullptr) {
-      timer.cancel();
-      return found.method;
-    }
-    record_miss(cls, *selector, found.method, found.version);
-  }
-  reclaim_if_due();
-  return found.method;
+  set_up(cls);
+  const Cached cached = impel_probe(cls, selector);
+  return cached.entry != nullptr ? cached.method() : search_and_cache(cls, *selector);
 }
 
 Answer look_up_or_forward(id& receiver, SEL selector, Class cls) {

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "abi/layout.h"
+#include "selectors/selectors.h"
+
+// An implementation, in assembly, that returns zero in the integer and vector registers.
+extern "C" id impel_return_zero(id receiver, SEL selector, ...);
 
 namespace impel {
 
@@ -13,8 +17,8 @@ struct Answer {
 // Initialises the class, searches, and caches what it finds. Empty if there is no such method.
 Answer look_up(Class cls, SEL selector);
 
-// The same for a question about a method, which is not a send: no observer hears of it, and it counts as a
-// miss only if it fills the cache.
+// For a question about a method, which is not a send: it initialises nothing, and no observer hears of it. It
+// caches the answer, and counts as a miss, only if the class is initialised.
 Method find_and_cache(Class cls, SEL selector);
 
 // All the steps of a send, starting in `cls`. May replace the receiver with a forwarding target.
@@ -27,8 +31,13 @@ IMP look_up_for_receiver(id receiver, SEL selector, Class cls);
 // flag.
 IMP forward_message(id& receiver, SEL selector, bool after_result_address);
 
+IMP zero_result_by_type(SEL selector);
+
 // What a send to nil calls: an implementation that returns zero where the selector's result is expected.
-IMP zero_result_for(SEL selector);
+inline IMP zero_result_for(SEL selector) {
+  return some_result_is_x87.load(std::memory_order_relaxed) ? zero_result_by_type(selector)
+                                                            : impel_return_zero;
+}
 
 // Ends the program if the receiver has a tag that no class is registered for.
 Class class_for_send(id receiver, SEL selector);
@@ -36,6 +45,3 @@ Class class_for_send(id receiver, SEL selector);
 void start_dispatch();
 
 }  // namespace impel
-
-// An implementation, in assembly, that returns zero in the integer and vector registers.
-extern "C" id impel_return_zero(id receiver, SEL selector, ...);

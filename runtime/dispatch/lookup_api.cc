@@ -60,10 +60,12 @@ Answer answer_for_super(const objc_super* super, SEL selector) {
   return {look_up_for_receiver(super->receiver, selector, super->super_class)};
 }
 
-Method find_or_resolve(Class cls, SEL selector) {
-  Method method = find_method(cls, selector);
-  return method == nullptr && run_resolver(cls, selector) ? find_method(cls, selector) : method;
+Method find_or_resolve(Class cls, SEL selector, Method (*find)(Class, SEL)) {
+  Method method = find(cls, selector);
+  return method == nullptr && run_resolver(cls, selector) ? find(cls, selector) : method;
 }
+
+bool responding_runs_resolver() { return !serves_gcc() && objc_proxy_lookup == nullptr; }
 
 }  // namespace
 
@@ -85,7 +87,8 @@ Method class_getInstanceMethod(Class cls, SEL name) {
   if (cls == nullptr || name == nullptr) return nullptr;
   // GCC's runtime does not initialise a class in order to ask +resolveClassMethod:.
   const bool is_too_early = serves_gcc() && cls->has(kMeta) && !cls->instance_class->has(kInitializeBegun);
-  return objc_proxy_lookup != nullptr || is_too_early ? find_method(cls, name) : find_or_resolve(cls, name);
+  return objc_proxy_lookup != nullptr || is_too_early ? find_method(cls, name)
+                                                      : find_or_resolve(cls, name, find_method);
 }
 
 Method class_getClassMethod(Class cls, SEL name) {
@@ -94,19 +97,21 @@ Method class_getClassMethod(Class cls, SEL name) {
 
 extern "C" BOOL impel_responds_to_selector(Class cls, SEL name) {
   if (cls == nullptr || name == nullptr) return NO;
-  return (serves_gcc() ? find_and_cache(cls, name) : class_getInstanceMethod(cls, name)) != nullptr;
+  if (serves_gcc()) initialize(cls);
+  return (responding_runs_resolver() ? find_or_resolve(cls, name, find_and_cache)
+                                     : find_and_cache(cls, name)) != nullptr;
+}
+
+// The assembly has found the method's absence in the cache, and the class has a resolver.
+extern "C" IMPEL_DISPATCH_CODE BOOL impel_responds_by_resolver(Class cls, SEL name) {
+  return responding_runs_resolver() && run_resolver(cls, name) && find_and_cache(cls, name) != nullptr;
 }
 
 extern "C" IMP impel_method_implementation(Class cls, SEL name) {
   if (cls == nullptr || name == nullptr) return nullptr;
-  if (serves_gcc()) {
-    Method method = find_and_cache(cls, name);
-    if (method == nullptr && run_resolver(cls, name)) method = find_and_cache(cls, name);
-    return method != nullptr ? implementation_of(method) : forwarder(nullptr, name);
-  }
-  if (objc_proxy_lookup == nullptr) initialize(cls);
-  Method method = find_or_resolve(cls, name);
-  return method != nullptr ? implementation_of(method) : _objc_msgForward;
+  if (serves_gcc() || objc_proxy_lookup == nullptr) initialize(cls);
+  if (Method method = find_or_resolve(cls, name, find_and_cache)) return implementation_of(method);
+  return serves_gcc() ? forwarder(nullptr, name) : _objc_msgForward;
 }
 
 IMP class_getMethodImplementation_stret(Class cls, SEL name) {

@@ -21,8 +21,8 @@
 .endm
 
 // For the class in x16 and the selector in x1, leaves the implementation in x17 and the method in x12.
-// Uses x9 to x15. WALK_ON is its cold part.
-.macro WALK
+// With \or_absence, the method's absence is found too. Uses x9 to x15. WALK_ON is its cold part.
+.macro WALK or_absence
   add x9, x16, #IMPEL_CLASS_MASK
   ldar x9, [x9]  // and the multiplier, before the slots
   ldr x14, [x16, #IMPEL_CLASS_SLOTS]
@@ -36,6 +36,9 @@
   ldr x12, [x14, x11]
   ldr x13, [x12, #IMPEL_METHOD_HASH]
   eor x17, x13, x10
+  .if \or_absence
+  and x17, x17, #~(1 << IMPEL_ABSENCE_BIT)
+  .endif
   cbnz x17, 3f
   add x17, x12, x17  // adds zero, so that the implementation is loaded after the key
   ldar x17, [x17, #IMPEL_METHOD_IMP]
@@ -59,7 +62,7 @@
 .endm
 
 // The probe under both schemes: \name\()_rseq, and \name\()_either, which chooses. Runs \finish on a hit.
-.macro PROBE name, finish, absent
+.macro PROBE name, finish, absent, or_absence=0
   .pushsection .data.rel.ro, "aw"
   .balign 32
 \name\()_descriptor:
@@ -75,7 +78,7 @@
 \name\()_start:
   ldr x9, [x12, :lo12:impel_unusual_receiver_bits]  // in the same cache line
   tbnz x9, #63, \name\()_abort
-  WALK
+  WALK \or_absence
   \finish
   WALK_ON \absent
 \name\()_end:
@@ -95,7 +98,7 @@
   ldar x10, [x10]
   str x10, [x9, #IMPEL_READER_EPOCH]
   dmb ish  // as the exchange in ReadSection
-  WALK
+  WALK \or_absence
   THIS_READER x9, x10
   stlr xzr, [x9, #IMPEL_READER_EPOCH]
   \finish
@@ -134,7 +137,7 @@ FUNCTION impel_probe
   mov x16, x0
   LOAD x9, impel_unusual_receiver_bits
   tbnz x9, #63, .Lprobe_either
-  PROBE .Lprobe, RETURN_CACHED, .Lprobe_nothing
+  PROBE .Lprobe, RETURN_CACHED, .Lprobe_nothing, 1
 .Lprobe_nothing:
   mov x0, #0
   mov x1, #0

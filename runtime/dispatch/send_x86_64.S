@@ -32,14 +32,21 @@
   shr $IMPEL_HASH_SHIFT, %r11d
 .endm
 
-// From that to the slot's method in %r11. Sets ZF if it is the selector's. Uses %r10.
-.macro TRY_SLOT selector
+// From that to the slot's method in %r11. Sets ZF if it is the selector's or, with \or_absence, its absence.
+// Uses %r10.
+.macro TRY_SLOT selector, or_absence=0
   and IMPEL_CLASS_MASK(%r10), %r11d
   add IMPEL_CLASS_SLOTS(%r10), %r11
   WIDEN_PROBE \selector
   mov (%r11), %r11
   mov IMPEL_SELECTOR_HASH(\selector), %r10
+  .if \or_absence
+  xor IMPEL_METHOD_HASH(%r11), %r10
+  btr $IMPEL_ABSENCE_BIT, %r10
+  test %r10, %r10
+  .else
   cmp IMPEL_METHOD_HASH(%r11), %r10
+  .endif
 .endm
 
 // A send may use only %r10 and %r11, so the whole probe keeps its other values in the red zone.
@@ -47,14 +54,14 @@
 #define OFFSET -12(%rsp)
 #define BYTES_LEFT -16(%rsp)  // so that a full table ends the probe
 
-.macro WALK selector, absent
+.macro WALK selector, absent, or_absence
   mov CLASS, %r10
   mov IMPEL_CLASS_MASK(%r10), %r11d
   mov %r11d, BYTES_LEFT
   HASH \selector
 1:
   mov %r11d, OFFSET
-  TRY_SLOT \selector
+  TRY_SLOT \selector, \or_absence
   je 2f
   cmpq $0, IMPEL_METHOD_HASH(%r11)
   je \absent
@@ -74,7 +81,7 @@
 
 // The whole probe for the class in %r10, under either scheme. With the method in %r11, runs \take inside the read
 // section and then \finish. If there is none, goes on to what follows, with the class still in %r10.
-.macro PROBE name, selector, take, finish
+.macro PROBE name, selector, take, finish, or_absence=0
 #ifndef IMPEL_CHECKED
   DESCRIPTOR \name
   mov %r10, CLASS
@@ -86,7 +93,7 @@
 \name\()_start:
   cmpq $-1, impel_unusual_receiver_bits(%rip)
   je \name\()_abort
-  WALK \selector, \name\()_abort
+  WALK \selector, \name\()_abort, \or_absence
   \take
 \name\()_end:
   \finish
@@ -97,7 +104,7 @@
   jz \name\()_abort  // the miss path registers this thread
   mov impel_epoch(%rip), %r11
   xchg %r11, IMPEL_READER_EPOCH(%r10)  // as in ReadSection
-  WALK \selector, \name\()_epoch_absent
+  WALK \selector, \name\()_epoch_absent, \or_absence
   \take
   THIS_READER
   movq $0, IMPEL_READER_EPOCH(%r10)
@@ -144,7 +151,7 @@ impel_unusual_receiver_bits:
   .hidden impel_probe
 FUNCTION impel_probe
   mov %rdi, %r10
-  PROBE .Lprobe, %rsi, TAKE_CACHED, ret
+  PROBE .Lprobe, %rsi, TAKE_CACHED, ret, 1
   xor %eax, %eax
   xor %edx, %edx
   ret
@@ -152,7 +159,7 @@ END impel_probe
 #endif
 
 // The fast path tries only the home slot. Its descriptor lies \distance bytes after impel_rseq_cs_offset.
-// One test sends nil, small objects and every receiver under epochs to the whole probe.
+// One test sets aside nil, small objects and every receiver under epochs.
 .macro SEND name, distance, receiver, low_half, selector, miss, nil
 FUNCTION \name
   lea .L\name\()_descriptor(%rip), %r11
@@ -161,11 +168,26 @@ FUNCTION \name
 .L\name\()_start:
   lea -8(\receiver), %r10  // negative for nil, and with the receiver's tag
   test %r10, 8 - \distance(%r11)
-  jnz .L\name\()_abort
+  jnz .L\name\()_unusual
   mov (\receiver), %r10
   HASH \selector
   TRY_SLOT \selector
   jne .L\name\()_not_at_home
+  jmp *IMPEL_METHOD_IMP(%r11)
+
+.L\name\()_unusual:
+  mov \low_half, %r10d
+  and $7, %r10d
+  jz .L\name\()_abort
+  cmpq $-1, 8 - \distance(%r11)
+  je .L\name\()_abort
+  lea impel_small_object_classes(%rip), %r11
+  mov (%r11,%r10,8), %r10
+  test %r10, %r10
+  jz .L\name\()_abort
+  HASH \selector
+  TRY_SLOT \selector
+  jne .L\name\()_abort
   jmp *IMPEL_METHOD_IMP(%r11)
 .L\name\()_end:
 
@@ -210,8 +232,9 @@ SEND_SUPER objc_msgSendSuper_stret, %rsi, objc_msgSend_stret, return_result_addr
 
 // The lookups that return to their caller, and so may use any scratch register. \find_class leaves the class in
 // %rcx, or leaves for \name\()_abort, and it must leave under epochs. \take turns the method in %rax into the result.
-// \otherwise, in C++, gets the same arguments and does everything else.
-.macro LOOKUP name, find_class, take, otherwise
+// \if_absence, if given, runs when the cache has the method's absence. \otherwise, in C++, gets the same arguments
+// and does everything else.
+.macro LOOKUP name, find_class, take, otherwise, if_absence
   DESCRIPTOR .L\name
 FUNCTION \name
   lea .L\name\()_descriptor(%rip), %rax
@@ -239,6 +262,14 @@ FUNCTION \name
 1:
   mov %r9d, %r10d  // bytes left, so that a full table ends the probe
 2:
+  .ifnb \if_absence
+  mov %r8, %r11
+  bts $IMPEL_ABSENCE_BIT, %r11
+  cmp IMPEL_METHOD_HASH(%rax), %r11
+  jne 3f
+  \if_absence
+3:
+  .endif
   cmpq $0, IMPEL_METHOD_HASH(%rax)
   je .L\name\()_abort
   sub $8, %r10d
@@ -292,10 +323,17 @@ END \name
   mov $1, %eax
 .endm
 
+.macro RETURN_NO_OR_RESOLVE
+  testl $IMPEL_NO_RESOLVER, IMPEL_CLASS_INFO(%rdi)
+  jz impel_responds_by_resolver
+  xor %eax, %eax
+  ret
+.endm
+
 LOOKUP objc_msg_lookup, CLASS_OF_RECEIVER, GIVE_IMPLEMENTATION, impel_msg_lookup
 LOOKUP objc_msg_lookup_super, CLASS_OF_SUPER, GIVE_IMPLEMENTATION, impel_msg_lookup_super
 LOOKUP class_getMethodImplementation, CLASS_ARGUMENT, GIVE_IMPLEMENTATION, impel_method_implementation
-LOOKUP class_respondsToSelector, CLASS_ARGUMENT, GIVE_YES, impel_responds_to_selector
+LOOKUP class_respondsToSelector, CLASS_ARGUMENT, GIVE_YES, impel_responds_to_selector, RETURN_NO_OR_RESOLVE
 
   .hidden impel_return_zero
 FUNCTION impel_return_zero

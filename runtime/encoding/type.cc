@@ -251,4 +251,19 @@ std::optional<std::string_view> SignatureReader::next() {
   return std::string_view{start, type->end};
 }
 
+unsigned x87_results([[maybe_unused]] const char* types) {
+#ifdef __x86_64__
+  const char* type = skip_qualifiers(types);
+  if (type[0] == _C_COMPLEX && type[1] == _C_LNG_DBL) return 2;
+  const char* first_member = type;
+  while (first_member != nullptr && *first_member == _C_STRUCT_B)
+    first_member = skip_record_name(first_member);
+  if (first_member == nullptr || *first_member != _C_LNG_DBL) return 0;
+  const std::optional<Type> whole = read_type(type);
+  return whole && whole->size == sizeof(long double) ? 1 : 0;
+#else
+  return 0;
+#endif
+}
+
 }  // namespace impel::encoding

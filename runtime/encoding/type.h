@@ -56,4 +56,8 @@ class SignatureReader {
   const char* rest_;
 };
 
+// How many values a method with this encoding returns on the x87 stack: one for a long double, or a structure
+// that holds nothing else, and two for a complex one. It is always zero on AArch64.
+unsigned x87_results(const char* types);
+
 }  // namespace impel::encoding

@@ -91,6 +91,13 @@ void free_memory(id object) {
   std::free(start);
 }
 
+// Whether the object has a header, and nothing but its memory to give up.
+bool is_plain(id object) {
+  if (class_of(object)->has(kDestructs | kHidden | kSideHeaders)) return false;
+  const Header* header = header_in_front(object);
+  return header != nullptr && (header->marks.load() & (kHasAssociations | kWeaklyReferenced)) == 0;
+}
+
 void call(Method method, id object) {
   reinterpret_cast<void (*)(id, SEL)>(implementation_of(method))(object, method->selector);
 }
@@ -227,8 +234,10 @@ id object_copy(id object, size_t extra_bytes) {
 
 id object_dispose(id object) {
   if (object == nullptr || tag_of(object) != 0) return nullptr;
-  destruct(object, class_of(object));
-  drop_side_data(object);
+  if (!is_plain(object)) {
+    destruct(object, class_of(object));
+    drop_side_data(object);
+  }
   free_memory(object);
   return nullptr;
 }

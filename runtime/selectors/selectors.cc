@@ -10,6 +10,7 @@
 #include "base/immortal.h"
 #include "base/locks.h"
 #include "base/pool.h"
+#include "encoding/type.h"
 #include "rcu/epoch.h"
 #include "rcu/read_mostly_table.h"
 
@@ -29,14 +30,14 @@ constexpr std::array kKnownNames{"retain",
                                  ".cxx_destruct",
                                  "_ARCCompliantRetainRelease",
                                  "_TrivialAllocInit",
+                                 "resolveInstanceMethod:",
+                                 "resolveClassMethod:",
                                  "dealloc",
                                  "copy",
                                  "copyWithZone:",
                                  "retainWeakReference",
                                  "load",
                                  "initialize",
-                                 "resolveInstanceMethod:",
-                                 "resolveClassMethod:",
                                  "forwardingTargetForSelector:",
                                  "doesNotRecognizeSelector:"};
 static_assert(kKnownNames.size() + 1 == static_cast<size_t>(Known::kEnd));
@@ -74,6 +75,7 @@ class Registry {
 
   SEL typed(const objc_selector* name, const char* types, Strings strings) {
     if (SEL found = find_typed(name, types)) return found;
+    if (encoding::x87_results(types) != 0) some_result_is_x87.store(true, std::memory_order_relaxed);
     const uint32_t index =
         add_record({name->hash, name->key, strings == Strings::kCopy ? copy_types(types) : types});
     typed_records.insert(name->hash, index);

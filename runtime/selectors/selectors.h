@@ -25,6 +25,8 @@ enum class Known : uint32_t {
   kCxxDestruct,
   kArcCompliantRetainRelease,
   kTrivialAllocInit,
+  kResolveInstanceMethod,
+  kResolveClassMethod,
   kDealloc,
   kLastTrait = kDealloc,  // those up to here decide a class's traits
   kCopy,
@@ -32,14 +34,15 @@ enum class Known : uint32_t {
   kRetainWeakReference,
   kLoad,
   kInitialize,
-  kResolveInstanceMethod,
-  kResolveClassMethod,
   kForwardingTargetForSelector,
   kDoesNotRecognizeSelector,
   kEnd,
 };
 
 extern Region selector_records;
+
+// Set before a selector is first handed out whose result comes on the x87 stack. Few programs have one.
+inline constinit std::atomic<bool> some_result_is_x87{false};
 
 void start_selectors();
 

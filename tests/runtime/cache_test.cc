@@ -131,7 +131,8 @@ TEST(Cache, AgreesWithAnUncachedModelUnderEveryPolicy) {
       const uint64_t misses = statistics().misses;
       Model model{seed};
       for (int step = 0; step < 12'000 && !HasFatalFailure(); ++step) model.step();
-      EXPECT_LT(statistics().misses - misses, 12'000) << "each send is followed by lookups, which must hit";
+      EXPECT_LT(statistics().misses - misses, 2 * 12'000)
+          << "only a send and a question about an absent method may miss";
     }
   }
 }
