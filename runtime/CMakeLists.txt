@@ -48,6 +48,12 @@ function(impel_add_runtime name type)
   target_compile_options(
     ${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ftls-model=initial-exec;-fno-plt;-fno-semantic-interposition>"
                     "$<$<COMPILE_LANGUAGE:CXX>:-idirafter${IMPEL_TBB_HEADERS}>")
+  # Intel's cores from Skylake to Cascade Lake decode a jump afresh each time if it crosses a 32-byte boundary.
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    target_compile_options(
+      ${name} PRIVATE "$<$<COMPILE_LANG_AND_ID:ASM,Clang>:-mbranches-within-32B-boundaries>"
+                      "$<$<COMPILE_LANG_AND_ID:ASM,GNU>:-Wa,-mbranches-within-32B-boundaries>")
+  endif()
   # A policy's author need not know the other files' names.
   list(FILTER sources INCLUDE REGEX /cache/policies/)
   set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -242,8 +242,6 @@ FUNCTION \name
   mov %rax, %fs:(%rdx)
 .L\name\()_start:
   \find_class .L\name\()_abort
-  test %rcx, %rcx
-  jz .L\name\()_abort
   test %rsi, %rsi
   jz .L\name\()_abort
   mov IMPEL_SELECTOR_HASH(%rsi), %r8
@@ -287,32 +285,36 @@ FUNCTION \name
 END \name
 .endm
 
-.macro CLASS_OF_RECEIVER leave
-  lea -8(%rdi), %rax  // negative for nil, and with the receiver's tag
+// Leaves if the first argument is null or has a tag, and always under epochs.
+.macro LEAVE_IF_UNUSUAL leave
+  lea -8(%rdi), %rax  // negative for null
   test %rax, impel_unusual_receiver_bits(%rip)
   jnz \leave
-  mov (%rdi), %rcx
 .endm
 
-.macro LEAVE_IF_EPOCHS_OR_NULL leave
-  cmpq $-1, impel_unusual_receiver_bits(%rip)
-  je \leave
-  test %rdi, %rdi
+.macro LOAD_CLASS from, leave
+  mov \from, %rcx
+  test %rcx, %rcx
   jz \leave
 .endm
 
+.macro CLASS_OF_RECEIVER leave
+  LEAVE_IF_UNUSUAL \leave
+  LOAD_CLASS (%rdi), \leave
+.endm
+
 .macro CLASS_ARGUMENT leave
-  LEAVE_IF_EPOCHS_OR_NULL \leave
+  LEAVE_IF_UNUSUAL \leave
   cmpq $0, IMPEL_CLASS_SLOTS(%rdi)  // its image has not loaded
   je \leave
   mov %rdi, %rcx
 .endm
 
 .macro CLASS_OF_SUPER leave
-  LEAVE_IF_EPOCHS_OR_NULL \leave
+  LEAVE_IF_UNUSUAL \leave
   cmpq $0, IMPEL_SUPER_RECEIVER(%rdi)
   je \leave
-  mov IMPEL_SUPER_CLASS(%rdi), %rcx
+  LOAD_CLASS IMPEL_SUPER_CLASS(%rdi), \leave
 .endm
 
 .macro GIVE_IMPLEMENTATION

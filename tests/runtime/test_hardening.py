@@ -61,3 +61,12 @@ def test_every_entry_to_the_assembly_is_a_landing_pad(build, is_x86):
                 entries[name] = file.read_bytes()[int(start, 16) + int(value, 16) :][: len(pad)]
     assert {"objc_msgSend", "objc_msgSendSuper_stret", "impel_forward", "impel_trampoline"} <= set(entries)
     assert [name for name, first in entries.items() if first != pad] == []
+
+
+def test_no_padding_follows_a_store_that_arms_a_sequence(library, is_x86):
+    """The assembler pads before jumps. Preemption in padding at this place would disarm the sequence."""
+    if not is_x86:
+        pytest.skip("nothing pads AArch64's code")
+    code = output("objdump", "-d", "--no-show-raw-insn", "--section=impel_dispatch", library)
+    following = re.findall(r"mov +%\w+,%fs:\(%\w+\)\n.*?:\t(\w+)", code)
+    assert len(following) >= 11 and set(following) <= {"lea", "cmpq"}
