@@ -233,15 +233,16 @@ SEND_SUPER objc_msgSendSuper_stret, %rsi, objc_msgSend_stret, return_result_addr
 // The lookups that return to their caller, and so may use any scratch register. \find_class leaves the class in
 // %rcx, or leaves for \name\()_abort, and it must leave under epochs. \take turns the method in %rax into the result.
 // \if_absence, if given, runs when the cache has the method's absence. \otherwise, in C++, gets the same arguments
-// and does everything else.
-.macro LOOKUP name, find_class, take, otherwise, if_absence
+// and does everything else. \find_small_class, if given, is a second way to find the class.
+.macro LOOKUP name, find_class, take, otherwise, if_absence, find_small_class
   DESCRIPTOR .L\name
 FUNCTION \name
   lea .L\name\()_descriptor(%rip), %rax
   mov impel_rseq_cs_offset(%rip), %rdx
   mov %rax, %fs:(%rdx)
 .L\name\()_start:
-  \find_class .L\name\()_abort
+  \find_class .L\name\()_unusual
+.L\name\()_has_class:
   test %rsi, %rsi
   jz .L\name\()_abort
   mov IMPEL_SELECTOR_HASH(%rsi), %r8
@@ -278,8 +279,15 @@ FUNCTION \name
   cmp IMPEL_METHOD_HASH(%rax), %r8
   jne 2b
   \take
-.L\name\()_end:
   ret
+.L\name\()_unusual:
+  .ifnb \find_small_class
+  \find_small_class .L\name\()_abort
+  jmp .L\name\()_has_class
+  .else
+  jmp .L\name\()_abort
+  .endif
+.L\name\()_end:
   ABORT .L\name
   jmp \otherwise
 END \name
@@ -301,6 +309,16 @@ END \name
 .macro CLASS_OF_RECEIVER leave
   LEAVE_IF_UNUSUAL \leave
   LOAD_CLASS (%rdi), \leave
+.endm
+
+.macro CLASS_OF_SMALL_OBJECT leave
+  mov %edi, %eax
+  and $7, %eax
+  jz \leave
+  cmpq $-1, impel_unusual_receiver_bits(%rip)
+  je \leave
+  lea impel_small_object_classes(%rip), %rcx
+  LOAD_CLASS "(%rcx,%rax,8)", \leave
 .endm
 
 .macro CLASS_ARGUMENT leave
@@ -332,10 +350,10 @@ END \name
   ret
 .endm
 
-LOOKUP objc_msg_lookup, CLASS_OF_RECEIVER, GIVE_IMPLEMENTATION, impel_msg_lookup
+LOOKUP objc_msg_lookup, CLASS_OF_RECEIVER, GIVE_IMPLEMENTATION, impel_msg_lookup, find_small_class=CLASS_OF_SMALL_OBJECT
 LOOKUP objc_msg_lookup_super, CLASS_OF_SUPER, GIVE_IMPLEMENTATION, impel_msg_lookup_super
 LOOKUP class_getMethodImplementation, CLASS_ARGUMENT, GIVE_IMPLEMENTATION, impel_method_implementation
-LOOKUP class_respondsToSelector, CLASS_ARGUMENT, GIVE_YES, impel_responds_to_selector, RETURN_NO_OR_RESOLVE
+LOOKUP class_respondsToSelector, CLASS_ARGUMENT, GIVE_YES, impel_responds_to_selector, if_absence=RETURN_NO_OR_RESOLVE
 
   .hidden impel_return_zero
 FUNCTION impel_return_zero

@@ -83,6 +83,14 @@ TEST(X86Sends, EachFindsTheClassOfEveryTag) {
     EXPECT_EQ(call(uintptr_t{}, objc_msgSend, receiver, 0), receiver);
     EXPECT_EQ(call(0.0L, objc_msgSend_fpret, receiver, 1), receiver);
     EXPECT_EQ(call(Large{}, objc_msgSend_stret, receiver, 2).words[0], receiver);
+    id small = reinterpret_cast<id>(receiver);
+    SEL name = numbered(0);
+    EXPECT_EQ(objc_msg_lookup(small, name), class_getMethodImplementation(cls, name));
+#if __has_include(<sys/rseq.h>)
+    if (!under_rseq()) continue;
+    expect_to_arm(objc_msgSend, [&] { send(small, name); });
+    expect_to_arm(objc_msg_lookup, [&] { objc_msg_lookup(small, name); });
+#endif
   }
 }
 

@@ -13,7 +13,7 @@ namespace {
 constexpr uint32_t kSeeds = 256;
 constexpr uint32_t kFewSeeds = 8;
 // Tables up to this size may double before they are full, if that puts every entry at home.
-constexpr uint32_t kLargestEarlyGrowth = 32;
+constexpr uint32_t kLargestEarlyGrowth = 64;
 // Tables from this size are emptied, this many times, before they grow without evidence.
 constexpr uint32_t kSmallestDoubted = 128;
 constexpr uint32_t kMostDrops = 2;
