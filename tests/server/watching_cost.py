@@ -6,7 +6,6 @@ The program runs watched and unwatched, at once on one core, so that both meet t
 
 import math
 import os
-import re
 import statistics
 import subprocess
 import sys
@@ -16,8 +15,9 @@ import urllib.request
 
 PAIRS = 40
 T_FOR_95_PERCENT = 2.02
-# The shell reports the CPU time of its child, which leaves out that of `impel`.
-TIMED = ["bash", "-c", '"$@" >/dev/null 2>&1 || exit; times', "bash"]
+# The shell reports the CPU time of its child, which leaves out that of `impel`. It waits for the end of its input,
+# so that the two start together: one that had the core to itself for a while would run faster.
+TIMED = ["bash", "-c", 'echo; read; TIMEFORMAT="%3U %3S"; { time "$@" >/dev/null 2>&1; } 2>&1', "bash"]
 
 
 def scrape_each_second(url, ended):
@@ -34,17 +34,14 @@ def cpu_seconds(process):
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, "the program failed"
-    children = re.findall(r"(\d+)m([\d.]+)s", output)[2:]
-    return sum(
-        60 * int(minutes) + float(seconds) for minutes, seconds in children
-    ), usage.ru_utime + usage.ru_stime
+    return sum(map(float, output.split())), usage.ru_utime + usage.ru_stime
 
 
 def run_pair(impel, program, folder, is_watched_first):
     def start(flags):
         core = str(max(os.sched_getaffinity(0)))
         command = ["taskset", "-c", core, impel, "exec", *flags, "--", *TIMED, *program]
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(command, text=True, env=os.environ | {"LC_NUMERIC": "C"}, **pipes)
 
     sides = [["--listen", "127.0.0.1:0", "--json", f"{folder}/counts.json"], []]
@@ -54,6 +51,10 @@ def run_pair(impel, program, folder, is_watched_first):
     threading.Thread(
         target=scrape_each_second, args=(watched.stderr.readline().split()[-1], ended), daemon=True
     ).start()
+    for process in (watched, plain):
+        process.stdout.readline()
+    for process in (watched, plain)[::order]:
+        process.stdin.close()
     times = cpu_seconds(watched), cpu_seconds(plain)
     ended.set()
     return times
