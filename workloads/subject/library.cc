@@ -75,6 +75,8 @@ std::optional<Limitation> Library::limitation(Role role) const {
       if (impel_attach_categories) break;
       if (family_ == Family::gcc)
         return unless(false, "adding a method frees dispatch tables that other threads are reading");
+      if (family_ == Family::objfw)
+        return unless(false, "adding a method can crash threads that are sending");
       return Limitation{
           feature, true,
           "methods are added or replaced one by one, so a category is not checked for appearing at once"};

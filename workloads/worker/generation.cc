@@ -62,6 +62,9 @@ void* Generation::make_receiver(const Plan::Message& message) {
     case SendKind::plain:
       break;
     case SendKind::super: {
+      // In a program, a receiver has had a message before it sends to super. ObjFW relies on that.
+      if (library.family() == Library::Family::objfw)
+        library.objc_msg_lookup(object, inputs_.selectors[message.method.selector]);
       Class above = classes[inputs_.plan.searched_class(message)];
       return &supers_.emplace_back(objc_super{object, class_side ? isa_of(above) : above});
     }
