@@ -15,8 +15,8 @@ import urllib.request
 
 PAIRS = 40
 T_FOR_95_PERCENT = 2.02
-# The shell reports the CPU time of its child, which leaves out that of `impel`. It waits for the end of its input,
-# so that the two start together: one that had the core to itself for a while would run faster.
+# The shell reports the CPU time of its child, which leaves out that of `impel`. It waits for the end of its
+# input, so that the two start together: one that had the core to itself for a while would run faster.
 TIMED = ["bash", "-c", 'echo; read; TIMEFORMAT="%3U %3S"; { time "$@" >/dev/null 2>&1; } 2>&1', "bash"]
 
 
