@@ -88,7 +88,7 @@ objc_category decode_category(const Category& category, Class cls) {
 void load_protocol(Protocol* protocol) {
   if (reinterpret_cast<uintptr_t>(protocol->isa) > kMostProtocolVersion) return;
   protocol->isa = class_named("Protocol");
-  load_protocols(protocol->adopted);
+  load_protocols_in(protocol->adopted);
   for (const bool instance : {true, false}) {
     ProtocolMethodList* list = protocol->methods_of(true, instance);
     if (list == nullptr) continue;
@@ -98,7 +98,7 @@ void load_protocol(Protocol* protocol) {
   impel::load_protocol(protocol);
 }
 
-void load_protocols(ProtocolList* list) {
+void load_protocols_in(ProtocolList* list) {
   if (list == nullptr) return;
   for (Protocol* protocol : list->items()) load_protocol(protocol);
 }

@@ -15,7 +15,7 @@ objc_category decode_category(const Category& category, Class cls) IMPEL_REQUIRE
 
 // Registers the protocol and all that it adopts, unless that has been done.
 void load_protocol(Protocol* protocol);
-void load_protocols(ProtocolList* list);
+void load_protocols_in(ProtocolList* list);
 
 // Gives a module's selectors their keys.
 void load_selector_table(objc_selector* table);

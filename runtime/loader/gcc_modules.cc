@@ -84,7 +84,7 @@ class ModuleLoader {
   };
 
   void add_class(ClassDefinition& definition) IMPEL_REQUIRES(classes_lock()) {
-    load_protocols(definition.protocols);
+    load_protocols_in(definition.protocols);
     const char* superclass_name = definition.superclass_name;
     Class superclass = superclass_name != nullptr ? class_named(superclass_name) : nullptr;
     if (superclass_name == nullptr || superclass != nullptr)
@@ -95,7 +95,7 @@ class ModuleLoader {
   }
 
   void add_category(Category& category) IMPEL_REQUIRES(classes_lock()) {
-    load_protocols(category.protocols);
+    load_protocols_in(category.protocols);
     if (Class cls = class_named(category.class_name)) return attach(category, cls);
     const auto waiting = waiting_.find(category.class_name);
     const bool has_arrived = waiting != waiting_.end() && waiting->second.has_arrived;
