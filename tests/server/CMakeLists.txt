@@ -1,9 +1,10 @@
 # Tests of server/.
 impel_add_pytests()
-# The test compiles this itself, for each ABI. Here it gets the warnings, and the linter gets its flags.
-add_library(recorded_program OBJECT programs/recorded.m)
-target_link_libraries(recorded_program PRIVATE impel_nsobject)
-set_target_properties(recorded_program PROPERTIES UNITY_BUILD OFF)
+# The tests compile these themselves, in several ways. Here they get the warnings, and the linter gets their flags.
+add_library(compiled_by_tests OBJECT programs/recorded.m programs/altered_runtime.c)
+target_link_libraries(compiled_by_tests PRIVATE impel_nsobject)
+target_compile_definitions(compiled_by_tests PRIVATE WORSE_POLICY)
+set_target_properties(compiled_by_tests PROPERTIES UNITY_BUILD OFF)
 impel_add_test(server_test SOURCES server_test.cc LIBRARIES impel_http)
 add_executable(watched_program programs/watched.c)
 target_link_libraries(watched_program PRIVATE impel Threads::Threads)

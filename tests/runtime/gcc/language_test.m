@@ -151,5 +151,6 @@ TEST(a_detached_thread_sends_its_message) {
   while (!worker) CHECK(objc_condition_wait(done, mutex) == 0);
   CHECK(worker == started && objc_thread_get_data() == &worker);
   CHECK_NOTES("threads Host");
-  CHECK(objc_mutex_unlock(mutex) == 0 && objc_mutex_unlock(mutex) == -1);
+  CHECK(objc_mutex_unlock(mutex) == 0);
+  CHECK(objc_mutex_unlock(mutex) == -1);
 }
