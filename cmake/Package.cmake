@@ -19,7 +19,11 @@ set(CPACK_PACKAGE_FILE_NAME impel-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCES
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+# CPack's own list would name the drop-in too, and other packages would come to need this one for GCC's runtime.
+file(WRITE ${PROJECT_BINARY_DIR}/debian/shlibs
+     "libimpel 0 impel (>= ${PROJECT_VERSION})\nlibimpel-nsobject 0 impel (>= ${PROJECT_VERSION})\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/debian/shlibs)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 # GCC's runtime is loaded by name, as a peer to compare with. The certificates are for --server https://.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libobjc4, ca-certificates")
 include(CPack)
