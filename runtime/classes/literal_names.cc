@@ -1,6 +1,7 @@
 #include "classes/literal_names.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/pool.h"
 #include "selectors/images.h"
@@ -36,6 +37,7 @@ void LiteralNames::add(const char* name, Class cls) {
     entries_.store(grown.data(), std::memory_order_release);
     mask_.store(capacity - 1, std::memory_order_release);
     entries = grown;
+    tables_[std::bit_width(capacity / kLeastEntries)] = grown.data();
   }
   put(entries, name, cls);
 }

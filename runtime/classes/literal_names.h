@@ -6,6 +6,8 @@
 // 3. A table that is outgrown is kept. All of them together are smaller than the newest.
 #pragma once
 
+#include <array>
+
 #include "abi/layout.h"
 #include "base/locks.h"
 
@@ -45,6 +47,8 @@ class LiteralNames {
   std::atomic<size_t> mask_{0};
   std::atomic<Entry*> entries_{&none_};
   size_t size_ = 0;
+  // Every table so far, so that a leak checker does not take the outgrown ones for lost.
+  std::array<const Entry*, 32> tables_{};
 };
 
 }  // namespace impel

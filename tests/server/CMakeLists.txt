@@ -10,3 +10,5 @@ add_executable(watched_program programs/watched.c)
 target_link_libraries(watched_program PRIVATE impel Threads::Threads)
 add_executable(compared_program programs/compared.c)
 target_link_libraries(compared_program PRIVATE impel Threads::Threads)
+# A runtime that is built with a sanitizer needs that sanitizer's C++ half in the program.
+set_target_properties(watched_program compared_program PROPERTIES LINKER_LANGUAGE CXX)

@@ -17,6 +17,8 @@ target_compile_definitions(gcc_abi_test PRIVATE PLUGIN="$<TARGET_FILE:gcc_plugin
 target_link_libraries(gcc_abi_test PRIVATE impel_gcc $<LINK_ONLY:impel> Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(gcc_abi_test PROPERTIES ENABLE_EXPORTS ON LINKER_LANGUAGE CXX)
 add_test(NAME gcc_abi_test COMMAND gcc_abi_test)
+# The plug-in defines one of the program's classes again, on purpose.
+set_tests_properties(gcc_abi_test PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_odr_violation=0)
 
 if(IMPEL_TOOLS AND NOT IMPEL_SANITIZER)
   impel_add_pytests()
