@@ -9,7 +9,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 install(FILES README.md DESTINATION share/doc/impel)
-install(DIRECTORY docs DESTINATION share/doc/impel)
+install(DIRECTORY docs examples DESTINATION share/doc/impel PATTERN CMakeLists.txt EXCLUDE)
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/PackagePermissions.cmake)
@@ -24,6 +24,7 @@ file(WRITE ${PROJECT_BINARY_DIR}/debian/shlibs
      "libimpel 0 impel (>= ${PROJECT_VERSION})\nlibimpel-nsobject 0 impel (>= ${PROJECT_VERSION})\n")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/debian/shlibs)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
-# GCC's runtime is loaded by name, as a peer to compare with. The certificates are for --server https://.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libobjc4, ca-certificates")
+# GCC's runtime is loaded by name, as a peer to compare with. The certificates are for --server https://,
+# and the compiler is for users' policies.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libobjc4, ca-certificates, gcc | c-compiler, libc6-dev")
 include(CPack)

@@ -81,6 +81,9 @@ endforeach()
 # The headers get a folder of their own, so that they do not displace another runtime's.
 install(TARGETS impel EXPORT impel LIBRARY DESTINATION lib INCLUDES DESTINATION include/impel)
 install(DIRECTORY include/ DESTINATION include/impel)
+# The impel program looks there when it compiles a user's policy.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include/impel SYMBOLIC)
 
 add_subdirectory(gcc)
 add_subdirectory(nsobject)

@@ -74,6 +74,11 @@ def watch(build, watched_program):
 
 
 @pytest.fixture(scope="session")
+def example_policy(source):
+    return source / "examples/policy.c"
+
+
+@pytest.fixture(scope="session")
 def altered(source, build, tmp_path_factory):
     """Builds Impel with one thing made worse; tests/server/programs/altered_runtime.c lists them."""
 

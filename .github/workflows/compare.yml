@@ -1,5 +1,6 @@
 # Holds a pull request's runtime against that of the commit it would be merged into: exact counts, then paired
 # timings. One impel program, the pull request's, drives both libraries, so both get the same workloads.
+# The timings are cut into shards, which run on machines of their own and are then merged.
 name: compare
 
 on:
@@ -13,14 +14,17 @@ concurrency:
   group: compare-${{ github.ref }}
   cancel-in-progress: true
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
   compare:
     runs-on: ubuntu-latest
     container: debian:12
     timeout-minutes: 45
-    defaults:
-      run:
-        shell: bash
+    outputs:
+      built: ${{ steps.build.outcome == 'success' }}
     env:
       IMPEL: change/build/bin/impel
       TARGET: target/build/lib/libimpel.so
@@ -49,6 +53,15 @@ jobs:
           cmake -S target --preset release -DIMPEL_TOOLS=OFF -DIMPEL_TESTS=OFF
           cmake --build target/build
           mkdir reports
+          cmake --install change/build --prefix "$PWD/built/impel"
+          cp -L "$TARGET" built/target.so
+          cp change/packages/run.txt built/
+          tar -czf built.tar.gz built
+
+      - uses: actions/upload-artifact@v4
+        with:
+          name: built
+          path: built.tar.gz
 
       - name: Exact counts
         env:
@@ -65,19 +78,79 @@ jobs:
           "$IMPEL" compare "${workloads[@]}" --counts-only --policies "$policies" --baseline reports/target.json \
             "${gate[@]}" --markdown reports/counts.md --junit reports/counts.xml
 
-      - name: Timings
-        if: ${{ !cancelled() && steps.build.outcome == 'success' }}
-        run: |
-          "$IMPEL" compare hot app megamorphic unar category-storm --runtimes "$TARGET,impel" --blocks 60 \
-            --fail-if-slower --markdown reports/timings.md --junit reports/timings.xml \
-            --json reports/timings.json --html reports/timings.html
-
       - name: Post the tables
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
-        run: find reports -name '*.md' | sort -r | xargs -r cat >> "$GITHUB_STEP_SUMMARY"
+        run: if [[ -e reports/counts.md ]]; then cat reports/counts.md >> "$GITHUB_STEP_SUMMARY"; fi
 
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
         with:
-          name: comparison
+          name: counts
           path: reports
+
+  shards:
+    needs: compare
+    if: ${{ !cancelled() && needs.compare.outputs.built == 'true' }}
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 30
+    strategy:
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: built
+
+      - name: Install
+        run: |
+          tar -xzf built.tar.gz
+          apt-get update && grep -v '^#' built/run.txt | xargs apt-get install -y --no-install-recommends
+
+      - name: Timings
+        env:
+          WORKLOADS: hot app megamorphic unar category-storm
+          BLOCKS: "80"
+          SHARD: ${{ matrix.shard }}
+          SHARDS: ${{ strategy.job-total }}
+        run: |
+          read -ra workloads <<<"$WORKLOADS"
+          built/impel/bin/impel compare "${workloads[@]}" --runtimes built/target.so,impel --blocks "$BLOCKS" \
+            --commit "$GITHUB_SHA" --shard "$SHARD/$SHARDS" --json "shard-$SHARD.json"
+
+      - uses: actions/upload-artifact@v4
+        with:
+          name: shard-${{ matrix.shard }}
+          path: shard-${{ matrix.shard }}.json
+
+  # It runs even if a shard has failed, and then fails for the lack of it.
+  merge:
+    needs: [compare, shards]
+    if: ${{ !cancelled() && needs.compare.outputs.built == 'true' }}
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 10
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+
+      - name: Install
+        run: |
+          tar -xzf built.tar.gz
+          apt-get update && grep -v '^#' built/run.txt | xargs apt-get install -y --no-install-recommends
+
+      - name: Merge
+        run: |
+          built/impel/bin/impel merge shard-*.json --fail-if-slower --markdown timings.md --junit timings.xml \
+            --json timings.json --html timings.html
+
+      - name: Post the tables
+        if: ${{ !cancelled() }}
+        run: if [[ -e timings.md ]]; then cat timings.md >> "$GITHUB_STEP_SUMMARY"; fi
+
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: timings
+          path: timings.*

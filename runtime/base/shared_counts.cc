@@ -78,7 +78,7 @@ void take_seat(size_t number) {
   sharing.seat = &file.seats[number];
   sharing.counters = &file.counters[number];
   sharing.is_crowded = number == shared::kCommonSeat;
-  sharing.has_detail = file.has_detail != 0;
+  sharing.has_detail = file.detail != shared::Detail::totals;
   if (!sharing.is_crowded) clear_seat(*sharing.seat, file.seats[shared::kCommonSeat].levels);
   sharing.seat->pid = getpid();
   sharing.seat->dispatch_begin = reinterpret_cast<uintptr_t>(dispatch_code_begin);

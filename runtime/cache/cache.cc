@@ -5,6 +5,7 @@
 #include "base/faults.h"
 #include "base/pool.h"
 #include "cache/counters.h"
+#include "cache/miss_causes.h"
 #include "cache/policy.h"
 #include "cache/shared_detail.h"
 #include "cache/table.h"
@@ -99,6 +100,7 @@ class LockedCache {
     } else if (decision.action == Decision::Action::kDrop) {
       count(counters_.flushes, &SharedStripe::flushes);
     }
+    if (decision.action == Decision::Action::kDrop && MissHistory::is_kept()) MissHistory{cls_}.note_drop();
     replace(decision);
   }
 
@@ -154,6 +156,7 @@ void record_miss(Class cls, const objc_selector& selector, Method entry, uint64_
   const bool current =
       cls->changed_in.load(std::memory_order_relaxed) <= version || has_fault(Fault::kStaleFill);
   if (entry != nullptr && current) cache.add(entry);
+  if (MissHistory::is_kept()) MissHistory{cls}.note_miss(selector, entry != nullptr && current);
   if (sharing.has_detail) share_class_miss(cls, cache.table().address() != before.address());
 }
 
@@ -161,15 +164,21 @@ void remove_from_cache(Class cls, std::span<const objc_method> methods, uint64_t
   LockedCache cache{cls};
   cls->changed_in.store(version, std::memory_order_release);
   cache.remove(methods);
+  if (MissHistory::is_kept()) MissHistory{cls}.note_change(methods);
 }
 
 void flush_cache(Class cls, uint64_t version) {
   LockedCache cache{cls};
   cls->changed_in.store(version, std::memory_order_release);
   cache.flush();
+  if (MissHistory::is_kept()) MissHistory{cls}.note_flush();
 }
 
-void discard_cache(Class cls) { LockedCache{cls}.discard(); }
+void discard_cache(Class cls) {
+  LockedCache cache{cls};
+  cache.discard();
+  if (MissHistory::is_kept()) MissHistory{cls}.forget();
+}
 
 }  // namespace impel
 

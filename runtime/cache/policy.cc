@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <charconv>
+#include <cmath>
 #include <cstring>
 #include <stdexcept>
 
@@ -33,7 +34,45 @@ bool parse(std::string_view text, Number& number) {
   return error == std::errc{} && end == text.data() + text.size();
 }
 
-void set_parameter(const std::string& name, const std::string& value, Parameters& parameters) {
+// In the order of Parameters::own.
+std::vector<std::string> own_parameters(const Policy& policy) {
+  std::vector<std::string> names;
+  for (std::string_view rest = policy.parameters; !rest.empty();) {
+    std::string name = take_until(' ', rest);
+    const bool is_common =
+        name == "initial" || (policy.defaults.loaded == nullptr && (name == "fill" || name == "cap"));
+    if (!is_common && !name.empty()) names.push_back(std::move(name));
+  }
+  if (names.size() > IMPEL_MOST_PARAMETERS)
+    refuse(std::string{policy.name} + " has more than " + std::to_string(IMPEL_MOST_PARAMETERS) +
+           " parameters of its own");
+  return names;
+}
+
+std::string shortest_text(auto number) {
+  char digits[400];
+  return {digits,
+          std::to_chars(digits, std::end(digits), static_cast<double>(number), std::chars_format::fixed).ptr};
+}
+
+void set_own_parameter(size_t index, const std::string& name, const std::string& value,
+                       Parameters& parameters) {
+  const impel_parameter declared =
+      parameters.loaded != nullptr ? parameters.loaded->parameters[index] : impel_parameter{};
+  const bool has_range = declared.least != 0 || declared.most != 0;
+  double& number = parameters.own[index];
+  if (parse(value, number) && std::isfinite(number) &&
+      (!has_range || (number >= declared.least && number <= declared.most)))
+    return;
+  const std::string range = " from " + shortest_text(declared.least) + " to " + shortest_text(declared.most);
+  refuse(name + " must be a number" + (has_range ? range : "") + ", not '" + value + "'");
+}
+
+void set_parameter(const Policy& policy, const std::string& name, const std::string& value,
+                   Parameters& parameters) {
+  const std::vector<std::string> own = own_parameters(policy);
+  if (const auto found = std::ranges::find(own, name); found != own.end())
+    return set_own_parameter(found - own.begin(), name, value, parameters);
   if (name == "fill") {
     if (parse(value, parameters.fill) && parameters.fill >= 0.05 && parameters.fill <= 1) return;
     refuse("fill must be a number from 0.05 to 1, not '" + value + "'");
@@ -57,7 +96,7 @@ Parameters parse_parameters(const Policy& policy, std::string_view text) {
     }
     if (seen.find(" " + name + " ") != std::string::npos) refuse(name + " is given twice");
     seen += name + " ";
-    set_parameter(name, std::string{value}, parameters);
+    set_parameter(policy, name, std::string{value}, parameters);
   }
   if (parameters.initial > parameters.cap) {
     refuse("cap must be at least initial, which is " + std::to_string(parameters.initial));
@@ -68,13 +107,16 @@ Parameters parse_parameters(const Policy& policy, std::string_view text) {
 // Leaves out what is the default, so that one choice has one spelling.
 std::string spell(const Policy& policy, const Parameters& parameters) {
   std::string text = policy.name;
-  const auto add = [&text](const char* name, auto value, auto usual) {
-    char digits[32];
-    if (value != usual) text.append(name).append(digits, std::to_chars(digits, std::end(digits), value).ptr);
+  const auto add = [&text](const std::string& name, auto value, auto usual) {
+    if (value != usual) text += ":" + name + "=" + shortest_text(value);
   };
-  add(":initial=", parameters.initial, policy.defaults.initial);
-  add(":fill=", parameters.fill, policy.defaults.fill);
-  add(":cap=", parameters.cap, policy.defaults.cap);
+  add("initial", parameters.initial, policy.defaults.initial);
+  add("fill", parameters.fill, policy.defaults.fill);
+  add("cap", parameters.cap, policy.defaults.cap);
+  for (size_t index = 0; const std::string& name : own_parameters(policy)) {
+    add(name, parameters.own[index], policy.defaults.own[index]);
+    ++index;
+  }
   return text;
 }
 

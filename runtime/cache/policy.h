@@ -4,6 +4,8 @@
 // counts repeat on every run and machine.
 #pragma once
 
+#include <impel/policy.h>
+
 #include <algorithm>
 #include <span>
 #include <string>
@@ -18,6 +20,10 @@ struct Parameters {
   uint32_t initial = 4;  // slots in a class's first table
   double fill = 0.75;    // the share of its slots that a table may use
   uint32_t cap = Table::kMostSlots;
+  // Any others that Policy::parameters names, in its order.
+  std::array<double, IMPEL_MOST_PARAMETERS> own{};
+  // For a user's policy, to which only `initial` means what it does above.
+  const impel_policy* loaded = nullptr;
 };
 
 // The cache that an entry is about to join.
@@ -50,7 +56,7 @@ struct Decision {
 struct Policy {
   const char* name;
   const char* summary;
-  const char* parameters;  // those of `initial`, `fill` and `cap` that it heeds, separated by spaces
+  const char* parameters;  // the names of those that it heeds, separated by spaces
   Parameters defaults;
   Decision (*decide)(const CacheView& cache, const Parameters& parameters);
 };

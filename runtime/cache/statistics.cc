@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "cache/counters.h"
+#include "cache/miss_causes.h"
 #include "cache/table.h"
 #include "rcu/reclaim.h"
 
@@ -62,6 +63,12 @@ void impel_get_class_statistics(Class cls, impel_class_statistics* statistics, s
     }
   }
   copy_out(found, statistics, size);
+}
+
+void impel_start_counting_miss_causes() { MissHistory::start_keeping(); }
+
+void impel_get_miss_causes(impel_miss_causes* causes, size_t size) {
+  copy_out(MissHistory::totals(), causes, size);
 }
 
 unsigned impel_probe_length(Class cls, const objc_selector* selector) {

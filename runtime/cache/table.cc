@@ -111,6 +111,14 @@ uint32_t Table::first_hash() const { return at(next_taken(0))->hash; }
 
 uint32_t Table::seed() const { return hashing_.multiplier * kInverseOfGolden / 2; }
 
+std::vector<Method> Table::entries() const {
+  std::vector<Method> all;
+  for (uint32_t index = 0; index < capacity(); ++index) {
+    if (at(index) != &no_method) all.push_back(at(index));
+  }
+  return all;
+}
+
 Arrangement Table::arrange(uint32_t slots, uint32_t new_hash, uint32_t first_seed, uint32_t end_seed) const {
   std::array<uint32_t, kMostArrangedSlots + 1> room;
   uint32_t count = 0;

@@ -11,10 +11,11 @@
 #include <string>
 
 #include "base/fatal.h"
-#include "cache/policy.h"
+#include "cache/loaded_policy.h"
 #include "classes/change.h"
 #include "objects/associations.h"
 #include "rcu/rseq.h"
+#include "shared/policy_spelling.h"
 
 namespace impel {
 namespace {
@@ -70,13 +71,17 @@ size_t index_named(impel_option option, const std::string& name) {
 
 enum class When { kStartUp, kLater };
 
-void set(impel_option option, const std::string& value, When when) {
-  if (option == IMPEL_OPTION_POLICY) {
-    std::string_view settings = value;
-    const Policy& policy = *all_policies()[index_named(option, take_until(':', settings))];
-    Guard guard{classes_lock()};
-    return choose_policy(policy, settings);
-  }
+void set_policy(std::string_view typed) {
+  const auto [name, settings, is_file] = shared::split_policy(typed);
+  const Policy& policy = is_file ? load_policy(std::string{name})
+                                 : *all_policies()[index_named(IMPEL_OPTION_POLICY, normalized(name))];
+  Guard guard{classes_lock()};
+  choose_policy(policy, normalized(settings));
+}
+
+void set(impel_option option, std::string_view typed, When when) {
+  if (option == IMPEL_OPTION_POLICY) return set_policy(typed);
+  const std::string value = normalized(typed);
   const size_t index = index_named(option, value);
   if (option == IMPEL_OPTION_INVALIDATION) {
     invalidation.store(static_cast<Invalidation>(index));
@@ -96,9 +101,9 @@ void read_options_from_environment() {
   for (const auto option :
        {IMPEL_OPTION_POLICY, IMPEL_OPTION_INVALIDATION, IMPEL_OPTION_ASSOCIATIONS, IMPEL_OPTION_RCU}) {
     const char* given = secure_getenv(kVariables[option]);
-    const std::string value = normalized(given != nullptr ? given : "");
+    const bool is_given = given != nullptr && !normalized(given).empty();
     try {
-      set(option, value.empty() ? choice_at(option, 0)->name : value, When::kStartUp);
+      set(option, is_given ? given : choice_at(option, 0)->name, When::kStartUp);
     } catch (const std::invalid_argument& refusal) {
       warn("%s: %s", kVariables[option], refusal.what());
       std::_Exit(2);
@@ -116,10 +121,18 @@ bool impel_get_choice(impel_option option, size_t index, impel_choice* choice) {
   return found.has_value();
 }
 
+bool impel_describe_policy(impel_choice* choice) {
+  const Policy& policy = *current_policy().policy;
+  if (choice != nullptr) *choice = {policy.name, policy.summary, policy.parameters};
+  return policy.defaults.loaded != nullptr;
+}
+
+void impel_set_policy_error_handler(impel_policy_error_handler handler) { set_policy_error_handler(handler); }
+
 bool impel_set_option(impel_option option, const char* value, char* error, size_t error_size) {
   try {
     if (!choice_at(option, 0)) throw std::invalid_argument("there is no such option");
-    set(option, normalized(value != nullptr ? value : ""), When::kLater);
+    set(option, value != nullptr ? value : "", When::kLater);
     return true;
   } catch (const std::invalid_argument& refusal) {
     if (error != nullptr) std::snprintf(error, error_size, "%s", refusal.what());

@@ -13,6 +13,7 @@
 #include "base/pool.h"
 #include "base/shared_counts.h"
 #include "blocks/block_classes.h"
+#include "cache/miss_causes.h"
 #include "dispatch/lookup.h"
 #include "introspection/protocols.h"
 #include "loader/gcc_modules.h"
@@ -49,6 +50,8 @@ void print_statistics() {
 // Runs before the constructors of every image that links this library.
 __attribute__((constructor)) void start() {
   start_sharing();
+  if (sharing.file != nullptr && sharing.file->detail == shared::Detail::with_causes)
+    MissHistory::start_keeping();
   prepare_probes();
   start_pool();
   start_epochs();

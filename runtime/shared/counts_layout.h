@@ -1,5 +1,5 @@
 // The file in which a watched program's processes count, and which the impel program reads. It lasts for one
-// run and starts as zeros, apart from `magic` and `has_detail`.
+// run and starts as zeros, apart from `magic` and `detail`.
 // 1. A process owns a seat while it holds an open file description's lock on the byte with the seat's number.
 //    Its mapping keeps that lock, so the kernel drops it at exit or exec, and not when descriptors are
 //    closed.
@@ -20,7 +20,7 @@ namespace impel::shared {
 
 inline constexpr char kFileVariable[] = "IMPEL_COUNTS_FILE";
 // Change it with the layout, so that another version of the runtime leaves the file alone.
-inline constexpr std::uint64_t kMagic = 0x3173'746e'756f'6349;
+inline constexpr std::uint64_t kMagic = 0x3273'746e'756f'6349;
 
 inline constexpr std::size_t kSeats = 256;
 // Has no owner. Processes that find no seat count here together.
@@ -102,12 +102,22 @@ struct alignas(64) ClassEntry {
   std::array<char, 96> name;  // cut short if need be; a metaclass's starts with "+"
 };
 
+enum class Detail : std::uint64_t {
+  totals,       // adds only a few stores to a miss, so it suits a program that is being timed
+  full,         // also times misses and lists classes
+  with_causes,  // also finds the cause of each miss, which takes time and memory
+};
+
+enum class MissCause : std::uint8_t { kFirstUse, kDroppedByGrowth, kEvicted, kInvalidated, kNotCacheable };
+inline constexpr std::size_t kMissCauses = 5;
+
 struct File {
   std::uint64_t magic;
-  std::uint64_t has_detail;  // whether to time misses and to list classes
+  Detail detail;
   Word processes;
   Word seats_tried;  // modulo kSeats, it is the next one to try
   Word classes_used;
+  std::array<Word, kMissCauses> miss_causes;
   alignas(64) MissTimes miss_times;
   std::array<Seat, kSeats> seats;
   // Open-addressed by the name's hash. Holds 1 more than a place in `classes`, or 0.

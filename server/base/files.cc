@@ -5,6 +5,8 @@
 
 #include <system_error>
 
+#include "workloads/input/input_error.h"
+
 namespace impel {
 namespace {
 
@@ -51,6 +53,12 @@ std::string read_whole_file(const std::filesystem::path& path) {
     bytes.append(block, size);
   }
   return bytes;
+}
+
+std::string read_input(const std::filesystem::path& path) try {
+  return read_whole_file(path);
+} catch (const std::system_error& error) {
+  throw InputError{"cannot read " + path.native() + ": " + error.code().message()};
 }
 
 }  // namespace impel

@@ -18,6 +18,8 @@ void replace_file(const std::filesystem::path& path, std::string_view bytes, mod
 void write_all(int descriptor, std::string_view bytes);
 
 [[nodiscard]] std::string read_whole_file(const std::filesystem::path& path);
+// The same for a file that a user named. It throws InputError.
+[[nodiscard]] std::string read_input(const std::filesystem::path& path);
 
 // An open file, which child processes do not inherit.
 class OpenFile {

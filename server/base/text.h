@@ -19,6 +19,8 @@ class TextTable {
   explicit TextTable(std::string alignments) : alignments_(std::move(alignments)) {}
 
   void add(std::vector<std::string> cells);
+  [[nodiscard]] const std::string& alignments() const { return alignments_; }
+  [[nodiscard]] const std::vector<std::vector<std::string>>& rows() const { return rows_; }
   [[nodiscard]] std::string render(std::string_view indent = "") const;
 
  private:

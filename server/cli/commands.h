@@ -23,6 +23,7 @@ enum class ExitCode {
 struct Reader {
   std::function<void(const std::string&)> assign;
   std::string shown_default;
+  bool repeats = false;  // the flag may be given several times
 };
 
 Reader read_into(auto& target, auto parse, std::string shown_default = {}) {
@@ -55,6 +56,8 @@ class Command {
   // Called once the options hold their values. An exception is printed, and ends the program with
   // kBadInput if it is an InputError and kUnfinished otherwise.
   [[nodiscard]] virtual ExitCode run() = 0;
+
+  std::vector<std::string> arguments;  // as they were typed, after the command's name
 };
 
 struct CommandEntry {
@@ -73,9 +76,12 @@ std::unique_ptr<Command> make_compare_command();
 std::unique_ptr<Command> make_exec_command();
 std::unique_ptr<Command> make_history_command();
 std::unique_ptr<Command> make_list_command();
+std::unique_ptr<Command> make_merge_command();
 std::unique_ptr<Command> make_record_command();
+std::unique_ptr<Command> make_report_command();
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_serve_command();
 std::unique_ptr<Command> make_stress_command();
+std::unique_ptr<Command> make_trend_command();
 
 }  // namespace impel

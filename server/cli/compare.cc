@@ -1,16 +1,12 @@
 #include "workloads/compare/compare.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <sstream>
-#include <system_error>
-
-#include "server/base/files.h"
 #include "server/cli/interrupt.h"
 #include "server/cli/options.h"
 #include "server/cli/progress.h"
-#include "server/report/report.h"
+#include "server/cli/reporting.h"
+#include "server/cli/slurm.h"
 #include "workloads/input/json.h"
 #include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
@@ -30,17 +26,6 @@ Several copies run at once on one core, unless --in-turn is given.
 {dir} in an argument or in --prepare is a fresh, empty folder for each run.
 The measures are cpu_time, children included, and peak_memory, of the largest process.)";
 
-// The file that running `name` would run, if there is one.
-std::optional<std::filesystem::path> find_program(const std::string& name) {
-  const char* path = std::getenv("PATH");
-  std::istringstream folders{name.find('/') != name.npos ? ":" : path ? path : "/bin:/usr/bin"};
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    const auto file = std::filesystem::path{folder} / name;
-    if (std::error_code error; is_regular_file(file, error) && access(file.c_str(), X_OK) == 0) return file;
-  }
-  return std::nullopt;
-}
-
 bool is_workload(const std::string& name) try {
   std::ignore = load_workload(name);
   return true;
@@ -48,27 +33,38 @@ bool is_workload(const std::string& name) try {
   return false;
 }
 
+// The flags that are for the command which submits the shards, and not for them.
+std::vector<std::string> arguments_for_shards(std::span<const std::string> typed) {
+  constexpr std::array<std::string_view, 6> kOurs{"--slurm", "--json", "--markdown",
+                                                  "--junit", "--html", "--save-baseline"};
+  std::vector<std::string> kept;
+  auto word = typed.begin();
+  for (; word != typed.end() && *word != "--"; ++word) {
+    const std::size_t equals = word->find('=');
+    if (std::ranges::count(kOurs, word->substr(0, equals)) == 0) {
+      kept.push_back(*word);
+    } else if (equals == word->npos) {
+      ++word;
+    }
+  }
+  kept.insert(kept.end(), word, typed.end());
+  return kept;
+}
+
 class CompareCommand final : public Command {
  public:
   std::vector<Option> options() override {
     std::vector<Option> all{
         {"WORKLOAD", "", "Built-in names, scenario files or traces", &workloads_},
+        {"--sweep", "POLICY:P=A,B", "Compare every combination of these values; may be repeated",
+         Reader{.assign = [this](const std::string& sweep) { options_.sweep.push_back(sweep); },
+                .repeats = true}},
         {"--runtimes,--runtime", "A,B", "Names from `impel list`, or paths of libraries", &runtimes_},
         {"--threads", "N,M", "Numbers of senders", &threads_},
         {"--prepare", "COMMAND", "A shell command to run before each run of a program, unmeasured",
          &program_.prepare},
         {"--in-turn", "", "For a program that cannot run twice at once; adds wall_time", &program_.in_turn},
         {"--counts-only", "", "Only count what the caches do, and time nothing", &options_.counts_only},
-        {"--baseline", "FILE", "Fail if a gated count is above this file's", &baseline_},
-        {"--gate", "A,B",
-         "The counts that may not rise: misses, probes, growths, flushes, bytes, or none (default "
-         "misses,bytes)",
-         &gate_},
-        {"--save-baseline", "FILE", "Save the counts as a baseline, if every check passes", &save_baseline_},
-        {"--tolerance", "5%", "How far above the baseline is allowed (default 0)",
-         read_into(tolerance_, parse_fraction)},
-        {"--fail-if-slower", "", "Fail if anything is shown to be slower than the first", &fail_if_slower_},
-        {"--fail-if-unsettled", "", "Fail if a verdict is still open at the end", &fail_if_unsettled_},
         {"--budget", "TIME", "The longest to spend on each workload (default 60s)",
          read_into(options_.budget, parse_positive_duration)},
         {"--margin", "5%", "A smaller difference in time counts as none (default 5%)",
@@ -81,19 +77,22 @@ class CompareCommand final : public Command {
          read_into(options_.duration, parse_positive_duration)},
         {"--passes", "N", "Instead of a duration: replay each trace N times, from cold", &options_.passes},
         {"--seed", "N", "For the workloads and the order of the runs", &options_.seed},
-        {"--json", "FILE", "Write everything that was measured", &json_},
-        {"--markdown", "FILE", "Write the tables, for a pull request", &markdown_},
-        {"--junit", "FILE", "Write each check as a test case", &junit_},
-        {"--html", "FILE", "Write a page with charts; also measures scaling over threads", &html_},
+        {"--shard", "K/N", "Run one of N shares, and save it with --json for `impel merge`",
+         read_into(share_, parse_share)},
+        {"--slurm", "N", "Run N shares on the nodes of a Slurm cluster, and merge them",
+         read_into(slurm_, [](const std::string& text) { return parse_share("1/" + text).of; })},
     };
     for (std::size_t i = 0; i < kRuntimeOptions.size(); ++i) {
       const std::string key = kRuntimeOptions[i].key, plural = kRuntimeOptions[i].plural;
       all.insert(all.begin() + 1 + static_cast<std::ptrdiff_t>(i),
                  {"--" + plural + (key == plural ? "" : ",--" + key), "A,B",
                   fmt::format("Each {} to compare{}", kRuntimeOptions[i].noun,
-                              i == 0 ? "; all of them if nothing else varies" : ""),
+                              i == 0 ? ", by name or as a C file; all if nothing else varies" : ""),
                   &options_.choices[i]});
     }
+    gates_.add_to(all, save_baseline_);
+    files_.add_to(all, "Write a page with charts; also measures scaling over threads");
+    origin_.add_to(all);
     remote_.add_to(all, "Measure on this server, as one entry of its queue");
     limits_.add_to(all);
     all.push_back({"--", "", kProgramHelp, &program_.command});
@@ -103,13 +102,9 @@ class CompareCommand final : public Command {
   ExitCode run() override {
     settle_what_to_run();
     check_flags();
-    BaselineGate gate{tolerance_.value_or(0)};
-    if (!gate_.empty()) gate.counts = gated_counts(gate_);
-    if (has_program() && std::ranges::count(gate.counts, "probes") > 0)
-      throw InputError{"a program's probes are not counted; gate on misses, growths, flushes or bytes"};
-    const auto baseline = read_baseline();
-    const Outputs outputs{json_, markdown_, junit_, html_, save_baseline_};
-    outputs.protect(baseline_, "baseline", save_baseline_);
+    gates_.read_baseline();
+    const Outputs outputs{files_.json, files_.markdown, files_.junit, files_.html, save_baseline_};
+    outputs.protect(gates_.baseline_file, "baseline", save_baseline_);
     for (const auto& name : workloads_) outputs.protect_workload(name);
     if (has_program()) outputs.protect(find_program(program_.command.front()), "program");
     for (const auto& word : program_.command) outputs.protect(word, "program or one of its arguments");
@@ -119,24 +114,15 @@ class CompareCommand final : public Command {
       throw InputError{
           "a server never runs a program on request; leave out --server, or send it a trace from `impel "
           "record`"};
-    auto comparison = remote ? compare_on(*remote) : compare_here(outputs);
-    if (!comparison) throw std::runtime_error{"the comparison was cancelled, so nothing was written"};
-    Report report{.comparison = std::move(*comparison),
-                  .fail_if_slower = fail_if_slower_,
-                  .fail_if_unsettled = fail_if_unsettled_};
-    check_gates_apply(report);
-    if (baseline) report.hold_to(*baseline, gate);
-
-    fmt::print(outputs.console(), "{}", as_text(report));
-    std::fflush(outputs.console());
-    write_reports(report, outputs);
-    if (report.worst_outcome() == Check::Outcome::error) {
-      throw InputError{
-          fmt::format("{} lacks a row, or its workload has changed; take a new one with --save-baseline in "
-                      "place of --baseline",
-                      *baseline_)};
-    }
-    return report.worst_outcome() == Check::Outcome::failed ? ExitCode::kCheckFailed : ExitCode::kSuccess;
+    if (remote && (share_ || slurm_))
+      throw InputError{"--server measures on one machine, so it takes no --shard or --slurm"};
+    origin_.find_commit();
+    if (share_) return run_share(outputs);
+    Comparison comparison = unless_cancelled(remote   ? compare_on(*remote)
+                                             : slurm_ ? compare_on_slurm(outputs)
+                                                      : compare_here(outputs));
+    origin_.stamp(comparison.origin);
+    return conclude(std::move(comparison), gates_, files_, save_baseline_, outputs);
   }
 
  private:
@@ -160,40 +146,21 @@ class CompareCommand final : public Command {
   }
 
   void check_flags() const {
-    if (tolerance_ && !baseline_) throw InputError{"--tolerance is for --baseline; for timings use --margin"};
-    if (options_.counts_only &&
-        (fail_if_slower_ || fail_if_unsettled_ || margin_ || alpha_ || options_.blocks)) {
+    if (options_.counts_only && (margin_ || alpha_ || options_.blocks))
+      throw InputError{"--counts-only takes no timings, so no --margin, --alpha or --blocks"};
+    gates_.check_flags(!options_.counts_only, has_program());
+    if (share_ && slurm_) throw InputError{"--slurm runs every shard, so it takes no --shard"};
+    if (share_ && !files_.json) throw InputError{"--shard needs --json FILE, which `impel merge` reads"};
+    if (share_ && (files_.markdown || files_.junit || files_.html || save_baseline_))
       throw InputError{
-          "--counts-only takes no timings, so no --fail-if-slower, --fail-if-unsettled, --margin, --alpha or "
-          "--blocks"};
-    }
-    if (!gate_.empty() && !baseline_) throw InputError{"--gate is for --baseline"};
+          "a shard is too little to report; give --markdown, --junit, --html and --save-baseline to `impel "
+          "merge`"};
   }
 
-  // A gate with nothing to look at would always pass.
-  void check_gates_apply(const Report& report) const {
-    const std::string gate = fail_if_slower_      ? "--fail-if-slower"
-                             : fail_if_unsettled_ ? "--fail-if-unsettled"
-                                                  : "";
-    if (!gate.empty() && report.comparison.workloads().front().size() < 2) {
-      throw InputError{gate + " needs two sides, as in --policies A,B or --runtimes A,B"};
-    }
-    // A program that fails is not timed, and the failure is the news.
-    if (has_program() && !report.comparison.passed()) return;
-    if (!gate.empty() && count_verdicts(report.comparison, true) == 0) {
-      throw InputError{gate + " has nothing to judge: no side shares a measure with the first"};
-    }
-    if ((baseline_ || save_baseline_) &&
-        std::ranges::none_of(report.comparison.rows, [](const Row& row) { return row.counts.has_value(); })) {
-      throw InputError{"a baseline holds cache counts, which only Impel has: add it to --runtimes"};
-    }
-  }
-
-  [[nodiscard]] std::optional<Baseline> read_baseline() const try {
-    if (!baseline_) return std::nullopt;
-    return parse_baseline(read_whole_file(*baseline_), *baseline_);
-  } catch (const std::system_error& error) {
-    throw InputError{fmt::format("cannot read the baseline {}: {}", *baseline_, error.code().message())};
+  template <typename Value>
+  static Value unless_cancelled(std::optional<Value> value) {
+    if (!value) throw std::runtime_error{"the comparison was cancelled, so nothing was written"};
+    return std::move(*value);
   }
 
   [[nodiscard]] CompareOptions chosen_options() const {
@@ -202,22 +169,57 @@ class CompareCommand final : public Command {
       options.threads.push_back(parse_named("--threads", count, parse_small_whole));
     options.margin = margin_.value_or(options.margin);
     options.alpha = alpha_.value_or(options.alpha);
-    options.needs_verdicts = fail_if_slower_;
-    options.scaling = html_.has_value();
+    options.needs_verdicts = gates_.fail_if_slower;
+    options.scaling = files_.html && !slurm_;
     return options;
   }
 
-  [[nodiscard]] std::optional<Comparison> compare_here(const Outputs& outputs) const {
-    CompareRequest request{.options = chosen_options(), .limits = limits_.limits};
+  [[nodiscard]] CompareRequest local_request(const Outputs& outputs) const {
+    CompareRequest request{.options = chosen_options(),
+                           .limits = limits_.limits,
+                           .shards = share_ ? share_->of : slurm_.value_or(0)};
     for (const auto& name : workloads_) request.workloads.push_back(load_workload(name));
-    const RuntimeRegistry registry;
+    std::vector<std::string> policies = options_.choices.front();
+    policies.insert(policies.end(), options_.sweep.begin(), options_.sweep.end());
+    const RuntimeRegistry registry = runtimes_with_policies(policies, outputs);
     for (const auto& name : runtimes_) request.runtimes.push_back(registry.resolve(name));
     if (runtimes_.empty()) request.runtimes.push_back(registry.default_runtime());
     for (const Runtime& runtime : request.runtimes) outputs.protect(runtime.library, "runtime");
+    return request;
+  }
+
+  [[nodiscard]] std::optional<Comparison> compare_here(const Outputs& outputs) const {
+    const CompareRequest request = local_request(outputs);
     ComparisonProgress progress;
     const auto show = [&](const CompareProgress& now) { progress.show(now); };
     return has_program() ? compare_program(program_, request, show, stop_on_interrupt())
                          : compare(request, {.on_progress = show}, stop_on_interrupt());
+  }
+
+  // Whatever a shard finds, it is the merge that passes or fails.
+  [[nodiscard]] ExitCode run_share(const Outputs& outputs) const {
+    const CompareRequest request = local_request(outputs);
+    Shard shard = [&] {
+      ComparisonProgress progress;
+      return unless_cancelled(run_shard(
+          request, has_program() ? std::optional{program_} : std::nullopt, *share_,
+          [&](const CompareProgress& now) { progress.show(now); }, stop_on_interrupt()));
+    }();
+    shard.gates = gates_;
+    origin_.stamp(shard.observations.origin);
+    outputs.write(*files_.json, format_shard(shard));
+    fmt::print(outputs.console(),
+               "Shard {}/{} is saved. Give all {} files to `impel merge` for the answer.\n", share_->number,
+               share_->of, share_->of);
+    return ExitCode::kSuccess;
+  }
+
+  [[nodiscard]] std::optional<Comparison> compare_on_slurm(const Outputs& outputs) const {
+    // A mistake is found here, and not after a wait in the queue.
+    const CompareRequest request = local_request(outputs);
+    std::ignore = has_program() ? make_plan(program_, request) : make_plan(request);
+    auto shards = run_on_slurm(arguments_for_shards(arguments), *slurm_, stop_on_interrupt());
+    return shards ? std::optional{merge(std::move(*shards))} : std::nullopt;
   }
 
   [[nodiscard]] std::optional<Comparison> compare_on(const Remote& remote) const {
@@ -233,25 +235,16 @@ class CompareCommand final : public Command {
     throw std::runtime_error{ending.value("reason", "the comparison did not finish")};
   }
 
-  void write_reports(const Report& report, const Outputs& outputs) const {
-    if (json_) outputs.write(*json_, as_json(report));
-    if (markdown_) outputs.write(*markdown_, as_markdown(report));
-    if (junit_) outputs.write(*junit_, as_junit(report));
-    if (html_) outputs.write(*html_, as_html(report));
-    if (save_baseline_ && report.worst_outcome() < Check::Outcome::failed) {
-      outputs.write(*save_baseline_, format_baseline(baseline_of(report.comparison)));
-    } else if (save_baseline_) {
-      fmt::print(stderr, "impel: the baseline was not saved, because a check did not pass\n");
-    }
-  }
-
-  std::vector<std::string> workloads_, runtimes_, threads_, gate_;
+  std::vector<std::string> workloads_, runtimes_, threads_;
   Program program_;
   CompareOptions options_;
-  std::optional<std::string> baseline_, save_baseline_;
-  bool fail_if_slower_ = false, fail_if_unsettled_ = false;
-  std::optional<double> tolerance_, margin_, alpha_;
-  std::optional<std::string> json_, markdown_, junit_, html_;
+  std::optional<double> margin_, alpha_;
+  std::optional<Share> share_;
+  std::optional<unsigned> slurm_;
+  Gates gates_;
+  std::optional<std::string> save_baseline_;
+  ReportFiles files_;
+  OriginOptions origin_;
   RemoteOptions remote_;
   LimitOptions limits_;
 };

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "server/cli/options.h"
+#include "server/cli/reporting.h"
 #include "server/http/program_router.h"
 #include "workloads/input/input_error.h"
 #include "workloads/input/json.h"
@@ -34,22 +35,31 @@ class ExecCommand final : public Command {
         {"--token-file", "FILE", "Holds the token for the live page; or set IMPEL_TOKEN", &token_file_},
     };
     add_runtime_flags(all, choices_);
+    origin_.add_to(all);
     all.push_back({"PROGRAM", "", "The program and its arguments, after --", &program_.command, true});
     return all;
   }
 
   ExitCode run() override {
     if (token_file_ && !listen_) throw InputError("--token-file is only for use with --listen");
-    const RuntimeOptions in_force = load_impel_in(program_, choices_);
-    if (json_ || listen_) return static_cast<ExitCode>(end_like(watch_to_end(in_force)));
-    program_.variables["IMPEL_STATISTICS"] = "1";
-    become(program_);
+    return static_cast<ExitCode>(end_like(run_to_end()));
   }
 
  private:
-  // Gives the program's wait status.
-  int watch_to_end(const RuntimeOptions& in_force) {
+  // These give the program's wait status.
+  int run_to_end() {
     const Outputs outputs{json_};
+    const Runtime impel = runtimes_with_policies({&choices_.policy, 1}, outputs).default_runtime();
+    const RuntimeOptions in_force = load_impel_in(program_, impel, choices_);
+    if (json_ || listen_) return watch_to_end(in_force, outputs);
+    program_.variables["IMPEL_STATISTICS"] = "1";
+    // A policy that was compiled for this run has to be removed after it.
+    if (impel.own_policies.empty() || !impel.own_policies.front().temporary_folder) become(program_);
+    return run_to_its_end({program_, [](pid_t) {}, [] {}});
+  }
+
+  int watch_to_end(const RuntimeOptions& in_force, const Outputs& outputs) {
+    if (json_) origin_.find_commit();
     outputs.protect(token_file_, "token file");
     for (const std::string& word : program_.command) outputs.protect(word, "program or one of its arguments");
     if (json_ == "-") program_.descriptors[STDOUT_FILENO] = STDERR_FILENO;
@@ -75,7 +85,8 @@ class ExecCommand final : public Command {
         run_to_its_end({program_, start_serving, keep_timeline, outputs.uses_standard_output()});
 
     watch.set_ending(status);
-    const ProgramReport report = watch.report();
+    ProgramReport report = watch.report();
+    origin_.stamp(report.origin);
     warn_of_gaps(report.counts);
     try {
       if (json_) outputs.write(*json_, json_text(report, 2) + "\n");
@@ -88,6 +99,7 @@ class ExecCommand final : public Command {
 
   std::optional<std::string> json_, listen_, token_file_;
   RuntimeOptions choices_;
+  OriginOptions origin_;
   Launch program_{.is_users_program = true};
 };
 

@@ -9,6 +9,7 @@
 #include "server/base/files.h"
 #include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
+#include "workloads/program/own_policy.h"
 
 namespace impel {
 namespace {
@@ -61,6 +62,15 @@ Address listening_address(const std::string& text, bool has_token) {
 void add_runtime_flags(std::vector<Option>& flags, RuntimeOptions& values) {
   for (const RuntimeOption& option : kRuntimeOptions)
     flags.push_back({fmt::format("--{}", option.key), "NAME", option.help, &(values.*option.value)});
+}
+
+RuntimeRegistry runtimes_with_policies(std::span<const std::string> choices, const Outputs& outputs) {
+  RuntimeRegistry registry;
+  for (const OwnPolicy& policy : prepare_policies_in(choices)) {
+    outputs.protect(policy.file, "policy");
+    registry.add(policy);
+  }
+  return registry;
 }
 
 void LimitOptions::add_to(std::vector<Option>& options) {

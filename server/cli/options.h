@@ -5,7 +5,7 @@
 #include "server/cli/output.h"
 #include "server/http/message.h"
 #include "server/http/remote.h"
-#include "workloads/model/run_request.h"
+#include "workloads/run/runtimes.h"
 
 namespace impel {
 
@@ -20,6 +20,11 @@ namespace impel {
 
 // --policy and its fellows, for a command that takes one value of each.
 void add_runtime_flags(std::vector<Option>& flags, RuntimeOptions& values);
+
+// The runtimes of this machine, with the policies that `choices` name by a file. Throws InputError, also if
+// an output would overwrite one.
+[[nodiscard]] RuntimeRegistry runtimes_with_policies(std::span<const std::string> choices,
+                                                     const Outputs& outputs);
 
 // The flags that bound a run.
 struct LimitOptions {

@@ -64,12 +64,14 @@ struct Binder {
   CLI::Option* operator()(const Reader& reader) const {
     auto callback = [assign = reader.assign, names = option.names](const CLI::results_t& values) {
       // An unset variable in a script leaves an empty value, which must not quietly mean the default.
-      if (folded(values.front()).empty()) throw InputError(names + " is empty");
-      parse_named(names, values.front(), assign);
+      for (const std::string& value : values) {
+        if (folded(value).empty()) throw InputError(names + " is empty");
+        parse_named(names, value, assign);
+      }
       return true;
     };
-    return app.add_option(option.names, CLI::callback_t{callback}, option.help)
-        ->default_str(reader.shown_default);
+    CLI::Option* added = app.add_option(option.names, CLI::callback_t{callback}, option.help);
+    return (reader.repeats ? added->take_all() : added)->default_str(reader.shown_default);
   }
 };
 
@@ -139,6 +141,7 @@ std::unique_ptr<Command> parse_command_line(std::span<const CommandEntry> comman
   CLI::App app{entry->summary, fmt::format("impel {}", name)};
   app.get_formatter()->column_width(36);
   arguments = arguments.subspan(1);
+  command->arguments.assign(arguments.begin(), arguments.end());
   auto dashes = std::ranges::find(arguments, std::string_view{"--"});
   std::span<const char* const> verbatim;
   std::vector<std::string>* rest = nullptr;

@@ -6,6 +6,7 @@
 #include "server/cli/interrupt.h"
 #include "server/cli/options.h"
 #include "server/cli/progress.h"
+#include "server/cli/reporting.h"
 #include "server/report/run_summary.h"
 #include "workloads/run/runtimes.h"
 #include "workloads/run/supervisor.h"
@@ -41,6 +42,7 @@ class RunCommand final : public Command {
         {"--json", "FILE", "Write the result there; - is standard output", &json_file_},
     };
     add_runtime_flags(options, choices_);
+    origin_.add_to(options);
     remote_.add_to(options, "Run it on this server");
     limits_.add_to(options);
     return options;
@@ -50,7 +52,9 @@ class RunCommand final : public Command {
     const Outputs outputs{json_file_};
     outputs.protect_workload(workload_);
     const std::optional<Remote> remote = remote_.remote(outputs, limits_);
-    const RunOutcome outcome = remote ? run_on(*remote) : run_here(outputs);
+    if (json_file_) origin_.find_commit();
+    RunOutcome outcome = remote ? run_on(*remote) : run_here(outputs);
+    if (outcome.result) origin_.stamp(outcome.result->origin);
     fmt::print(outcome.result ? outputs.console() : stderr, "{}", summary_of(outcome));
     std::fflush(stdout);
     if (json_file_ && outcome.result) outputs.write(*json_file_, json_text(*outcome.result, 2) + "\n");
@@ -60,7 +64,7 @@ class RunCommand final : public Command {
 
  private:
   RunOutcome run_here(const Outputs& outputs) const {
-    const RuntimeRegistry runtimes;
+    const RuntimeRegistry runtimes = runtimes_with_policies({&choices_.policy, 1}, outputs);
     RunRequest request{.workload = load_workload(workload_),
                        .runtime = runtime_ ? runtimes.resolve(*runtime_) : runtimes.default_runtime(),
                        .options = choices_,
@@ -100,6 +104,7 @@ class RunCommand final : public Command {
   std::optional<unsigned> threads_;
   std::optional<Duration> duration_;
   std::optional<std::uint64_t> passes_, seed_;
+  OriginOptions origin_;
   RemoteOptions remote_;
   LimitOptions limits_;
 };

@@ -51,6 +51,7 @@ class ServeCommand final : public Command {
         {"--data-dir", "DIR", "Keeps results and traces across restarts", &data_directory_},
         {"--token-file", "FILE", "Holds the token that clients must send; or set IMPEL_TOKEN", &token_file_},
         {"--runtime", "NAME=LIBRARY", "Offer another runtime; may be repeated", &runtimes_},
+        {"--policy", "NAME=FILE", "Offer a policy of your own, in C or built; may be repeated", &policies_},
         {"--scenario", "FILE", "Offer another scenario or trace; may be repeated", &workloads_},
         {"--keep-runs", "N", "Finished runs to keep", count(limits_.kept_runs)},
         {"--keep-traces", "SIZE", "Uploaded traces to keep", size(limits_.kept_trace_bytes)},
@@ -100,13 +101,14 @@ class ServeCommand final : public Command {
   Catalog catalog() const {
     Catalog catalog;
     for (const std::string& runtime : runtimes_) catalog.register_runtime(runtime);
+    for (const std::string& policy : policies_) catalog.register_policy(policy);
     for (const std::string& workload : workloads_) catalog.register_workload(workload);
     return catalog;
   }
 
   std::string listen_ = Address{"127.0.0.1", kDefaultPort}.to_string();
   std::optional<std::string> data_directory_, token_file_;
-  std::vector<std::string> runtimes_, workloads_;
+  std::vector<std::string> runtimes_, policies_, workloads_;
   ServiceLimits limits_;
   LimitOptions run_limits_;
   HttpLimits http_;

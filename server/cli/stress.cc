@@ -7,6 +7,7 @@
 #include "server/base/text.h"
 #include "server/cli/interrupt.h"
 #include "server/cli/options.h"
+#include "server/cli/reporting.h"
 #include "server/report/stress_report.h"
 #include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
@@ -48,13 +49,14 @@ class StressCommand final : public Command {
                      read_into(hang_timeout_, parse_duration)},
                     {"--json", "FILE", "Write the turns there; - is standard output", &json_file_},
                     {"--list", "", "List the scenarios, and run none", &list_}});
+    origin_.add_to(options);
     return options;
   }
 
   ExitCode run() override {
     if (list_) return list();
     const Outputs outputs{json_file_};
-    const RuntimeRegistry runtimes;
+    const RuntimeRegistry runtimes = runtimes_with_policies({&pinned_.policy, 1}, outputs);
     const Runtime runtime = runtime_ ? runtimes.resolve(*runtime_) : runtimes.default_runtime();
     outputs.protect(runtime.library, "runtime");
     StressRequest request{.setting = setting_for(runtime),
@@ -63,7 +65,14 @@ class StressCommand final : public Command {
                           .seed = seed_.value_or(std::random_device{}())};
     const std::string rcu = pin_options(runtime, request.setting);
 
-    const StressReport report{request, runtime.name, rcu, flags_to_repeat(request.setting)};
+    StressReport report{request, runtime.name, rcu, flags_to_repeat(request.setting), Origin::now()};
+    if (json_file_) origin_.find_commit();
+    origin_.stamp(report.origin);
+    for (const RuntimeOption& option : kRuntimeOptions) {
+      const auto pinned = request.setting.variables.find(option.variable);
+      if (pinned != request.setting.variables.end())
+        pinned->second = runtime.as_loaded(option, pinned->second);
+    }
     const auto print = [&outputs](const std::string& text) {
       fmt::print(outputs.console(), "{}", text);
       std::fflush(outputs.console());
@@ -135,6 +144,7 @@ class StressCommand final : public Command {
   std::vector<std::string> scenarios_;
   std::optional<std::uint64_t> seed_, threads_;
   bool list_ = false;
+  OriginOptions origin_;
 };
 
 }  // namespace

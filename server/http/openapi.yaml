@@ -289,6 +289,7 @@ components:
           description: As the flags of `impel compare`
           properties:
             policies: *names
+            sweep: { type: array, items: { type: string }, examples: [["rehash:initial=2,4:fill=0.5,0.75"]] }
             invalidations: *names
             associations: *names
             rcus: *names
@@ -414,6 +415,11 @@ components:
         side: { type: string }
         misses: *count
         bytes: *count
+        miss_causes:
+          type: [object, "null"]
+          description: They add up to the misses
+          required: [first_use, dropped_by_growth, evicted, invalidated, not_cacheable]
+        least: { type: [object, "null"], description: "The fewest misses, probes and bytes that any policy could have" }
         best: { type: boolean }
         replayed: { type: boolean, description: Whether the workload is a trace }
         measurements:

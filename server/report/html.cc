@@ -109,15 +109,7 @@ Json scaling_of(const Row& row) {
   return points;
 }
 
-// Nothing if no side has points.
-std::string figure_html(std::string_view kind, std::string_view caption, std::span<const Row> sides,
-                        auto points_of) {
-  Json series = Json::array();
-  for (std::size_t side = 0; side < sides.size(); ++side) {
-    Json points = points_of(sides[side]);
-    if (!points.empty())
-      series.push_back({{"side", side}, {"label", clean_text(sides[side].side)}, {"points", points}});
-  }
+std::string canvas_html(std::string_view kind, std::string_view caption, const Json& series) {
   if (series.empty()) return "";
   return fmt::format(
       "<figure><figcaption>{0}</figcaption><div><canvas role=\"img\" aria-label=\"{0}\" data-kind=\"{1}\" "
@@ -125,14 +117,53 @@ std::string figure_html(std::string_view kind, std::string_view caption, std::sp
       caption, kind, markup_text(series.dump()));
 }
 
+// A sweep has too many sides for a colour each, so they are drawn in three groups.
+std::string frontier_html(std::span<const Row> sides, const char* name, std::uint64_t ExactCounts::* count) {
+  constexpr std::array kGroups{"timed", "others on the frontier", "beaten"};
+  std::array<Json, kGroups.size()> points;
+  for (const Row& row : sides) {
+    if (!row.counts || *row.counts.*count == 0) continue;
+    points[!row.was_left_untimed()  ? 0
+           : row.sweep->on_frontier ? 1
+                                    : 2]
+        .push_back({{"x", row.counts->bytes}, {"y", *row.counts.*count}, {"name", clean_text(row.side)}});
+  }
+  Json series = Json::array();
+  for (std::size_t group = 0; group < kGroups.size(); ++group) {
+    if (!points[group].empty())
+      series.push_back(
+          {{"side", group == 2 ? 6 : group}, {"label", kGroups[group]}, {"points", points[group]}});
+  }
+  return canvas_html(fmt::format("{}Frontier", name),
+                     fmt::format("The frontier: memory against {}. Point at a dot for its setting.", name),
+                     series);
+}
+
+// Nothing if no side has points.
+std::string figure_html(std::string_view kind, std::string_view caption, std::span<const Row> sides,
+                        auto points_of) {
+  Json series = Json::array();
+  for (std::size_t side = 0; side < sides.size(); ++side) {
+    Json points = points_of(sides[side]);
+    if (!points.empty())
+      series.push_back({{"side", sides.front().sweep ? series.size() : side},
+                        {"label", clean_text(sides[side].side)},
+                        {"points", points}});
+  }
+  return canvas_html(kind, caption, series);
+}
+
 std::string figures_html(std::span<const Row> sides) {
   const auto trade_off = [](const Row& row) {
     if (!row.counts) return Json::array();
     return Json::array({{{"x", row.counts->bytes}, {"y", row.counts->misses}, {"best", row.best}}});
   };
+  const bool is_sweep = std::ranges::all_of(sides, [](const Row& row) { return row.sweep.has_value(); });
   return "<div class=\"pair\">\n" +
-         figure_html("tradeOff", "Memory against misses. Diamonds are the best trade-offs.", sides,
-                     trade_off) +
+         (is_sweep ? frontier_html(sides, "misses", &ExactCounts::misses) +
+                         frontier_html(sides, "probes", &ExactCounts::probes)
+                   : figure_html("tradeOff", "Memory against misses. Diamonds are the best trade-offs.",
+                                 sides, trade_off)) +
          figure_html("latency", "Latency of single sends, timer included", sides,
                      [](const Row& row) { return tail_of(row.latency); }) +
          figure_html("cost", "Cost a send, in batches timed whole", sides,
@@ -143,11 +174,11 @@ std::string figures_html(std::span<const Row> sides) {
 std::string classes_html(std::span<const Row> sides) {
   std::string out;
   for (const Row& row : sides) {
-    if (!row.counts) continue;
+    if (!row.counts || (row.was_left_untimed() && sides.size() > kMostSidesListed)) continue;
     out +=
         fmt::format("<details{}><summary>Classes that miss or weigh most: {}</summary><div class=\"pair\">\n",
                     out.empty() ? " open" : "", markup_text(row.side));
-    for (const auto& table : class_tables(row)) out += table_html(table);
+    for (const auto& table : class_tables(row.most_misses, row.most_bytes)) out += table_html(table);
     out += "</div></details>\n";
   }
   return out;
@@ -155,28 +186,41 @@ std::string classes_html(std::span<const Row> sides) {
 
 }  // namespace
 
-std::string as_html(const Report& report) {
-  const Outline outline = outline_of(report);
-  std::string out = fmt::format(
+std::string as_html(const Outline& outline, const std::function<std::string(std::size_t)>& more_of_section) {
+  std::string body = answers_html(outline);
+  if (!outline.conclusion.empty())
+    body += fmt::format("<p class=\"conclusion {}\">{}</p>\n", outline.passed ? "good" : "bad",
+                        markup_text(outline.conclusion));
+  body += list_html(outline.findings);
+  if (!outline.about.empty()) body += fmt::format("<p class=\"about\">{}</p>\n", outline.about);
+  for (const auto& section : outline.sections) body += chart_html(section);
+  for (std::size_t index = 0; index < outline.sections.size(); ++index) {
+    const auto& section = outline.sections[index];
+    body += fmt::format("<section><h2>{}</h2>\n", markup_text(section.workload));
+    for (const auto& table : section.tables) body += table_html(table);
+    body += list_html(section.notes) + (more_of_section ? more_of_section(index) : "") + "</section>\n";
+  }
+  body += fmt::format("<footer>{}</footer>\n", list_html(outline.method));
+  if (body.find("<canvas") != body.npos)
+    body += fmt::format("<script>{}\n</script>\n<script>{}</script>", embedded("chart.min.js"),
+                        embedded("page.js"));
+  return fmt::format(
       "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-      "<title>Impel comparison</title><style>\n{}</style></head><body>\n"
-      "<h1>Impel comparison</h1>\n{}<p class=\"conclusion {}\">{}</p>\n{}"
-      "<p class=\"about\">Impel ran the same Objective-C work under each of these choices. A send is one "
-      "method call, and a miss is a send that the method cache could not answer.</p>\n",
-      embedded("page.css"), answers_html(outline), outline.passed ? "good" : "bad",
-      markup_text(outline.conclusion), list_html(outline.findings));
-  for (const auto& section : outline.sections) out += chart_html(section);
+      "<title>{0}</title><style>\n{1}</style></head><body>\n<h1>{0}</h1>\n{2}</body></html>\n",
+      outline.title, embedded("page.css"), body);
+}
+
+std::string as_html(const Report& report) {
+  Outline outline = outline_of(report);
+  outline.about =
+      "Impel ran the same Objective-C work under each of these choices. A send is one method call, and a "
+      "miss is a "
+      "send that the method cache could not answer.";
   const auto workloads = report.comparison.workloads();
-  for (std::size_t index = 0; index < workloads.size(); ++index) {
-    const auto& section = outline.sections[index];
-    out += fmt::format("<section><h2>{}</h2>\n", markup_text(section.workload));
-    for (const auto& table : section.tables) out += table_html(table);
-    out += list_html(section.notes) + figures_html(workloads[index]) + classes_html(workloads[index]) +
-           "</section>\n";
-  }
-  return out + fmt::format("<footer>{}</footer>\n<script>{}\n</script>\n<script>{}</script></body></html>\n",
-                           list_html(outline.method), embedded("chart.min.js"), embedded("page.js"));
+  return as_html(outline, [&](std::size_t index) {
+    return figures_html(workloads[index]) + classes_html(workloads[index]);
+  });
 }
 
 }  // namespace impel

@@ -27,17 +27,15 @@ std::string test_case(const Check& check) {
 
 }  // namespace
 
-std::string as_junit(const Report& report) {
-  const auto checks = report.checks();
+std::string as_junit(std::string_view name, std::span<const Check> checks, double seconds,
+                     std::span<const Answer> answers) {
   std::string out = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
-  out += fmt::format("<testsuites name=\"impel compare\" {} time=\"{:.3f}\">\n", totals(checks),
-                     report.comparison.elapsed_seconds);
+  out += fmt::format("<testsuites name=\"{}\" {} time=\"{:.3f}\">\n", name, totals(checks), seconds);
   for (auto first = checks.begin(), last = first; first != checks.end(); first = last) {
     last = std::find_if(first, checks.end(),
                         [&](const Check& check) { return check.workload != first->workload; });
     const std::span suite{first, last};
     out += fmt::format("  <testsuite name=\"{}\" {}>\n", markup_text(first->workload), totals(suite));
-    const auto& answers = report.comparison.answer;
     if (const auto answer = std::ranges::find(answers, first->workload, &Answer::workload);
         answer != answers.end())
       out += fmt::format("    <properties><property name=\"answer\" value=\"{}\"/></properties>\n",

@@ -49,7 +49,7 @@ std::string cell_text(const Outline::Cell& cell) {
 }
 
 void add_table(std::string& out, const Outline::Table& table) {
-  out += fmt::format("\n{}:\n\n| {} |\n|", words(table.title), fmt::join(table.headings, " | "));
+  out += fmt::format("\n{}:\n\n| {} |\n|", prose(table.title), fmt::join(table.headings, " | "));
   for (std::size_t column = 0; column < table.headings.size(); ++column) {
     out += table.holds_numbers(column) ? " ---: |" : " --- |";
   }
@@ -68,16 +68,15 @@ void add_list(std::string& out, std::span<const std::string> sentences) {
 
 }  // namespace
 
-std::string as_markdown(const Report& report) {
-  const Outline outline = outline_of(report);
-  std::string out = "## Impel comparison\n";
+std::string as_markdown(const Outline& outline) {
+  std::string out = fmt::format("## {}\n", outline.title);
   add_list(out, outline.failures);
   for (const Answer& answer : outline.answers) {
     const bool is_one_of_several = outline.answers.size() > 1 && &answer != &outline.answers.front();
     out += fmt::format("\n{}{}\n", is_one_of_several ? code(answer.workload) + ": " : "", prose(answer.text));
   }
   if (!outline.advice.empty()) out += fmt::format("\n{}\n", words(outline.advice));
-  out += fmt::format("\n**{}**\n", words(outline.conclusion));
+  if (!outline.conclusion.empty()) out += fmt::format("\n**{}**\n", words(outline.conclusion));
   add_list(out, outline.findings);
   for (const auto& [workload, chart, tables, notes] : outline.sections) {
     // Each line of a chart is indented, so no name can end its fence.
@@ -91,7 +90,7 @@ std::string as_markdown(const Report& report) {
     add_list(out, section.notes);
   }
   out += '\n';
-  for (const auto& line : outline.method) out += words(line) + '\n';
+  for (const auto& line : outline.method) out += prose(line) + '\n';
   return out;
 }
 

@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <cstring>
 
+#include "server/report/reasons.h"
 #include "workloads/compare/judge.h"
 #include "workloads/compare/metrics.h"
 #include "workloads/input/units.h"
@@ -17,10 +18,6 @@ namespace {
 using Cell = Outline::Cell;
 using Style = Cell::Style;
 using Outcome = Check::Outcome;
-
-std::string in_full(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
-Cell name_cell(std::string_view name) { return {clean_text(name), Style::name}; }
-Cell count_cell(std::uint64_t count) { return {in_full(count), Style::number}; }
 
 void drop_column(Outline::Table& table, std::string_view heading) {
   const auto column = std::ranges::find(table.headings, heading) - table.headings.begin();
@@ -36,18 +33,23 @@ Outline::Table counts_table(std::span<const Row> sides, bool is_program) {
                            : fmt::format("Exact counts over {} sends", in_full(counted->counts->sends)),
                        {"compared", "misses", "probes", "growths", "flushes", "bytes", "trade-off"}};
   for (const Row& row : sides) {
+    const bool on_frontier = row.sweep && row.sweep->on_frontier;
+    if (sides.size() > kMostSidesListed && row.was_left_untimed() && !on_frontier && &row != &sides.front())
+      continue;
     auto& cells = table.rows.emplace_back(1, name_cell(row.side));
     if (const auto& counts = row.counts) {
       for (const auto count :
            {counts->misses, counts->probes, counts->growths, counts->flushes, counts->bytes}) {
         cells.push_back(count_cell(count));
       }
-      if (row.best) cells.push_back({"best", Style::good});
+      if (row.best || on_frontier) cells.push_back(row.best ? Cell{"best", Style::good} : Cell{"frontier"});
     } else {
       cells.push_back({"unsupported", Style::unsure});
     }
     cells.resize(table.headings.size());
   }
+  if (table.rows.size() < sides.size())
+    table.title += fmt::format(", for {} of {}; --json has them all", table.rows.size(), sides.size());
   if (is_program) drop_column(table, "probes");
   return table;
 }
@@ -80,6 +82,7 @@ Outline::Table timings_table(std::span<const Row> sides, bool is_program) {
     const auto find = [&](const Row& row) { return row.find(metric.name); };
     if (std::ranges::none_of(sides, find)) continue;
     for (const Row& row : sides) {
+      if (row.was_left_untimed()) continue;
       std::vector<Cell> cells{{&row == &sides.front() ? std::string{metric.title} : ""}, name_cell(row.side)};
       const Measurement* measurement = find(row);
       const auto rest =
@@ -112,6 +115,7 @@ std::vector<std::string> notes_on(std::span<const Row> sides, const std::optiona
     notes.push_back(clean_text(command));
     if (program->prepare) notes.push_back(clean_text("before each run: " + *program->prepare));
   }
+  if (const auto least = note_on_least(sides)) notes.push_back(*least);
   for (const Row& row : sides) {
     for (const auto& note : row.notes) {
       const bool shared = std::ranges::all_of(
@@ -167,8 +171,20 @@ std::vector<std::string> method_of(const Comparison& comparison) {
         program ? "CPU time includes the program's children, and peak memory is that of its largest process."
                 : fmt::format("Latencies include the timer's floor of {:.0f} ns; its step is {:.0f} ns.",
                               machine.timer_floor_ns, machine.timer_step_ns);
-    lines.push_back(clean_text(
-        fmt::format("{}, {} cores, {}. {}", machine.cpu, machine.cores, machine.kernel, fine_print)));
+    lines.push_back(
+        comparison.rows.front().machine
+            ? "The shards ran on different kinds of machine, so each kind's timings are judged apart."
+            : clean_text(fmt::format("{}, {} cores, {}. {}", machine.cpu, machine.cores, machine.kernel,
+                                     fine_print)));
+  }
+  if (comparison.rows.front().sweep) {
+    lines.emplace_back(
+        "A setting is on the frontier when no other has a lower count of misses, probes or bytes without a "
+        "higher one too.");
+    if (comparison.blocks > 0)
+      lines.emplace_back(
+          "The first and the winner show their second timing. The others show the first timing, which chose "
+          "the winner.");
   }
   if (std::ranges::any_of(comparison.rows,
                           [](const Row& row) { return row.find(kCost) && row.find(kCost)->harness_ns; })) {
@@ -181,6 +197,7 @@ std::vector<std::string> method_of(const Comparison& comparison) {
         "without more of another.",
         program ? "" : ", probes"));
   }
+  if (const auto origin = describe_origin(comparison.origin)) lines.push_back(*origin);
   return lines;
 }
 
@@ -201,7 +218,8 @@ bool Outline::Table::holds_numbers(std::size_t column) const {
 
 Outline outline_of(const Report& report) {
   const auto checks = report.checks();
-  Outline outline{.answers = report.comparison.answer,
+  Outline outline{.title = "Impel comparison",
+                  .answers = report.comparison.answer,
                   .advice = report.comparison.advice,
                   .conclusion = conclusion_of(report, checks),
                   .passed = report.worst_outcome() < Outcome::failed,
@@ -219,9 +237,10 @@ Outline outline_of(const Report& report) {
   const auto& program = report.comparison.program;
   for (const auto sides : report.comparison.workloads()) {
     Outline::Section section{
-        clean_text(sides.front().workload),
+        clean_text(sides.front().title()),
         ratio_chart_of(sides, report.comparison.margin),
-        {counts_table(sides, program.has_value()), timings_table(sides, program.has_value())},
+        {counts_table(sides, program.has_value()), timings_table(sides, program.has_value()),
+         causes_table(sides), differences_table(sides)},
         notes_on(sides, program)};
     std::erase_if(section.tables, [](const auto& table) { return table.rows.empty(); });
     outline.sections.push_back(std::move(section));
@@ -229,8 +248,21 @@ Outline outline_of(const Report& report) {
   return outline;
 }
 
-std::vector<Outline::Table> class_tables(const Row& row) {
-  return {class_table("Most misses", row.most_misses), class_table("Most bytes", row.most_bytes)};
+std::vector<Outline::Table> class_tables(std::span<const ClassUsage> most_misses,
+                                         std::span<const ClassUsage> most_bytes) {
+  return {class_table("Most misses", most_misses), class_table("Most bytes", most_bytes)};
+}
+
+std::string in_full(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+Cell name_cell(std::string_view name) { return {clean_text(name), Style::name}; }
+Cell count_cell(std::uint64_t count) { return {in_full(count), Style::number}; }
+
+std::optional<std::string> describe_origin(const Origin& origin) {
+  if (!origin.date) return std::nullopt;
+  return clean_text(fmt::format("Measured on {} by Impel {}{}{}.",
+                                origin.date->substr(0, origin.date->find('T')), origin.version.value_or(""),
+                                origin.commit ? ", at commit " + origin.commit->substr(0, 12) : "",
+                                origin.label ? ", with the label " + *origin.label : ""));
 }
 
 std::string format_interval(const Judgement& judgement) {

@@ -34,7 +34,17 @@ function tailChart(things) {
   };
 }
 
+function frontierChart(count) {
+  const label = (value) => value.toLocaleString("en");
+  return {
+    scales: { x: logAxis("cache bytes", label), y: logAxis(count, label) },
+    style: (_, earlier) => ({ pointRadius: earlier.length === 0 ? 5 : 3 }),
+  };
+}
+
 const KINDS = {
+  missesFrontier: () => frontierChart("misses"),
+  probesFrontier: () => frontierChart("probes"),
   latency: () => tailChart("sends"),
   cost: () => tailChart("batches"),
   tradeOff: () => ({
@@ -77,7 +87,7 @@ for (const canvas of document.querySelectorAll("canvas")) {
     borderDash: side < COLOURS.length ? [] : [5, 3],
     ...style(points, series.slice(0, index).map((earlier) => earlier.points[0])),
   }));
-  const describe = ({ dataset, parsed }) => `${dataset.label}: ${+parsed.x.toPrecision(7)}, ${+parsed.y.toPrecision(7)}`;
+  const describe = ({ dataset, parsed, raw }) => `${raw.name ?? dataset.label}: ${+parsed.x.toPrecision(7)}, ${+parsed.y.toPrecision(7)}`;
   new Chart(canvas, {
     type: "scatter",
     data: { datasets },

@@ -15,12 +15,12 @@ using Outcome = Check::Outcome;
 using Kind = BaselineFinding::Kind;
 
 Check check_answers(const Row& row) {
-  return {row.workload, row.side, "correctness", row.passed() ? Outcome::passed : Outcome::failed,
+  return {row.title(), row.side, "correctness", row.passed() ? Outcome::passed : Outcome::failed,
           fmt::format("{}", fmt::join(row.failures, "; "))};
 }
 
 Check check_counts(const Row& row, std::size_t index, const BaselineCheck& baseline) {
-  Check check{row.workload, row.side, "baseline"};
+  Check check{row.title(), row.side, "baseline"};
   if (!row.counts || baseline.gate.counts.empty()) {
     check.outcome = Outcome::skipped;
     check.detail = row.counts ? "--gate is none" : "this runtime has no cache counts";
@@ -38,7 +38,7 @@ Check check_counts(const Row& row, std::size_t index, const BaselineCheck& basel
 }
 
 Check check_timing(const Row& row, const Row& first, const Metric& metric, const Report& report) {
-  Check check{row.workload, row.side, std::string{metric.title}};
+  Check check{row.title(), row.side, std::string{metric.title}};
   const Measurement* measurement = row.find(metric.name);
   if (!measurement || !measurement->judgement) {
     check.outcome = Outcome::skipped;
@@ -59,15 +59,16 @@ Check check_timing(const Row& row, const Row& first, const Metric& metric, const
 }  // namespace
 
 std::vector<Check> Report::checks() const {
+  if (!saved_checks.empty()) return saved_checks;
   std::vector<Check> all;
   for (const auto sides : comparison.workloads()) {
     for (const Row& row : sides) {
       all.push_back(check_answers(row));
       for (const auto& key : row.skipped_thresholds) {
-        all.push_back({row.workload, row.side, "threshold " + key, Outcome::skipped, "no run measured it"});
+        all.push_back({row.title(), row.side, "threshold " + key, Outcome::skipped, "no run measured it"});
       }
       if (baseline) all.push_back(check_counts(row, &row - comparison.rows.data(), *baseline));
-      if (&row == &sides.front()) continue;
+      if (&row == &sides.front() || row.was_left_untimed()) continue;
       for (const Metric& metric : kMetrics) {
         if (row.find(metric.name) || sides.front().find(metric.name)) {
           all.push_back(check_timing(row, sides.front(), metric, *this));

@@ -29,6 +29,7 @@ struct Report {
   std::optional<BaselineCheck> baseline;
   bool fail_if_slower = false;
   bool fail_if_unsettled = false;
+  std::vector<Check> saved_checks;  // of a report that was read back, whose baseline is no longer at hand
 
   // Checks the counts, and takes a side that fails out of the answer.
   void hold_to(const Baseline& saved, const BaselineGate& gate);
@@ -36,10 +37,12 @@ struct Report {
   [[nodiscard]] Check::Outcome worst_outcome() const;
 };
 
-[[nodiscard]] std::string as_text(const Report& report);
 [[nodiscard]] std::string as_json(const Report& report);
-[[nodiscard]] std::string as_markdown(const Report& report);
-[[nodiscard]] std::string as_junit(const Report& report);
 [[nodiscard]] std::string as_html(const Report& report);
+[[nodiscard]] std::string as_junit(std::string_view name, std::span<const Check> checks, double seconds,
+                                   std::span<const Answer> answers = {});
+
+void to_json(nlohmann::json& json, const Check& check);
+void from_json(const nlohmann::json& json, Check& check);
 
 }  // namespace impel

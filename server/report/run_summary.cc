@@ -4,6 +4,7 @@
 
 #include "server/base/text.h"
 #include "workloads/input/units.h"
+#include "workloads/trace/builder.h"
 
 namespace impel {
 namespace {
@@ -36,7 +37,7 @@ std::string heading(const Result& result) {
   return text;
 }
 
-std::string timings(const Result& result) {
+TextTable timings(const Result& result) {
   TextTable table{"lrrrrrr"};
   table.add({"", "mean", "p50", "p99", "p99.9", "max", "timed"});
   for (std::size_t i = 0; i < kInstrumentTitles.size(); ++i) {
@@ -46,7 +47,7 @@ std::string timings(const Result& result) {
                format_time(times.quantile(0.99)), format_time(times.quantile(0.999)),
                format_time(times.quantile(1)), format_count(times.count())});
   }
-  return table.render("  ");
+  return table;
 }
 
 void add_cache(TextTable& table, const CacheCounts& cache, std::uint64_t sends) {
@@ -77,7 +78,7 @@ void add_machine(TextTable& table, const Result& result) {
   }
 }
 
-std::string facts(const Result& result) {
+TextTable facts(const Result& result) {
   TextTable table{"ll"};
   table.add({"sends", fmt::format("{} ({} a second)", format_count(result.counts.sends),
                                   format_count(result.sends_per_second))});
@@ -97,7 +98,7 @@ std::string facts(const Result& result) {
     table.add({limitation.emulated ? "emulated" : lacking, limitation.feature + ": " + limitation.detail});
   }
   table.add({"violations", std::to_string(result.counts.violations)});
-  return table.render("  ");
+  return table;
 }
 
 std::string verdict(const RunOutcome& outcome) {
@@ -111,12 +112,38 @@ std::string verdict(const RunOutcome& outcome) {
   return text;
 }
 
+Outline::Table outline_table(std::string title, std::vector<std::string> headings, const TextTable& text,
+                             std::size_t first_row) {
+  Outline::Table table{std::move(title), std::move(headings)};
+  for (const auto& row : std::span{text.rows()}.subspan(first_row)) {
+    auto& cells = table.rows.emplace_back();
+    for (const std::string& cell : row)
+      cells.push_back({clean_text(cell), cells.empty()                            ? CellStyle::words
+                                         : text.alignments()[cells.size()] == 'r' ? CellStyle::number
+                                                                                  : CellStyle::name});
+  }
+  return table;
+}
+
 }  // namespace
 
 std::string summary_of(const RunOutcome& outcome) {
   if (!outcome.result) return verdict(outcome);
   const Result& result = *outcome.result;
-  return fmt::format("{}\n{}\n{}\n{}", heading(result), timings(result), facts(result), verdict(outcome));
+  return fmt::format("{}\n{}\n{}\n{}", heading(result), timings(result).render("  "),
+                     facts(result).render("  "), verdict(outcome));
+}
+
+Outline outline_of(const Result& result) {
+  const TextTable times = timings(result);
+  Outline::Section section{
+      clean_text(result.workload), {}, class_tables(result.most_misses, result.most_bytes)};
+  section.tables.insert(section.tables.begin(), {outline_table("Timings", times.rows().front(), times, 1),
+                                                 outline_table("Totals", {"", "value"}, facts(result), 0)});
+  std::erase_if(section.tables, [](const Outline::Table& table) { return table.rows.empty(); });
+  std::string text = heading(result);
+  text.replace(text.find('\n'), 1, "; ").back() = '.';
+  return {.title = "Impel run", .answers = {{.text = clean_text(text)}}, .sections = {section}};
 }
 
 }  // namespace impel

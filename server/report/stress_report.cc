@@ -123,17 +123,18 @@ std::string StressReport::document(std::span<const Turn> turns, bool interrupted
     }
     rows.push_back(std::move(row));
   }
-  const json whole{{"format", kFormat},
-                   {"runtime", runtime},
-                   {"rcu", rcu},
-                   {"threads", request.setting.senders},
-                   {"seed", request.seed},
-                   {"interrupted", interrupted},
-                   {"seconds", to_seconds(total(turns, &Turn::ran))},
-                   {"sends", total(turns, &Turn::sends)},
-                   {"findings", std::ranges::count_if(turns, &Turn::is_finding)},
-                   {"turns", std::move(rows)},
-                   {"machine", untimed_machine()}};
+  json whole{{"format", kFormat},
+             {"runtime", runtime},
+             {"rcu", rcu},
+             {"threads", request.setting.senders},
+             {"seed", request.seed},
+             {"interrupted", interrupted},
+             {"seconds", to_seconds(total(turns, &Turn::ran))},
+             {"sends", total(turns, &Turn::sends)},
+             {"findings", std::ranges::count_if(turns, &Turn::is_finding)},
+             {"turns", std::move(rows)},
+             {"machine", untimed_machine()}};
+  write_members(whole, origin);
   return json_text(whole, 2) + "\n";
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "workloads/model/origin.h"
 #include "workloads/stress/stress.h"
 
 namespace impel {
@@ -15,6 +16,8 @@ struct StressReport {
   std::string rcu;
   std::vector<std::string>
       flags;  // what a command needs to repeat a turn, beside scenario, seed and duration
+
+  Origin origin;
 
   [[nodiscard]] std::string heading() const;
   // For a finding, it goes on to what was expected, what was seen, and the command that repeats it.

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "server/base/text.h"
 #include "server/report/outline.h"
 
@@ -25,8 +27,7 @@ std::string render(const Outline::Table& table) {
 }  // namespace
 
 // The answer comes first. Whether the gates passed comes last, where a terminal leaves the eye.
-std::string as_text(const Report& report) {
-  const Outline outline = outline_of(report);
+std::string as_text(const Outline& outline) {
   std::string out;
   for (const auto& failure : outline.failures) out += failure + '\n';
   if (!outline.failures.empty()) out += '\n';
@@ -34,6 +35,9 @@ std::string as_text(const Report& report) {
     const bool is_one_of_several = outline.answers.size() > 1 && &answer != &outline.answers.front();
     out += (is_one_of_several ? answer.workload + ": " + answer.text : answer.text) + "\n\n";
   }
+  std::string findings;
+  for (const auto& finding : outline.findings) findings += finding + '\n';
+  if (outline.findings_come_first && !findings.empty()) out += std::exchange(findings, "") + '\n';
   if (!outline.advice.empty()) out += outline.advice + "\n\n";
   for (const auto& section : outline.sections) {
     if (!section.chart.bars.empty())
@@ -45,9 +49,7 @@ std::string as_text(const Report& report) {
     if (!notes.empty()) out += '\n';
   }
   for (const auto& line : outline.method) out += line + '\n';
-  out += '\n';
-  for (const auto& finding : outline.findings) out += finding + '\n';
-  return out + outline.conclusion + '\n';
+  return outline.conclusion.empty() ? out : fmt::format("{}\n{}{}\n", out, findings, outline.conclusion);
 }
 
 }  // namespace impel

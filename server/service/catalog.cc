@@ -6,6 +6,7 @@
 #include "workloads/input/input_error.h"
 #include "workloads/input/json.h"
 #include "workloads/input/spelling.h"
+#include "workloads/program/own_policy.h"
 #include "workloads/run/supervisor.h"
 
 namespace impel {
@@ -46,6 +47,24 @@ void Catalog::register_runtime(std::string_view definition) {
   }
   runtimes_.add(std::string{definition.substr(0, equals)}, definition.substr(equals + 1));
   (void)describe_runtime(runtimes_.list().back());  // refuses a library that is not a runtime
+}
+
+void Catalog::register_policy(std::string_view definition) {
+  const std::size_t equals = definition.find('=');
+  const std::filesystem::path file = definition.substr(equals + 1);
+  const std::string name =
+      folded(equals == definition.npos ? file.stem().native() : definition.substr(0, equals));
+  if (name.empty() || name == kNoChoice ||
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") != name.npos) {
+    throw InputError(
+        fmt::format("--policy takes NAME=FILE, with a name of letters, digits and hyphens, not {}",
+                    in_quotes(definition)));
+  }
+  if (std::ranges::count(describe_runtime(runtimes_.default_runtime()).choices.at("policies"), name,
+                         &Choice::name) > 0)
+    throw InputError(
+        fmt::format("there is already a policy called {}; give another name, as NAME=FILE", in_quotes(name)));
+  runtimes_.add(prepare_policy(name, file));
 }
 
 const Workload& Catalog::workload(std::string_view name) const {

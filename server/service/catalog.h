@@ -14,9 +14,10 @@ class Catalog {
  public:
   Catalog() : workloads_(builtin_workloads()) {}
 
-  // These throw InputError. A runtime is given as NAME=LIBRARY.
+  // These throw InputError. A runtime is given as NAME=LIBRARY, and a policy as NAME=FILE or just FILE.
   void register_workload(std::string_view path);
   void register_runtime(std::string_view definition);
+  void register_policy(std::string_view definition);
   [[nodiscard]] const Workload& workload(std::string_view name) const;
 
   [[nodiscard]] const RuntimeRegistry& runtimes() const { return runtimes_; }

@@ -6,6 +6,7 @@
 
 #include "server/base/log.h"
 #include "server/base/text.h"
+#include "workloads/model/origin.h"
 
 namespace impel {
 namespace {

@@ -5,6 +5,7 @@
 #include "server/base/log.h"
 #include "server/base/text.h"
 #include "workloads/compare/comparison.h"
+#include "workloads/model/origin.h"
 
 namespace impel {
 namespace {

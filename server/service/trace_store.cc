@@ -9,6 +9,7 @@
 #include "server/base/text.h"
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
+#include "workloads/model/origin.h"
 
 namespace impel {
 namespace {

@@ -1,6 +1,8 @@
-"""The shell steps of the pull request workflow, run by bash on a real repository and real runtimes."""
+"""The shell steps of the pull request workflow and of the Action, run by bash on a real repository and real runtimes."""
 
+import json
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -11,19 +13,24 @@ LABEL = "counts-may-rise"
 
 
 @pytest.fixture(scope="module")
-def job(source):
-    return yaml.safe_load((source / ".github/workflows/compare.yml").read_text())["jobs"]["compare"]
+def jobs(source):
+    return yaml.safe_load((source / ".github/workflows/compare.yml").read_text())["jobs"]
+
+
+@pytest.fixture(scope="module")
+def job(jobs):
+    return jobs["compare"]
 
 
 def run_step(job, name, folder, **variables):
     (step,) = [step for step in job["steps"] if step.get("name") == name]
-    environment = os.environ | job["env"] | step.get("env", {}) | variables
+    environment = os.environ | job.get("env", {}) | step.get("env", {}) | variables
     command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=300)
 
 
-def test_no_failure_is_ignored_and_only_the_counts_see_the_label(job):
-    assert "continue-on-error" not in str(job)
+def test_no_failure_is_ignored_and_only_the_counts_see_the_label(jobs, job):
+    assert "continue-on-error" not in str(jobs)
     assert [step["name"] for step in job["steps"] if LABEL in str(step)] == ["Exact counts"]
 
 
@@ -102,3 +109,59 @@ def counts(job, source, build, tmp_path):
 def test_the_label_forgives_only_higher_counts(counts, tmp_path, alteration, labelled, code):
     assert counts(alteration, labelled) == code
     assert (tmp_path / "reports/target.json").exists()  # so it was the pull request that failed
+
+
+def test_the_matrix_is_merged_and_a_lost_shard_fails_it(jobs, build, tmp_path):
+    (tmp_path / "built").mkdir()
+    (tmp_path / "built/impel").symlink_to(build)
+    shutil.copy(build / "lib/libimpel.so", tmp_path / "built/target.so")
+    shards = jobs["shards"]["strategy"]["matrix"]["shard"]
+    for shard in shards:
+        assert run_step(jobs["merge"], "Merge", tmp_path).returncode == 2
+        numbers = {"SHARD": str(shard), "SHARDS": str(len(shards)), "BLOCKS": "8"}
+        done = run_step(jobs["shards"], "Timings", tmp_path, WORKLOADS="hot", GITHUB_SHA="abc", **numbers)
+        assert done.returncode == 0, done.stderr
+    done = run_step(jobs["merge"], "Merge", tmp_path)
+    merged = json.loads((tmp_path / "timings.json").read_text())
+    assert (merged["blocks"], merged["commit"], merged["fail_if_slower"]) == (8, "abc", True)
+    assert done.returncode == (0 if merged["passed"] else 1)
+
+
+@pytest.fixture
+def action(source, build, tmp_path):
+    steps = yaml.safe_load((source / "action.yml").read_text())
+
+    def run(**inputs):
+        variables = {
+            name.upper(): inputs.get(name, described.get("default", ""))
+            for name, described in steps["inputs"].items()
+        }
+        variables |= {"GITHUB_SHA": "abc", "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
+        variables["PATH"] = f"{build}/bin:{os.environ['PATH']}"
+        assert run_step(steps["runs"], "Build Impel, unless it is installed", tmp_path, **variables).returncode == 0
+        return run_step(steps["runs"], "Compare", tmp_path, **variables).returncode
+
+    return run
+
+
+def test_the_action_gates_a_policy(action, source, tmp_path):
+    example = (source / "examples/policy.c").read_text()
+    (tmp_path / "mine.c").write_text(example)
+    inputs = {"workloads": "plparse", "policies": "./mine.c"}
+    assert action(**inputs, flags="--counts-only --save-baseline 'my baseline.json'") == 0
+    inputs |= {"flags": "--counts-only", "baseline": "my baseline.json"}
+    assert action(**inputs) == 0
+    (tmp_path / "mine.c").write_text(example.replace("IMPEL_KEEP_ENTRIES", "IMPEL_DROP_ENTRIES"))
+    assert action(**inputs) == 1
+    assert "misses rose" in (tmp_path / "summary").read_text()
+
+
+def test_the_action_runs_a_program_and_expands_nothing(action, build, tmp_path):
+    label = "--json $(touch expanded)"
+    program = f"""sh -c '"$0"' {build}/tests/server/compared_program "two words" $(touch expanded)"""
+    assert action(program=program, policies="rehash,objc4", flags="--counts-only", label=label) == 0
+    result = json.loads((tmp_path / "impel-reports/report.json").read_text())
+    assert (result["label"], result["commit"]) == (label, "abc")
+    assert result["program"]["command"][-3:] == ["two words", "$(touch", "expanded)"]
+    assert not (tmp_path / "expanded").exists()
+    assert action(workloads="hot", flags="--counts-only '--fail-if-slower") != 0

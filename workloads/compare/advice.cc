@@ -14,6 +14,7 @@ std::string advice_on(const Comparison& comparison) {
   std::vector<Judgement> all;
   double lengthening = 0;
   for (const Row& row : comparison.rows) {
+    if (row.sweep && row.sweep->stage != SweepStage::timed_again) continue;
     for (const Measurement& measurement : row.measurements) {
       if (!measurement.judgement) continue;
       const Judgement& judgement = all.emplace_back(*measurement.judgement);

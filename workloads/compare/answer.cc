@@ -342,9 +342,28 @@ class Explanation {
   const std::string margin_;
 };
 
+// Starts with a space, unless it is empty.
+std::string account_of_sweep(const Candidates& sides, bool timed) {
+  if (!sides.front().row->sweep || !timed) return "";
+  const Names finalists = names_of(sides, [&](const Candidate& side) {
+    return &side != &sides.front() && side.row->sweep->stage == SweepStage::timed_again;
+  });
+  const auto untimed =
+      std::ranges::count_if(sides, [](const Candidate& side) { return side.row->was_left_untimed(); });
+  return fmt::format(
+      " Of {} that were counted, {} were timed{}.", sides.size(), std::ssize(sides) - untimed,
+      finalists.empty()
+          ? ""
+          : fmt::format(
+                "; {} did best of those that {} was held against, and was timed again for these figures",
+                listed(finalists), sides.front().row->side));
+}
+
 // A side is chosen for all the workloads only if it fails on none and is shown to be slower on none.
 Answer overall(const std::vector<Candidates>& workloads, std::span<const Answer> answers, bool timed) {
-  const std::string across = fmt::format("Across the {} workloads,", workloads.size());
+  const std::string across = workloads.front().front().row->machine
+                                 ? "Across the different machines,"
+                                 : fmt::format("Across the {} workloads,", workloads.size());
   const std::string& first = workloads.front().front().row->side;
   Names failing, won;
   std::set<std::string> winners;
@@ -406,21 +425,31 @@ Answer overall(const std::vector<Candidates>& workloads, std::span<const Answer>
 
 void add_answer(Comparison& comparison, const std::map<std::size_t, std::string>& failed_gates) {
   const bool timed = comparison.blocks > 0;
+  const auto number_of = [&](const Candidate& side) -> std::size_t {
+    return side.row - comparison.rows.data();
+  };
   std::vector<Candidates> workloads;
-  comparison.answer.clear();
+  std::set<std::string>
+      finalists;  // of a sweep, only these have timings that can be trusted, or a failure to tell
   for (const auto rows : comparison.workloads()) {
-    Candidates& sides = workloads.emplace_back(candidates_of(rows));
-    const std::size_t first = rows.data() - comparison.rows.data();
-    for (std::size_t i = 0; i < sides.size(); ++i) {
-      if (!sides[i].fails() && failed_gates.contains(first + i))
-        sides[i].failure = failed_gates.at(first + i);
+    for (Candidate& side : workloads.emplace_back(candidates_of(rows))) {
+      if (!side.fails() && failed_gates.contains(number_of(side)))
+        side.failure = failed_gates.at(number_of(side));
+      const auto& sweep = side.row->sweep;
+      if (!timed || !sweep || sweep->stage == SweepStage::timed_again || side.fails())
+        finalists.insert(side.row->side);
     }
+  }
+  comparison.answer.clear();
+  for (Candidates& sides : workloads) {
+    const std::string swept = account_of_sweep(sides, timed);
+    std::erase_if(sides, [&](const Candidate& side) { return !finalists.contains(side.row->side); });
     const Candidate* chosen = choose(sides, timed);
-    for (std::size_t i = 0; i < sides.size(); ++i)
-      comparison.rows[first + i].best = is_best(sides[i], sides, chosen, comparison.margin);
-    comparison.answer.push_back({rows.front().workload,
+    for (const Candidate& side : sides)
+      comparison.rows[number_of(side)].best = is_best(side, sides, chosen, comparison.margin);
+    comparison.answer.push_back({sides.front().row->title(),
                                  chosen ? std::optional{chosen->row->side} : std::nullopt,
-                                 Explanation{sides, chosen, comparison}.text(timed)});
+                                 Explanation{sides, chosen, comparison}.text(timed) + swept});
   }
   if (workloads.size() > 1) comparison.answer.push_back(overall(workloads, comparison.answer, timed));
   comparison.advice = advice_on(comparison);

@@ -8,9 +8,12 @@
 #include <mutex>
 #include <numeric>
 #include <random>
+#include <set>
+#include <thread>
 
 #include "workloads/compare/program_runner.h"
 #include "workloads/compare/statistics.h"
+#include "workloads/compare/sweep.h"
 
 namespace impel {
 namespace {
@@ -26,10 +29,10 @@ constexpr int kMostCountingWorkers = 4;  // each may use as much memory as any w
 // Takes a runner through the stages of a plan.
 class PlanExecution {
  public:
-  PlanExecution(const ComparisonPlan& plan, Runner& runner, const ProgressHandler& on_progress)
-      : plan_{plan}, runner_{runner}, on_progress_{on_progress}, workloads_(plan.workloads()) {
+  PlanExecution(const ComparisonPlan& plan, Runner& runner, const ProgressHandler& on_progress, Share share)
+      : plan_{plan}, runner_{runner}, on_progress_{on_progress}, share_{share}, workloads_(plan.workloads()) {
     seen_.rows.resize(plan.rows.size());
-    for (WorkloadClock& workload : workloads_) workload.most_blocks = plan.blocks;
+    for (WorkloadClock& workload : workloads_) workload.most_blocks = share.of_blocks(plan.blocks);
   }
 
   Observations run() && {
@@ -49,26 +52,58 @@ class PlanExecution {
     Duration longest_block{};
   };
 
-  // Counts do not depend on what else the machine does, so these runs may overlap.
+  // A workload's first row with counts goes before the others, which are held against its classes.
   void count() {
+    std::map<std::size_t, std::size_t> firsts;  // by the first side's row
+    std::set<std::size_t> leading, following, repeated;
+    for (std::size_t row = 0; row < plan_.rows.size(); ++row) {
+      if (!plan_.rows[row].has_counts) continue;
+      const std::size_t first = firsts.try_emplace(plan_.first_side_of(row), row).first->second;
+      if (!share_.has(row)) continue;
+      leading.insert(first);
+      if (row != first) following.insert(row);
+      if (plan_.rows[row].is_counted_twice) repeated.insert(row);
+    }
+    counts_left_ = leading.size() + following.size() + repeated.size();
+    std::map<std::size_t, std::vector<ClassUsage>> first_classes;
+    const auto add = [&](std::size_t row, const Result& result) {
+      const auto classes = first_classes.try_emplace(plan_.first_side_of(row), result.details->classes).first;
+      if (share_.has(row)) seen_.add_counts(row, result, classes->second);
+    };
+    count_rows(leading, add);
+    count_rows(following, add);
+    if (repeated.empty()) return;
+    // A policy that seeds its random numbers with time() would agree with itself within one second.
+    for (const std::time_t second = std::time(nullptr); std::time(nullptr) == second;)
+      std::this_thread::sleep_for(std::chrono::milliseconds{20});
+    count_rows(repeated, [&](std::size_t row, const Result& result) { seen_.add_recount(row, result); });
+  }
+
+  // Counts do not depend on what else the machine does, so these runs may overlap.
+  void count_rows(const std::set<std::size_t>& numbers,
+                  const std::function<void(std::size_t, const Result&)>& add) {
+    const std::vector<std::size_t> rows{numbers.begin(), numbers.end()};
     std::mutex mutex;
     tbb::task_arena{std::min(tbb::this_task_arena::max_concurrency(), kMostCountingWorkers)}.execute([&] {
-      tbb::parallel_for(std::size_t{0}, plan_.rows.size(), [&](std::size_t row) {
-        if (!plan_.rows[row].has_counts) return;
-        const Result result = runner_.count(row);
+      tbb::parallel_for(std::size_t{0}, rows.size(), [&](std::size_t index) {
+        Result result = runner_.count(rows[index]);
+        if (!result.details) result.details.emplace();
         const std::scoped_lock lock{mutex};
-        seen_.add_counts(row, result);
+        add(rows[index], result);
         --counts_left_;
         report_progress("counting", 1);
       });
     });
   }
 
+  // Every share does this for every row, since it shows which sides can be timed.
   void try_each_alone() {
     counts_left_ = plan_.rows.size();
+    std::vector<ClassUsage> first_classes;
     for (std::size_t row = 0; row < plan_.rows.size(); ++row) {
       Trial trial = runner_.try_alone(row);
-      seen_.add_counts(row, trial.result);
+      if (first_classes.empty() && trial.result.details) first_classes = trial.result.details->classes;
+      seen_.add_counts(row, trial.result, first_classes);
       seen_.rows[row].runs_alone = std::move(trial.runs);
       --counts_left_;
       report_progress("counting", 1);
@@ -138,7 +173,7 @@ class PlanExecution {
     const Duration a_run = (Clock::now() - start_ - counting_) / std::ssize(plan_.rows);
     const unsigned blocks = settle_blocks(plan_, count_verdicts(judge(plan_, seen_), false), a_run);
     for (WorkloadClock& workload : workloads_) {
-      if (goes_on(workload)) workload.most_blocks = blocks;
+      if (goes_on(workload)) workload.most_blocks = share_.of_blocks(blocks);
     }
   }
 
@@ -176,37 +211,69 @@ class PlanExecution {
   const ComparisonPlan& plan_;
   Runner& runner_;
   const ProgressHandler& on_progress_;
+  const Share share_;
   const Clock::time_point start_ = Clock::now();
   std::vector<WorkloadClock> workloads_;
   std::mt19937_64 random_{plan_.seed};
-  Observations seen_;
+  Observations seen_{.machine = describe_machine(), .origin = Origin::now()};
   Duration counting_{};
   unsigned fewest_blocks_ = 2;  // with which a verdict is possible
   std::uint64_t runs_done_ = 0;
-  std::uint64_t counts_left_ = std::ranges::count(plan_.rows, true, &PlannedRow::has_counts);
+  std::uint64_t counts_left_ = 0;
   std::uint64_t scaling_runs_left_ = plan_.scaling_runs();
 };
 
-}  // namespace
-
-Observations observe(const ComparisonPlan& plan, Runner& runner, const ProgressHandler& on_progress) {
-  return PlanExecution{plan, runner, on_progress}.run();
+ComparisonPlan plan_of(const CompareRequest& request, const std::optional<Program>& program) {
+  return program ? make_plan(*program, request) : make_plan(request);
 }
 
-std::optional<Comparison> compare(const CompareRequest& request, const CompareObserver& observer,
-                                  std::stop_token stop) try {
-  const ComparisonPlan plan = make_plan(request);
-  WorkerRunner runner{request, plan, observer.on_run, std::move(stop)};
-  return judge(plan, observe(plan, runner, observer.on_progress));
+Observations run_plan(const CompareRequest& request, const ComparisonPlan& plan,
+                      const CompareObserver& observer, const std::stop_token& stop, Share share = {}) {
+  if (plan.program) {
+    ProgramRunner runner{request, plan, stop};
+    return observe(plan, runner, observer.on_progress, share);
+  }
+  WorkerRunner runner{request, plan, observer.on_run, stop};
+  return observe(plan, runner, observer.on_progress, share);
+}
+
+std::optional<Comparison> compare_any(const CompareRequest& request, const std::optional<Program>& program,
+                                      const CompareObserver& observer, const std::stop_token& stop) try {
+  const ComparisonPlan plan = plan_of(request, program);
+  if (!plan.is_sweep || plan.blocks == 0) return judge(plan, run_plan(request, plan, observer, stop));
+  return run_sweep(request, plan, [&](const CompareRequest& stage) {
+    const ComparisonPlan its_plan = plan_of(stage, program);
+    return judge(its_plan, run_plan(stage, its_plan, observer, stop));
+  });
 } catch (const Cancelled&) {
   return std::nullopt;
 }
 
+}  // namespace
+
+Observations observe(const ComparisonPlan& plan, Runner& runner, const ProgressHandler& on_progress,
+                     Share share) {
+  return PlanExecution{plan, runner, on_progress, share}.run();
+}
+
+std::optional<Comparison> compare(const CompareRequest& request, const CompareObserver& observer,
+                                  std::stop_token stop) {
+  return compare_any(request, std::nullopt, observer, stop);
+}
+
 std::optional<Comparison> compare_program(const Program& program, const CompareRequest& request,
-                                          const ProgressHandler& on_progress, std::stop_token stop) try {
-  const ComparisonPlan plan = make_plan(program, request);
-  ProgramRunner runner{request, plan, std::move(stop)};
-  return judge(plan, observe(plan, runner, on_progress));
+                                          const ProgressHandler& on_progress, std::stop_token stop) {
+  return compare_any(request, program, {on_progress}, stop);
+}
+
+std::optional<Shard> run_shard(const CompareRequest& request, const std::optional<Program>& program,
+                               Share share, const ProgressHandler& on_progress, std::stop_token stop) try {
+  Shard shard{share, plan_of(request, program), digests_of_inputs(request, program)};
+  // Or every shard would put its sides in the same orders.
+  ComparisonPlan reordered = shard.plan;
+  reordered.seed += share.number - 1;
+  shard.observations = run_plan(request, reordered, {on_progress}, stop, share);
+  return shard;
 } catch (const Cancelled&) {
   return std::nullopt;
 }

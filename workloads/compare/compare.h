@@ -6,6 +6,7 @@
 #include <stop_token>
 
 #include "workloads/compare/judge.h"
+#include "workloads/compare/shard.h"
 #include "workloads/compare/worker_runner.h"
 
 namespace impel {
@@ -24,7 +25,7 @@ using ProgressHandler = std::function<void(const CompareProgress&)>;
 
 // Throws what the runner does, and InputError if the plan turns out to have too few blocks.
 [[nodiscard]] Observations observe(const ComparisonPlan& plan, Runner& runner,
-                                   const ProgressHandler& on_progress = {});
+                                   const ProgressHandler& on_progress = {}, Share share = {});
 
 struct CompareObserver {
   ProgressHandler on_progress;
@@ -42,5 +43,10 @@ struct CompareObserver {
 [[nodiscard]] std::optional<Comparison> compare_program(const Program& program, const CompareRequest& request,
                                                         const ProgressHandler& on_progress = {},
                                                         std::stop_token stop = {});
+
+// Plans all of it, and observes one share. `request.shards` must be `share.of`.
+[[nodiscard]] std::optional<Shard> run_shard(const CompareRequest& request,
+                                             const std::optional<Program>& program, Share share,
+                                             const ProgressHandler& on_progress, std::stop_token stop);
 
 }  // namespace impel

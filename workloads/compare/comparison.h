@@ -97,6 +97,33 @@ BOOST_DESCRIBE_STRUCT(RowIdentity, (),
 // What a program printed on one side, beside the first side that passed.
 BOOST_DEFINE_ENUM_CLASS(Output, same, different, varies)
 
+// One class's counts on a side, less those on the first side that has counts.
+struct ClassDifference {
+  std::string name;
+  std::int64_t misses = 0;
+  std::int64_t probes = 0;
+  std::int64_t bytes = 0;
+};
+BOOST_DESCRIBE_STRUCT(ClassDifference, (), (name, misses, probes, bytes))
+
+// Why a side has the counts that it has.
+struct Reasons {
+  static constexpr bool kInlineKeys = true;
+
+  std::optional<MissCauses> miss_causes;
+  std::optional<LeastCounts> least;
+  std::vector<ClassDifference> class_differences;
+};
+BOOST_DESCRIBE_STRUCT(Reasons, (), (miss_causes, least, class_differences))
+
+BOOST_DEFINE_ENUM_CLASS(SweepStage, counted, timed, timed_again)
+
+struct PlaceInSweep {
+  SweepStage stage = SweepStage::counted;  // the last that it reached, and from which its timings are
+  bool on_frontier = false;  // no other has fewer misses, probes or bytes without more of another
+};
+BOOST_DESCRIBE_STRUCT(PlaceInSweep, (), (stage, on_frontier))
+
 struct Row : RowIdentity {
   std::optional<ExactCounts> counts;  // none from a runtime without cache statistics
   std::vector<ClassUsage> most_misses;
@@ -114,7 +141,16 @@ struct Row : RowIdentity {
   std::optional<double> runtime_bytes;  // the median growth of a timed run's resident memory
   bool best = false;                    // see is_best()
   std::optional<Output> output;         // only a program's, and only if it passed
+  Reasons reasons;
+  std::optional<PlaceInSweep> sweep;
+  std::optional<Machine> machine;  // only if the comparison was timed on several kinds
 
+  // The workload's name, with the machine's if there are several.
+  [[nodiscard]] std::string title() const {
+    return machine ? workload + " on " + kind_of(*machine) : workload;
+  }
+  // A sweep times only a few of its sides.
+  [[nodiscard]] bool was_left_untimed() const { return sweep && sweep->stage == SweepStage::counted; }
   // Null if no run measured it.
   [[nodiscard]] const Measurement* find(std::string_view metric) const {
     const auto found = std::ranges::find(measurements, metric, &Measurement::metric);
@@ -125,7 +161,8 @@ struct Row : RowIdentity {
 };
 BOOST_DESCRIBE_STRUCT(Row, (RowIdentity),
                       (counts, most_misses, most_bytes, measurements, cost, latency, scaling, violations,
-                       failures, skipped_thresholds, notes, runtime_bytes, best, output))
+                       failures, skipped_thresholds, notes, runtime_bytes, best, output, reasons, sweep,
+                       machine))
 
 struct Answer {
   std::string workload;
@@ -147,12 +184,13 @@ struct Comparison {
   std::string advice;
   std::optional<Program> program;    // if that is the one workload
   std::vector<std::string> remarks;  // sentences about it, with which the answer ends
+  Origin origin;
 
   // The rows of each workload.
   [[nodiscard]] std::vector<std::span<const Row>> workloads() const {
     std::vector<std::span<const Row>> groups;
     for (auto first = rows.begin(), last = first; first != rows.end(); first = last) {
-      last = std::find_if(first, rows.end(), [&](const Row& row) { return row.workload != first->workload; });
+      last = std::find_if(first, rows.end(), [&](const Row& row) { return row.title() != first->title(); });
       groups.emplace_back(first, last);
     }
     return groups;
@@ -162,7 +200,7 @@ struct Comparison {
 };
 BOOST_DESCRIBE_STRUCT(Comparison, (),
                       (blocks, run_seconds, margin, alpha, elapsed_seconds, machine, rows, budget_seconds,
-                       answer, advice, program, remarks))
+                       answer, advice, program, remarks, origin))
 
 // What was not measured is null. Reading throws InputError for a format newer than kComparisonFormat.
 void to_json(nlohmann::json& json, const Comparison& comparison);

@@ -37,11 +37,16 @@ void to_json(Json& json, const Comparison& comparison) {
 void from_json(const Json& json, Comparison& comparison) {
   check_format(json, "comparison", kComparisonFormat);
   read_members(json, comparison);
+  if (comparison.rows.empty()) throw InputError{"the comparison has no rows"};
+  const auto workloads = comparison.workloads();
+  if (std::ranges::any_of(workloads, [&](auto rows) { return rows.size() != workloads.front().size(); }))
+    throw InputError{"the comparison is damaged: its workloads have different numbers of rows"};
   if (comparison.answer.empty()) add_answer(comparison);  // version 0.1.0 wrote none
 }
 
 void to_json(Json& json, const CompareOptions& options) {
   write_members(json, options);
+  if (options.sweep.empty()) json.erase("sweep");  // an older server would refuse the key
   for (std::size_t i = 0; i < kRuntimeOptions.size(); ++i)
     json[kRuntimeOptions[i].plural] = options.choices[i];
 }

@@ -9,6 +9,7 @@
 #include "workloads/compare/conduct.h"
 #include "workloads/compare/metrics.h"
 #include "workloads/compare/statistics.h"
+#include "workloads/compare/sweep.h"
 
 namespace impel {
 namespace {
@@ -96,6 +97,7 @@ Row summarise(const PlannedRow& planned, const RowObservations& seen, const RowO
               double timer_step) {
   Row row{planned, seen.counts, seen.most_misses, seen.most_bytes, {}, seen.cost, seen.latency};
   row.notes = seen.notes;
+  row.reasons = seen.reasons;
   row.runtime_bytes =
       median_over(seen.blocks, [](const MetricValues& values) { return value_in(values, kRuntimeBytes); });
   judge_faults(seen, row);
@@ -123,7 +125,8 @@ Comparison judge(const ComparisonPlan& plan, const Observations& observations) {
                         .alpha = plan.alpha,
                         .elapsed_seconds = observations.elapsed_seconds,
                         .machine = observations.machine,
-                        .program = plan.program};
+                        .program = plan.program,
+                        .origin = observations.origin};
   if (plan.stops_when_settled) comparison.budget_seconds = to_seconds(*plan.budget);
   comparison.machine.threads_outnumber_cores = false;  // said of each row instead
   const double timer_step = quartiles_of(observations.timer_steps_ns).median;
@@ -158,6 +161,7 @@ Comparison judge(const ComparisonPlan& plan, const Observations& observations) {
       judge_together(cells, plan);
     }
   }
+  if (plan.is_sweep) mark_frontier(comparison);
   add_answer(comparison);
   return comparison;
 }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "workloads/compare/class_differences.h"
+
 namespace impel {
 namespace {
 
@@ -29,17 +31,68 @@ void add_findings(RowObservations& row, Faults& faults, const Result& result) {
   }
 }
 
+void add_faults(Faults& sum, const Faults& more) {
+  if (sum.first.empty() || (more.violations > 0 && sum.violations == 0)) sum.first = more.first;
+  sum.runs += more.runs;
+  sum.failed_runs += more.failed_runs;
+  sum.violations += more.violations;
+  for (const auto& [key, runs] : more.missed) sum.missed[key] += runs;
+  for (const auto& [key, runs] : more.unmeasured) sum.unmeasured[key] += runs;
+}
+
+ExactCounts exact_counts_of(const Result& result) {
+  const CacheCounts& cache = *result.cache;
+  return {result.counts.sends, cache.misses, cache.probes, cache.growths, cache.flushes, cache.bytes};
+}
+
 }  // namespace
 
-void Observations::add_counts(std::size_t row, const Result& result) {
+RowObservations RowObservations::without_timings() const {
+  return {.counts = counts,
+          .most_misses = most_misses,
+          .most_bytes = most_bytes,
+          .counting = counting,
+          .notes = notes,
+          .reasons = reasons};
+}
+
+void Observations::add_counts(std::size_t row, const Result& result, std::span<const ClassUsage> first_side) {
   RowObservations& seen = rows[row];
   add_findings(seen, seen.counting, result);
   machine = result.machine;
   if (!result.cache) return;
-  const CacheCounts& cache = *result.cache;
-  seen.counts = {result.counts.sends, cache.misses, cache.probes, cache.growths, cache.flushes, cache.bytes};
+  seen.counts = exact_counts_of(result);
   seen.most_misses = result.most_misses;
   seen.most_bytes = result.most_bytes;
+  if (const auto& details = result.details)
+    seen.reasons = {details->miss_causes, details->least, largest_differences(details->classes, first_side)};
+}
+
+void Observations::add_recount(std::size_t row, const Result& result) {
+  const ExactCounts first = *rows[row].counts, second = exact_counts_of(result);
+  if (first == second) return;
+  rows[row].counting.first.push_back(
+      fmt::format("its counts do not repeat: {} misses, {} probes and {} bytes, and then {}, {} and {}. A "
+                  "policy must read no "
+                  "clock, address or unseeded random number",
+                  first.misses, first.probes, first.bytes, second.misses, second.probes, second.bytes));
+}
+
+void Observations::add_timings_of(const Observations& other) {
+  const auto append = [](auto& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); };
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    RowObservations& ours = rows[row];
+    const RowObservations& theirs = other.rows[row];
+    append(ours.blocks, theirs.blocks);
+    append(ours.runs_alone, theirs.runs_alone);
+    append(ours.timed_runs, theirs.timed_runs);
+    ours.cost += theirs.cost;
+    ours.latency += theirs.latency;
+    add_faults(ours.timing, theirs.timing);
+    for (const std::string& note : theirs.notes) add_once(ours.notes, note);
+  }
+  append(timer_steps_ns, other.timer_steps_ns);
+  machine = other.machine;
 }
 
 void Observations::add_timing(std::size_t row, const Result& result, BlockValues values) {

@@ -38,21 +38,30 @@ struct RowObservations {
   Faults counting, timing, scaling;
   std::vector<std::string> notes;
   std::vector<ProgramRun> runs_alone, timed_runs;
+  Reasons reasons;
+
+  [[nodiscard]] RowObservations without_timings() const;
 };
 BOOST_DESCRIBE_STRUCT(RowObservations, (),
                       (counts, most_misses, most_bytes, blocks, out_of_time, cost, latency, sends_per_second,
-                       counting, timing, scaling, notes, runs_alone, timed_runs))
+                       counting, timing, scaling, notes, runs_alone, timed_runs, reasons))
 
 struct Observations {
   std::vector<RowObservations> rows;  // numbered as in the plan
   Machine machine;
   std::vector<double> timer_steps_ns;  // each timed run's estimate
   double elapsed_seconds = 0;
+  Origin origin;
 
-  void add_counts(std::size_t row, const Result& result);
+  // `first_side` has the classes of the workload's first row with counts.
+  void add_counts(std::size_t row, const Result& result, std::span<const ClassUsage> first_side = {});
+  // Fails the row unless the counts are the same again.
+  void add_recount(std::size_t row, const Result& result);
   void add_timing(std::size_t row, const Result& result, BlockValues values);  // once a block
   void add_scaling(std::size_t row, const Result& result);
+  // Another share of the same plan.
+  void add_timings_of(const Observations& other);
 };
-BOOST_DESCRIBE_STRUCT(Observations, (), (rows, machine, timer_steps_ns, elapsed_seconds))
+BOOST_DESCRIBE_STRUCT(Observations, (), (rows, machine, timer_steps_ns, elapsed_seconds, origin))
 
 }  // namespace impel

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "workloads/compare/statistics.h"
+#include "workloads/compare/sweep.h"
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/run/supervisor.h"
@@ -26,10 +27,11 @@ constexpr std::int64_t kBlocksInABudgetForEachSide = 100;
 constexpr unsigned kUsualBlocks = 50;
 constexpr unsigned kFewestUsualBlocks = 12;
 constexpr Duration kUsualTimeForARow = std::chrono::seconds{7};
-constexpr std::size_t kMaxRows = 1000;
 
 void check_row_count(std::size_t rows) {
-  if (rows > kMaxRows) throw InputError{fmt::format("a comparison may have at most {} rows", kMaxRows)};
+  if (rows > kMaxRows)
+    throw InputError{
+        fmt::format("a comparison may have at most {} rows, one for each workload and choice", kMaxRows)};
 }
 
 void check_options(const CompareRequest& request) {
@@ -47,6 +49,17 @@ void check_options(const CompareRequest& request) {
     throw InputError{
         "--counts-only makes one pass on one thread, so it takes no --budget, --duration or --threads"};
   }
+  const auto varies = [](const auto& values) { return values.size() > 1; };
+  if (!options.sweep.empty() && (varies(request.runtimes) || varies(options.threads) ||
+                                 std::any_of(options.choices.begin() + 1, options.choices.end(), varies)))
+    throw InputError{"a sweep varies only the policy, so each other list may have just one value"};
+  if (request.shards > 0 && options.budget)
+    throw InputError{
+        "a shard's share is fixed in advance, so it takes no --budget; --blocks says how long to measure"};
+  if (request.shards > 0 && !options.sweep.empty() && !options.counts_only)
+    throw InputError{"a sweep chooses what to time as it goes, so it can be spread only with --counts-only"};
+  if (!options.counts_only && request.shards > options.blocks.value_or(kMaxBlocks))
+    throw InputError{fmt::format("{} shards need at least as many --blocks", request.shards)};
   std::set<std::string> names;
   for (const auto& workload : request.workloads) {
     if (!names.insert(workload.name).second) {
@@ -67,7 +80,11 @@ void vary(std::vector<RunRequest>& sides, const std::vector<Value>& values, auto
 
 // Without a workload yet. A peer offers no choices, so it is one side whatever the lists say.
 std::vector<RunRequest> make_sides(const CompareRequest& request) {
-  const auto& options = request.options;
+  CompareOptions options = request.options;
+  for (const std::string& sweep : options.sweep) {
+    std::ranges::move(settings_in_sweep(sweep), std::back_inserter(options.choices.front()));
+    check_row_count(options.choices.front().size());
+  }
   const std::size_t most_choices = std::ranges::max(options.choices, {}, std::ranges::size).size();
   const bool every_policy = options.choices.front().empty() &&
                             std::max({request.runtimes.size(), options.threads.size(), most_choices}) < 2;
@@ -127,12 +144,14 @@ void choose_length(const CompareRequest& request, ComparisonPlan& plan) {
     throw InputError{fmt::format("a budget of {} for each workload is over the limit of {} in all",
                                  format_duration(*options.budget), format_duration(request.limits.duration))};
   }
-  plan.stops_when_settled = !options.blocks && (options.budget || !(options.duration || options.passes));
+  const bool is_fixed = options.blocks || request.shards > 0;
+  plan.stops_when_settled = !is_fixed && (options.budget || !(options.duration || options.passes));
   plan.budget =
       plan.stops_when_settled ? options.budget.value_or(std::min(kDefaultBudget, allowed)) : options.budget;
   plan.outlasts_budget = options.needs_verdicts;
-  plan.blocks = options.blocks.value_or(plan.stops_when_settled ? kMaxBlocks : kUsualBlocks);
-  plan.fits_blocks_to_speed = !options.blocks && !plan.stops_when_settled;
+  plan.blocks =
+      options.blocks.value_or(plan.stops_when_settled ? kMaxBlocks : std::max(kUsualBlocks, request.shards));
+  plan.fits_blocks_to_speed = !is_fixed && !plan.stops_when_settled;
   if (options.passes || plan.program) return;
   // Many short blocks give the narrowest interval, and longer ones meet rarer stalls. Each side adds
   // verdicts, which share one chance of error, and so calls for more blocks.
@@ -140,8 +159,8 @@ void choose_length(const CompareRequest& request, ComparisonPlan& plan) {
   const Duration affordable = plan.budget ? *plan.budget / runs : kDefaultRunDuration;
   plan.run_duration = options.duration.value_or(std::clamp<Duration>(
       std::chrono::floor<std::chrono::milliseconds>(affordable), kShortestDefaultRun, kLongestDefaultRun));
-  if (plan.stops_when_settled && plan.run_duration * std::int64_t(plan.sides) > *plan.budget &&
-      options.duration) {
+  if (plan.stops_when_settled && !plan.is_sweep &&
+      plan.run_duration * std::int64_t(plan.sides) > *plan.budget && options.duration) {
     throw InputError{fmt::format("one block takes longer than the budget of {}; --duration is for each run",
                                  format_duration(*plan.budget))};
   }
@@ -172,9 +191,11 @@ ComparisonPlan start_plan(const CompareRequest& request, std::size_t sides,
                       .seed = options.seed.value_or(1),
                       .margin = options.margin,
                       .alpha = options.alpha,
-                      .program = std::move(program)};
+                      .program = std::move(program),
+                      .is_sweep = !options.sweep.empty()};
   if (options.counts_only) return plan;
   choose_length(request, plan);
+  if (plan.is_sweep) return plan;  // each of its stages has a plan of its own
   // Each row has two verdicts at least. The first block shows what else there is to judge.
   if (!plan.stops_when_settled)
     std::ignore = settle_blocks(plan, 2 * (sides - 1) * request.workloads.size(), kDefaultRunDuration);
@@ -224,12 +245,13 @@ ComparisonPlan make_plan(const CompareRequest& request) {
           PlannedRow{{workload.name, workload.digest, *run.seed, run.passes, "", run.runtime.name,
                       run.options, *run.threads, workload.kind == Workload::Kind::trace},
                      run.options.policy != kNoChoice});
+      row.is_counted_twice = run.runtime.own_policy_in(run.options.policy) != nullptr;
       if (draws_curve && row.threads > 0) row.scaling_threads = scaling;
     }
     label_sides(std::span{plan.rows}.last(plan.sides));
   }
 
-  if (options.counts_only || plan.stops_when_settled) return plan;
+  if (options.counts_only || plan.stops_when_settled || plan.is_sweep) return plan;
   const auto runs = static_cast<double>(plan.rows.size() * plan.blocks + plan.scaling_runs());
   if (runs * to_seconds(plan.run_duration) > to_seconds(request.limits.duration)) {
     throw InputError{fmt::format("{} runs of {} are over the limit of {}; --duration is for each run", runs,

@@ -12,10 +12,12 @@ namespace impel {
 struct PlannedRow : RowIdentity {
   bool has_counts = false;
   std::vector<unsigned> scaling_threads;
+  bool is_counted_twice = false;  // a user's policy must show that its counts repeat
 };
-BOOST_DESCRIBE_STRUCT(PlannedRow, (RowIdentity), (has_counts, scaling_threads))
+BOOST_DESCRIBE_STRUCT(PlannedRow, (RowIdentity), (has_counts, scaling_threads, is_counted_twice))
 
 inline constexpr unsigned kScalingRepeats = 5;
+inline constexpr std::size_t kMaxRows = 1000;
 
 struct ComparisonPlan {
   std::size_t sides = 0;
@@ -31,6 +33,7 @@ struct ComparisonPlan {
   double margin = 0.05;
   double alpha = 0.05;
   std::optional<Program> program;  // if that is the one workload
+  bool is_sweep = false;
 
   [[nodiscard]] std::size_t workloads() const { return rows.size() / sides; }
   [[nodiscard]] std::size_t first_side_of(std::size_t row) const { return row - row % sides; }
@@ -38,7 +41,7 @@ struct ComparisonPlan {
 };
 BOOST_DESCRIBE_STRUCT(ComparisonPlan, (),
                       (sides, rows, blocks, stops_when_settled, budget, outlasts_budget, fits_blocks_to_speed,
-                       needs_verdicts, run_duration, seed, margin, alpha, program))
+                       needs_verdicts, run_duration, seed, margin, alpha, program, is_sweep))
 
 // Throws InputError, without running a workload.
 [[nodiscard]] ComparisonPlan make_plan(const CompareRequest& request);

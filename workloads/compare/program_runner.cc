@@ -55,8 +55,10 @@ ProgramRunner::ProgramRunner(const CompareRequest& request, const ComparisonPlan
   }
   for (const PlannedRow& row : plan.rows) {
     Launch& launch = launches_.emplace_back(by_runtime[row.runtime]);
+    const Runtime& runtime = *std::ranges::find(request.runtimes, row.runtime, &Runtime::name);
     for (const RuntimeOption& option : kRuntimeOptions) {
-      if (row.has_counts) launch.variables[option.variable] = row.options.*option.value;
+      if (row.has_counts)
+        launch.variables[option.variable] = runtime.as_loaded(option, row.options.*option.value);
     }
   }
 }
@@ -82,7 +84,7 @@ ProgramRun ProgramRunner::run_alone(std::size_t row, Result& result) {
   Launch launch = launches_[row];
   const LibraryLog log;
   log.collect_from(launch);
-  const SharedCounts shared{SharedCounts::Detail::full};
+  const SharedCounts shared{SharedCounts::Detail::with_causes};
   if (planned.has_counts) shared.collect_from(launch);
   launcher::Order settings = limits();
   settings.samples_threads = true;
@@ -106,6 +108,7 @@ ProgramRun ProgramRunner::run_alone(std::size_t row, Result& result) {
   // An older build of Impel shares no counts.
   if (const ProgramCounts counts = shared.read(); counts.processes > 0) {
     result.cache = counts.cache;
+    result.details = shared.read_details();
     result.most_misses = counts.most_misses;
     result.most_bytes = counts.most_bytes;
   }

@@ -18,6 +18,7 @@ struct CompareOptions {
   // The sides are every combination of the runtimes, a list for each of kRuntimeOptions, and the threads. An
   // empty list is the default value, except that every policy is compared when nothing else would be.
   std::array<std::vector<std::string>, kRuntimeOptions.size()> choices;
+  std::vector<std::string> sweep;  // each adds the policies of settings_in_sweep()
   std::vector<unsigned> threads;
 
   bool counts_only = false;
@@ -35,18 +36,29 @@ struct CompareOptions {
   double alpha = 0.05;
 };
 BOOST_DESCRIBE_STRUCT(CompareOptions, (),
-                      (threads, counts_only, scaling, budget, needs_verdicts, blocks, duration, passes, seed,
-                       margin, alpha))
+                      (sweep, threads, counts_only, scaling, budget, needs_verdicts, blocks, duration, passes,
+                       seed, margin, alpha))
 
 void to_json(nlohmann::json& json, const CompareOptions& options);
 // Reads the table "options" of a request. Every key may be left out.
 [[nodiscard]] CompareOptions read_compare_options(Fields& request);
 
+// One of several shares of a comparison: every so many of its counted rows, and of its blocks.
+struct Share {
+  unsigned number = 1;  // from 1
+  unsigned of = 1;
+
+  [[nodiscard]] bool has(std::size_t row) const { return row % of == number - 1; }
+  [[nodiscard]] unsigned of_blocks(unsigned blocks) const { return (blocks + of - number) / of; }
+};
+BOOST_DESCRIBE_STRUCT(Share, (), (number, of))
+
 struct CompareRequest {
   std::vector<Workload> workloads;
   std::vector<Runtime> runtimes;
   CompareOptions options;
-  Limits limits;  // for each run; its duration also bounds their sum
+  Limits limits;        // for each run; its duration also bounds their sum
+  unsigned shards = 0;  // if it is to be cut into some, the plan is fixed in advance
 };
 
 }  // namespace impel

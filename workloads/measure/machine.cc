@@ -1,5 +1,6 @@
 #include "workloads/measure/machine.h"
 
+#include <fmt/core.h>
 #include <sched.h>
 #include <sys/utsname.h>
 
@@ -74,6 +75,12 @@ Machine describe_machine() {
     machine.throttled_seconds = throttled_seconds_in(group);
   }
   return machine;
+}
+
+std::string kind_of(const Machine& machine) {
+  return fmt::format("{}, {}, {} core{}{}", machine.cpu, machine.architecture, machine.cores,
+                     machine.cores == 1 ? "" : "s",
+                     machine.cpu_limit ? fmt::format(" limited to {:g}", *machine.cpu_limit) : "");
 }
 
 std::uint64_t available_memory_bytes() {

@@ -27,6 +27,9 @@ BOOST_DESCRIBE_STRUCT(Machine, (),
 // Everything but the timer and the threads, with the throttling counted since the control group began.
 [[nodiscard]] Machine describe_machine();
 
+// "AMD EPYC, x86_64, 2 cores". Timings are joined only between machines for which this is the same.
+[[nodiscard]] std::string kind_of(const Machine& machine);
+
 // What the machine has free, or the control group's limit if that is less.
 [[nodiscard]] std::uint64_t available_memory_bytes();
 

@@ -78,6 +78,7 @@ void to_json(Json& json, const Result& result) {
   json = {{"format", kResultFormat}, {"passed", result.passed()}};
   write_members(json, result);
   write_cache(json, result.cache);
+  if (!result.details) json.erase("details");
   if (result.counts_only) json["sends_per_second"] = nullptr;
   for (const Limitation& limitation : result.limitations) {
     for (const auto& [feature, count] : kCountOfFeature) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "workloads/measure/machine.h"
+#include "workloads/model/origin.h"
 #include "workloads/model/runtime_options.h"
 #include "workloads/model/sample.h"
 
@@ -22,8 +23,38 @@ struct ClassUsage {
   std::uint64_t bytes = 0;
   std::uint64_t entries = 0;
   std::uint64_t slots = 0;
+  std::optional<std::uint64_t> probes;  // only in a counts-only run
 };
-BOOST_DESCRIBE_STRUCT(ClassUsage, (), (name, misses, bytes, entries, slots))
+BOOST_DESCRIBE_STRUCT(ClassUsage, (), (name, misses, bytes, entries, slots, probes))
+
+// They add up to the misses. <impel/statistics.h> says what each means.
+struct MissCauses {
+  std::uint64_t first_use = 0;
+  std::uint64_t dropped_by_growth = 0;
+  std::uint64_t evicted = 0;
+  std::uint64_t invalidated = 0;
+  std::uint64_t not_cacheable = 0;
+
+  [[nodiscard]] std::uint64_t unavoidable() const { return first_use + invalidated + not_cacheable; }
+};
+BOOST_DESCRIBE_STRUCT(MissCauses, (), (first_use, dropped_by_growth, evicted, invalidated, not_cacheable))
+
+// No policy could go below any of the first three, and none is likely to reach them all at once.
+struct LeastCounts {
+  std::uint64_t misses = 0;
+  std::optional<std::uint64_t> probes;  // one a send
+  std::uint64_t bytes = 0;              // one slot a table
+  std::optional<std::uint64_t> bytes_for_every_entry;
+};
+BOOST_DESCRIBE_STRUCT(LeastCounts, (), (misses, probes, bytes, bytes_for_every_entry))
+
+// What lies behind a counting run's totals.
+struct CountDetails {
+  std::optional<MissCauses> miss_causes;  // an older build of Impel has neither of these two
+  std::optional<LeastCounts> least;
+  std::vector<ClassUsage> classes;
+};
+BOOST_DESCRIBE_STRUCT(CountDetails, (), (miss_causes, least, classes))
 
 // Something that the workload asked for and that the runtime lacks.
 struct Limitation {
@@ -76,6 +107,8 @@ struct Result {
   Machine machine;
   // A sentence for each wrong answer (the first few), missed threshold and role that did no work.
   std::vector<std::string> failures;
+  std::optional<CountDetails> details;  // only from a counting run
+  Origin origin;
 
   [[nodiscard]] bool passed() const { return failures.empty(); }
 };
@@ -83,7 +116,7 @@ BOOST_DESCRIBE_STRUCT(Result, (),
                       (workload, workload_digest, runtime, runtime_family, runtime_version, options, dispatch,
                        threads, total_threads, seed, passes, counts_only, setup_seconds, duration_seconds,
                        sends_per_second, counts, timings, memory, most_misses, most_bytes, limitations,
-                       machine, failures))
+                       machine, failures, details, origin))
 
 // What was not measured is null, never 0. Reading throws InputError for a format newer than kResultFormat.
 void to_json(nlohmann::json& json, const Result& result);

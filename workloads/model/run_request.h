@@ -33,19 +33,34 @@ struct Workload {
 };
 BOOST_DESCRIBE_STRUCT(Workload, (), (kind, name, digest))
 
-struct Runtime {
-  std::string name;  // in results and labels; for a library given by path, the path as typed
-  std::filesystem::path library;
-  std::string summary;
-};
-BOOST_DESCRIBE_STRUCT(Runtime, (), (name, library))
-
 struct Choice {
   std::string name;
   std::string summary;
   std::vector<std::string> parameters;
 };
 BOOST_DESCRIBE_STRUCT(Choice, (), (name, summary, parameters))
+
+// A user's policy, ready to be loaded.
+struct OwnPolicy {
+  Choice choice;  // its name is the path as typed, or what a server's operator has called it
+  std::filesystem::path library;
+  std::filesystem::path file;                    // that the user gave
+  std::shared_ptr<const void> temporary_folder;  // keeps `library`, if that was compiled from `file`
+};
+BOOST_DESCRIBE_STRUCT(OwnPolicy, (), (choice, library))
+
+struct Runtime {
+  std::string name;  // in results and labels; for a library given by path, the path as typed
+  std::filesystem::path library;
+  std::string summary;
+  std::vector<OwnPolicy> own_policies;  // a request can have it load these, and no other file
+
+  // Null if the policy, which may have settings, is not one of those.
+  [[nodiscard]] const OwnPolicy* own_policy_in(std::string_view policy) const;
+  // An option's value as the library itself must be given it.
+  [[nodiscard]] std::string as_loaded(const RuntimeOption& option, const std::string& value) const;
+};
+BOOST_DESCRIBE_STRUCT(Runtime, (), (name, library, own_policies))
 
 // What a worker found when it loaded a runtime.
 struct RuntimeDescription {

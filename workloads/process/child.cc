@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <sstream>
 #include <system_error>
 #include <tuple>
 
@@ -170,6 +171,16 @@ int Child::wait() {
 int Child::kill() {
   if (!status_) ::kill(id_, SIGKILL);
   return wait();
+}
+
+std::optional<std::filesystem::path> find_program(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  std::istringstream folders{name.find('/') != name.npos ? ":" : path ? path : "/bin:/usr/bin"};
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const auto file = std::filesystem::path{folder} / name;
+    if (std::error_code error; is_regular_file(file, error) && access(file.c_str(), X_OK) == 0) return file;
+  }
+  return std::nullopt;
 }
 
 std::pair<int, std::string> output_of(Launch launch) {

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <optional>
@@ -75,6 +76,9 @@ class Child {
   pid_t id_ = 0;
   std::optional<int> status_;
 };
+
+// The file that running `name` would run, if there is one.
+[[nodiscard]] std::optional<std::filesystem::path> find_program(const std::string& name);
 
 // Runs a child to its end. Gives its wait status and its standard output.
 [[nodiscard]] std::pair<int, std::string> output_of(Launch launch);

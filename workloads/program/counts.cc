@@ -64,7 +64,7 @@ std::vector<ClassUsage> classes_in(const shared::File& file) {
 
 }  // namespace
 
-SharedCounts::SharedCounts(Detail detail) : file_{std::make_unique<CountsFile>(detail == Detail::full)} {}
+SharedCounts::SharedCounts(Detail detail) : file_{std::make_unique<CountsFile>(detail)} {}
 SharedCounts::SharedCounts(SharedCounts&&) noexcept = default;
 SharedCounts& SharedCounts::operator=(SharedCounts&&) noexcept = default;
 SharedCounts::~SharedCounts() = default;
@@ -90,6 +90,13 @@ ProgramCounts SharedCounts::read() const {
   total.most_misses = largest_classes(classes, &ClassUsage::misses);
   total.most_bytes = largest_classes(classes, &ClassUsage::bytes);
   return total;
+}
+
+CountDetails SharedCounts::read_details() const {
+  const auto& counted = file_->content().miss_causes;
+  const MissCauses causes{counted[0], counted[1], counted[2], counted[3], counted[4]};
+  return {causes, LeastCounts{.misses = causes.unavoidable(), .bytes = read().cache.tables * sizeof(void*)},
+          classes_in(file_->content())};
 }
 
 std::vector<AddressRange> SharedCounts::dispatch_code() const {

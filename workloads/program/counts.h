@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "runtime/shared/counts_layout.h"
 #include "workloads/model/result.h"
 #include "workloads/process/child.h"
 
@@ -49,10 +50,7 @@ struct AddressRange {
 // The counts of one run of a program. Any thread may read them, at any time.
 class SharedCounts {
  public:
-  enum class Detail {
-    totals,  // adds only a few stores to a miss, so it suits a program that is being timed
-    full,
-  };
+  using Detail = shared::Detail;
 
   // Throws InputError if there is nowhere to put the file.
   explicit SharedCounts(Detail detail = Detail::totals);
@@ -64,6 +62,8 @@ class SharedCounts {
   void collect_from(Launch& program) const;
 
   [[nodiscard]] ProgramCounts read() const;
+  // Needs Detail::with_causes.
+  [[nodiscard]] CountDetails read_details() const;
 
   // Where the code that looks in the caches lies, in each of the latest processes.
   [[nodiscard]] std::vector<AddressRange> dispatch_code() const;

@@ -48,14 +48,14 @@ void remove_abandoned_folders(const fs::path& parent) {
 
 }  // namespace
 
-CountsFile::CountsFile(bool has_detail) {
+CountsFile::CountsFile(shared::Detail detail) {
   // Memory is the better place: on a disk, each write-back makes the program's next count a page fault.
   const char* temporary = std::getenv("TMPDIR");
   std::string reason;
   for (const char* parent : {"/dev/shm", temporary != nullptr && *temporary != '\0' ? temporary : "/tmp"}) {
     try {
       make_in(fs::absolute(parent));
-      content_->has_detail = has_detail ? 1 : 0;
+      content_->detail = detail;
       content_->magic = shared::kMagic;
       return;
     } catch (const std::system_error& error) {

@@ -12,7 +12,7 @@ namespace impel {
 class CountsFile {
  public:
   // Throws InputError if it cannot be made.
-  explicit CountsFile(bool has_detail);
+  explicit CountsFile(shared::Detail detail);
   CountsFile(const CountsFile&) = delete;
   CountsFile& operator=(const CountsFile&) = delete;
   ~CountsFile() { remove(); }

@@ -21,11 +21,12 @@ std::vector<LinkedRuntime> runtimes_loaded_by(const Launch& program) {
   return runtimes;
 }
 
-RuntimeOptions load_impel_in(Launch& program, const RuntimeOptions& choices) {
+RuntimeOptions load_impel_in(Launch& program, const Runtime& impel, const RuntimeOptions& choices) {
   // Checked as a run's are, so that a mistake is reported before the program starts.
-  RuntimeOptions in_force = describe_runtime(RuntimeRegistry{}.default_runtime(), choices).in_force;
+  RuntimeOptions in_force = describe_runtime(impel, choices).in_force;
   for (const RuntimeOption& option : kRuntimeOptions) {
-    if (!(choices.*option.value).empty()) program.variables[option.variable] = in_force.*option.value;
+    if (!(choices.*option.value).empty())
+      program.variables[option.variable] = impel.as_loaded(option, in_force.*option.value);
   }
 
   const std::filesystem::path folder = installation_prefix() / "lib/impel";
@@ -33,8 +34,7 @@ RuntimeOptions load_impel_in(Launch& program, const RuntimeOptions& choices) {
   for (const auto& [name, path] : runtimes_loaded_by(program)) {
     if (path.parent_path() == folder) continue;
     // An old-style rpath is searched before LD_LIBRARY_PATH. A preloaded library comes before both.
-    program.prepend_to_variable(
-        "LD_PRELOAD", name == "libobjc.so.4" ? folder / name : RuntimeRegistry{}.default_runtime().library);
+    program.prepend_to_variable("LD_PRELOAD", name == "libobjc.so.4" ? folder / name : impel.library);
   }
   return in_force;
 }

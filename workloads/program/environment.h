@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "workloads/model/runtime_options.h"
+#include "workloads/model/run_request.h"
 #include "workloads/process/child.h"
 
 namespace impel {
@@ -23,6 +23,6 @@ struct LinkedRuntime {
 // left to our environment, and then to the runtime's default. Returns the options that will be in force.
 // It starts two processes, so prepare a Launch once and copy it for each run. Throws InputError for a choice
 // that the runtime refuses.
-RuntimeOptions load_impel_in(Launch& program, const RuntimeOptions& choices);
+RuntimeOptions load_impel_in(Launch& program, const Runtime& impel, const RuntimeOptions& choices);
 
 }  // namespace impel

@@ -18,7 +18,8 @@ void to_json(Json& json, const ProgramReport& report) {
 
 ProgramWatch::ProgramWatch(Launch& program, RuntimeOptions in_force)
     : known_{.program = std::filesystem::path{program.command.front()}.filename(),
-             .options = std::move(in_force)} {
+             .options = std::move(in_force),
+             .origin = Origin::now()} {
   counts_.collect_from(program);
 }
 

@@ -22,9 +22,11 @@ struct ProgramReport {
   ProgramCounts counts;
   std::optional<SampledCpu> cpu;
   std::optional<std::string> sampling_error;
+  Origin origin;
 };
 BOOST_DESCRIBE_STRUCT(ProgramReport, (),
-                      (program, options, elapsed_seconds, exit_code, signal, counts, cpu, sampling_error))
+                      (program, options, elapsed_seconds, exit_code, signal, counts, cpu, sampling_error,
+                       origin))
 
 // If no process has loaded Impel, each key of `cache` is null.
 void to_json(nlohmann::json& json, const ProgramReport& report);

@@ -61,7 +61,12 @@ void RuntimeRegistry::add(std::string name, const fs::path& library) {
                           [&](const Runtime& known) { return folded(known.name) == folded(name); })) {
     throw InputError{fmt::format("there is already a runtime named {}", in_quotes(name))};
   }
-  runtimes_.push_back({std::move(name), existing_library(library), library.filename()});
+  runtimes_.push_back(
+      {std::move(name), existing_library(library), library.filename(), default_runtime().own_policies});
+}
+
+void RuntimeRegistry::add(const OwnPolicy& policy) {
+  for (Runtime& runtime : runtimes_) runtime.own_policies.push_back(policy);
 }
 
 const Runtime& RuntimeRegistry::find(std::string_view name) const {
@@ -72,7 +77,8 @@ Runtime RuntimeRegistry::resolve(std::string_view name_or_path) const {
   const bool is_path =
       name_or_path.find('/') != std::string_view::npos || name_or_path.find(".so") != std::string_view::npos;
   if (!is_path) return find(name_or_path);
-  return {std::string{name_or_path}, existing_library(name_or_path), fs::path{name_or_path}.filename()};
+  return {std::string{name_or_path}, existing_library(name_or_path), fs::path{name_or_path}.filename(),
+          default_runtime().own_policies};
 }
 
 }  // namespace impel

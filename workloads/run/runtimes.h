@@ -17,6 +17,8 @@ class RuntimeRegistry {
   RuntimeRegistry();
 
   void add(std::string name, const std::filesystem::path& library);
+  // Lets every runtime be asked for it.
+  void add(const OwnPolicy& policy);
 
   [[nodiscard]] const std::vector<Runtime>& list() const { return runtimes_; }
   [[nodiscard]] const Runtime& default_runtime() const { return runtimes_.front(); }

@@ -27,6 +27,8 @@ constexpr auto kTimeToStop = 2s;
 
 WorkerProcess::WorkerProcess(const RunRequest& request, std::stop_token stop)
     : limits_{request.limits}, fixed_length_{request.passes || request.counts_only}, stop_{std::move(stop)} {
+  if (const OwnPolicy* own = request.runtime.own_policy_in(request.options.policy))
+    suspect_ = fmt::format("; look first in the policy {}, which ran in it", in_quotes(own->choice.name));
   const Descriptor file = Descriptor::memory_file();
   file.write(json_text(request) + '\n');
   if (request.workload.content) file.write(*request.workload.content);
@@ -101,7 +103,7 @@ std::optional<Json> WorkerProcess::hear(const std::string& line, std::string_vie
   if (answer.contains("crashed"))
     outcome_ = {State::crashed, "the worker could not go on: " + answer["crashed"].get<std::string>()};
   if (answer.contains("hung"))
-    outcome_ = {State::hung, "the worker hung: " + answer["hung"].get<std::string>()};
+    outcome_ = {State::hung, "the worker hung: " + answer["hung"].get<std::string>() + suspect_};
   if (answer.contains("result")) result_ = answer["result"].get<Result>();
   return std::nullopt;
 } catch (const Json::exception& error) {
@@ -132,7 +134,7 @@ void WorkerProcess::enforce_limits() {
 
 RunOutcome WorkerProcess::conclude(int status) {
   if (status != 0) {
-    return {State::crashed, "the worker crashed with " + describe_wait_status(status),
+    return {State::crashed, "the worker crashed with " + describe_wait_status(status) + suspect_,
             WIFSIGNALED(status) ? WTERMSIG(status) : 0};
   }
   if (asked_to_stop_) return {State::cancelled, "the run was cancelled", 0, result_};
@@ -144,7 +146,9 @@ RunOutcome WorkerProcess::conclude(int status) {
 RuntimeDescription describe_runtime(const Runtime& runtime, const RuntimeOptions& options) {
   WorkerProcess worker{{.runtime = runtime, .options = options}, {}};
   if (const auto description = worker.await("description")) return *description;
-  throw InputError{fmt::format("cannot load {}: {}", runtime.library.native(), worker.finish().reason)};
+  const OwnPolicy* own = runtime.own_policy_in(options.policy);
+  throw InputError{fmt::format("cannot load {}: {}", (own ? own->file : runtime.library).native(),
+                               worker.finish().reason)};
 }
 
 RunOutcome run_in_worker(const RunRequest& request, const SampleHandler& on_sample,

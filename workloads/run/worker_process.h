@@ -41,6 +41,7 @@ class WorkerProcess {
   Descriptor input_, answers_;
   Descriptor their_input_;  // kept open, so that writing to a worker that has crashed raises no SIGPIPE
   std::optional<Child> child_;
+  std::string suspect_;  // ends the reason for a crash or a hang
   std::string unread_;
   std::optional<Clock::time_point> asked_to_stop_;
   std::optional<Result> result_;

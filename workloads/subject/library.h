@@ -132,9 +132,13 @@ class Library {
   IMPEL_IMPORT(impel_get_choice);
   IMPEL_IMPORT(impel_get_option);
   IMPEL_IMPORT(impel_set_option);
+  IMPEL_IMPORT(impel_describe_policy);
+  IMPEL_IMPORT(impel_set_policy_error_handler);
   IMPEL_IMPORT(impel_attach_categories);
   IMPEL_IMPORT(impel_get_statistics);
   IMPEL_IMPORT(impel_get_class_statistics);
+  IMPEL_IMPORT(impel_start_counting_miss_causes);
+  IMPEL_IMPORT(impel_get_miss_causes);
   IMPEL_IMPORT(impel_probe_length);
   IMPEL_IMPORT(impel_set_grace_period_observer);
   IMPEL_IMPORT(impel_reclaim);

@@ -10,6 +10,8 @@ namespace impel {
 CacheObserver::CacheObserver(const RunContext& context, bool times_grace_periods) : context_{context} {
   context.library.impel_reclaim();
   context.library.impel_get_statistics(&last_, sizeof last_);
+  if (context.library.impel_get_miss_causes)
+    context.library.impel_get_miss_causes(&first_causes_, sizeof first_causes_);
   if (!times_grace_periods) return;
   context.library.impel_set_grace_period_observer(
       [](std::uint64_t nanoseconds, void* context) {
@@ -41,8 +43,13 @@ void CacheObserver::drain_into(Sample& sample) {
   grace_periods_.drain_into(sample.timings[Instrument::grace_period]);
 }
 
-void CacheObserver::list_classes(Result& result) const {
+void CacheObserver::list_classes(Result& result, std::span<const std::uint64_t> probes) const {
   const auto generation = context_.generations.current();
+  std::vector<std::array<std::uint64_t, 2>> class_probes(result.counts_only ? generation->classes.size() : 0);
+  for (std::size_t i = 0; i < probes.size(); ++i) {
+    const Plan::Message& message = context_.plan.messages[i];
+    class_probes[context_.plan.searched_class(message)][message.method.class_side] += probes[i];
+  }
   std::vector<ClassUsage> all;
   for (std::size_t i = 0; i < generation->classes.size(); ++i) {
     for (const bool meta : {false, true}) {
@@ -52,10 +59,28 @@ void CacheObserver::list_classes(Result& result) const {
       if (cache.misses == 0 && cache.bytes == 0) continue;
       all.push_back({(meta ? "+" : "") + context_.plan.classes[i].name, cache.misses, cache.bytes,
                      cache.entries, cache.slots});
+      if (result.counts_only) all.back().probes = class_probes[i][meta];
     }
   }
   result.most_misses = largest_classes(all, &ClassUsage::misses);
-  result.most_bytes = largest_classes(std::move(all), &ClassUsage::bytes);
+  result.most_bytes = largest_classes(all, &ClassUsage::bytes);
+  if (result.counts_only) result.details = {.classes = std::move(all)};
+}
+
+void CacheObserver::explain_misses(Result& result, std::uint64_t sends) const {
+  if (!context_.library.impel_get_miss_causes) return;
+  impel_miss_causes now;
+  context_.library.impel_get_miss_causes(&now, sizeof now);
+  const auto since = [&](std::uint64_t impel_miss_causes::* cause) {
+    return now.*cause - first_causes_.*cause;
+  };
+  using Causes = impel_miss_causes;
+  const MissCauses causes{since(&Causes::first_use), since(&Causes::dropped_by_growth),
+                          since(&Causes::evicted), since(&Causes::invalidated),
+                          since(&Causes::not_cacheable)};
+  result.details->miss_causes = causes;
+  result.details->least = {causes.unavoidable(), sends, result.cache->tables * sizeof(void*),
+                           now.bytes_for_every_entry};
 }
 
 }  // namespace impel

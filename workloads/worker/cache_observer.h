@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "workloads/worker/run_context.h"
@@ -15,12 +16,15 @@ class CacheObserver {
 
   // Also lets the runtime free its last, partial batch of retired tables.
   void drain_into(Sample& sample);
-  // Of the current generation. No thread may be changing it.
-  void list_classes(Result& result) const;
+  // Of the current generation. No thread may be changing it. `probes` are by message, if they were counted.
+  void list_classes(Result& result, std::span<const std::uint64_t> probes) const;
+  // Adds to the details of a counts-only run, in which the probes of so many sends were counted.
+  void explain_misses(Result& result, std::uint64_t sends) const;
 
  private:
   const RunContext& context_;
   impel_statistics last_{};
+  impel_miss_causes first_causes_{};
   Recorder grace_periods_;
 };
 

@@ -11,6 +11,6 @@ struct ConfiguredLibrary {
 };
 
 // Loads a runtime and sets its options: those given, or else the environment's. Throws InputError.
-[[nodiscard]] ConfiguredLibrary load_runtime(const Runtime& runtime, const RuntimeOptions& options);
+[[nodiscard]] ConfiguredLibrary load_runtime(Runtime runtime, const RuntimeOptions& options);
 
 }  // namespace impel

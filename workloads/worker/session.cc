@@ -5,6 +5,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <numeric>
+
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/measure/cores.h"
@@ -28,7 +30,10 @@ Session::Session(RunRequest request, const ConfiguredLibrary& runtime)
              .seed = *request_.seed,
              .passes = request_.passes,
              .counts_only = request_.counts_only,
-             .machine = describe_machine()};
+             .machine = describe_machine(),
+             .origin = Origin::now()};
+  if (request_.counts_only && library_.impel_start_counting_miss_causes)
+    library_.impel_start_counting_miss_causes();
   next_sample_ += kSampleInterval;
 }
 
@@ -192,7 +197,8 @@ void Session::conclude() {
       resident_before_ + context_->generations.current()->own_bytes() + plan_.selectors.size() * sizeof(SEL);
   memory.runtime_bytes = memory.resident_bytes - std::min(ours, memory.resident_bytes);
   if (caches_) {
-    caches_->list_classes(result_);
+    caches_->list_classes(result_, probes_);
+    if (result_.details) caches_->explain_misses(result_, result_.threads > 0 ? *send_limit_ : 0);
   } else {
     result_.limitations.push_back({"cache statistics", false, "the runtime reports none"});
   }
@@ -262,7 +268,7 @@ void Session::send_sample() {
   if (phase_ != Phase::setting_up) {
     // The caches first: a miss is counted as it happens and its send only after the batch.
     if (caches_) caches_->drain_into(sample);
-    if (caches_ && complete_) sample.cache->probes = probes_;
+    if (caches_ && complete_) sample.cache->probes = std::reduce(probes_.begin(), probes_.end());
     tasks_->drain_into(sample);
     sample.progress = progress();
     sample.timer_floor_ns = context_->timer.floor_ns;

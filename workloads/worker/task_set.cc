@@ -107,7 +107,7 @@ void TaskSet::run_task(const Group& group, Task& task) {
   } while (!is_stopped() && !task.is_finished());
 }
 
-std::uint64_t TaskSet::run_on_one_thread(std::uint64_t sends) {
+std::vector<std::uint64_t> TaskSet::run_on_one_thread(std::uint64_t sends) {
   constexpr double kMostOperations = 100'000;
   SendTask* sender = nullptr;
   std::vector<Task*> turns;
@@ -130,11 +130,12 @@ std::uint64_t TaskSet::run_on_one_thread(std::uint64_t sends) {
   for (std::uint64_t& moment : moments) moment = random.below(sends);
   std::ranges::sort(moments);
 
-  std::uint64_t probes = 0, sent = 0;
+  std::vector<std::uint64_t> probes(context_.plan.messages.size());
+  std::uint64_t sent = 0;
   const auto send_until = [&](std::uint64_t moment) {
     while (sender && sent < moment && !is_stopped()) {
       const std::uint64_t count = std::min<std::uint64_t>(moment - sent, 1024);
-      probes += sender->send_counting_probes(count);
+      sender->send_counting_probes(count, probes);
       sent += count;
       own_meter_.heartbeats.add();
     }

@@ -38,8 +38,27 @@ typedef struct impel_class_statistics {
 // Totals for the process. Cheap, and safe beside any other call.
 IMPEL_API void impel_get_statistics(impel_statistics* statistics, size_t size);
 
+// The same for one class. A null class gives zeros.
 IMPEL_API void impel_get_class_statistics(struct objc_class* cls, impel_class_statistics* statistics,
                                           size_t size);
+
+// Each miss has one cause. A policy can avoid only the second and the third.
+typedef struct impel_miss_causes {
+  uint64_t first_use;          // the class had never been sent this selector
+  uint64_t dropped_by_growth;  // the policy had emptied the table, usually as it grew
+  uint64_t evicted;            // the policy had removed this entry to make room
+  uint64_t invalidated;        // a change to methods had made the entry wrong, or had flushed the cache
+  uint64_t not_cacheable;      // the last answer could not be kept, as during +initialize
+  // The size of the smallest tables that would never have had to give up an entry.
+  uint64_t bytes_for_every_entry;
+} impel_miss_causes;
+
+// From now on, remembers every selector that every class is sent. That slows misses and takes memory, and
+// cannot be turned off. Call it before the first send.
+IMPEL_API void impel_start_counting_miss_causes(void);
+
+// Totals since that call, or zeros without it.
+IMPEL_API void impel_get_miss_causes(impel_miss_causes* causes, size_t size);
 
 // How many slots a send of `selector` to an instance of `cls` would examine now, whether it hits or
 // misses. Changes nothing.

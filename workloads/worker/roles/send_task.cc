@@ -116,23 +116,21 @@ void SendTask::send_one(Ticks due) {
   meter.sends.add();
 }
 
-std::uint64_t SendTask::send_counting_probes(std::uint64_t count) {
+void SendTask::send_counting_probes(std::uint64_t count, std::span<std::uint64_t> probes) {
   sender_.refresh();
   const auto probe_length = context_.library.impel_probe_length;
   const bool is_super = context_.plan.kind == SendKind::super;
-  std::uint64_t probes = 0;
   for (std::uint64_t i = 0; i < count; ++i) {
     const auto one = take(1);
     const Send& send = sender_.generation().sends[one.front()];
     if (probe_length) {
-      probes += probe_length(
+      probes[one.front()] += probe_length(
           is_super ? static_cast<objc_super*>(send.receiver)->super_class : isa_of(send.receiver),
           send.selector);
     }
     sender_.send_all(one);
   }
   meter.sends.add(count);
-  return probes;
 }
 
 }  // namespace impel

@@ -28,8 +28,8 @@ class SendTask final : public Task {
   [[nodiscard]] bool has_been_timed() const { return has_been_timed_; }
   [[nodiscard]] const TrimmedMean& batch_costs() const { return *batch_costs_; }
 
-  // For the exact tier: makes `count` sends, and returns how many probes of the caches they took.
-  std::uint64_t send_counting_probes(std::uint64_t count);
+  // For the exact tier: makes `count` sends, and adds their probes of the caches to each message's.
+  void send_counting_probes(std::uint64_t count, std::span<std::uint64_t> probes);
 
  private:
   // The next stretch of the order that is in one piece: at least one send, and at most `most`.

@@ -1,0 +1,32 @@
+#include "server/cli/reporting.h"
+
+namespace impel {
+namespace {
+
+class ReportCommand final : public Command {
+ public:
+  std::vector<Option> options() override {
+    std::vector<Option> all{
+        {"FILE", "", "What --json wrote, in any version, or a run in a server's data folder", &file_, true}};
+    files_.add_to(all);
+    return all;
+  }
+
+  // It shows what the gates found, and is no gate itself.
+  ExitCode run() override {
+    const Outputs outputs{files_.json, files_.markdown, files_.junit, files_.html};
+    outputs.protect(file_, "result");
+    files_.write(views_of_saved(file_), outputs);
+    return ExitCode::kSuccess;
+  }
+
+ private:
+  std::string file_;
+  ReportFiles files_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_report_command() { return std::make_unique<ReportCommand>(); }
+
+}  // namespace impel

@@ -1,0 +1,25 @@
+// Opening what `--json` or a server has saved, in this version or an earlier one. These throw InputError.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "server/report/report.h"
+#include "workloads/input/json.h"
+
+namespace impel {
+
+// One result in each format. Each is made only if it is asked for.
+struct Views {
+  std::function<std::string()> text, json, markdown, junit, html;
+};
+
+[[nodiscard]] Views views_of(Report report);
+
+// A comparison, a run, a stress report or a program's counts.
+[[nodiscard]] Views views_of_saved(const std::string& file);
+
+// Nothing if it is JSON, but not a comparison.
+[[nodiscard]] std::optional<Comparison> read_saved_comparison(const std::string& file);
+
+}  // namespace impel

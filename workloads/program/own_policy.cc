@@ -1,0 +1,77 @@
+#include "workloads/program/own_policy.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "runtime/shared/policy_spelling.h"
+#include "workloads/input/input_error.h"
+#include "workloads/input/spelling.h"
+#include "workloads/process/child.h"
+#include "workloads/program/scratch_folder.h"
+#include "workloads/run/runtimes.h"
+#include "workloads/run/supervisor.h"
+
+namespace impel {
+namespace {
+
+// The compiler speaks for itself, on standard error.
+void compile_policy(const std::filesystem::path& source, const std::filesystem::path& library) {
+  const std::optional<std::string> compiler = find_c_compiler();
+  if (!compiler) throw InputError{"it needs a C compiler; install gcc and libc6-dev, or set CC"};
+  // As in a makefile, CC may be several words.
+  Child child{{.command = {"/bin/sh", "-c", R"(set -f; exec $CC "$@")", "sh", "-shared", "-fPIC", "-O2", "-g",
+                           "-Wall", "-Werror=implicit-function-declaration", "-Werror=return-type",
+                           "-I" + (installation_prefix() / "include/impel").native(), "-o", library, "-x",
+                           "c", source.is_absolute() ? source : "." / source.lexically_normal(), "-lm"},
+               .variables = {{"CC", *compiler}},
+               .descriptors = {{STDOUT_FILENO, STDERR_FILENO}}}};
+  if (child.wait() != 0)
+    throw InputError{fmt::format("it did not compile; the messages of {} are above", in_quotes(*compiler))};
+}
+
+}  // namespace
+
+std::optional<std::string> find_c_compiler() {
+  if (const char* chosen = std::getenv("CC"); chosen != nullptr && *chosen != '\0') return chosen;
+  for (const char* name : {"cc", "gcc", "clang", "clang-19"}) {
+    if (find_program(name)) return name;
+  }
+  return std::nullopt;
+}
+
+OwnPolicy prepare_policy(const std::string& name, const std::filesystem::path& file) {
+  OwnPolicy policy{.choice = {name}, .library = std::filesystem::absolute(file), .file = file};
+  try {
+    if (std::error_code error; !is_regular_file(file, error))
+      throw InputError{error ? error.message() : "expected a C file or a shared library"};
+    if (folded(file.extension().native()) == ".c") {
+      const auto folder = std::make_shared<const ScratchFolder>();
+      policy.library = folder->path() / "policy.so";
+      policy.temporary_folder = folder;
+      compile_policy(file, policy.library);
+    }
+  } catch (const InputError& error) {
+    throw InputError{fmt::format("policy {}: {}", in_quotes(file.native()), error.what())};
+  }
+  Runtime runtime = RuntimeRegistry{}.default_runtime();
+  runtime.own_policies = {policy};
+  policy.choice = describe_runtime(runtime, {.policy = name}).choices.at("policies").back();
+  return policy;
+}
+
+std::vector<OwnPolicy> prepare_policies_in(std::span<const std::string> choices) {
+  std::vector<OwnPolicy> policies;
+  for (const std::string& choice : choices) {
+    const auto [name, settings, is_file] = shared::split_policy(choice);
+    // A setting that has lost its colon is a misspelt name, and not a file.
+    const bool is_misspelt = name.find('=') != name.npos && name.find('/') == name.npos;
+    const auto is_this = [&](const OwnPolicy& known) { return known.choice.name == name; };
+    if (is_file && !is_misspelt && std::ranges::none_of(policies, is_this))
+      policies.push_back(prepare_policy(std::string{name}, name));
+  }
+  return policies;
+}
+
+}  // namespace impel
