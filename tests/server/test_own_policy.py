@@ -83,7 +83,7 @@ def test_it_can_look_for_a_seed_without_collisions(counted, tmp_path):
         (policy_source("return (impel_decision){IMPEL_DROP_ENTRIES, 1};"), 2, "cannot shrink"),
         (policy_source("return (impel_decision){IMPEL_DROP_ENTRIES, 1u << 31};"), 2, "IMPEL_MOST_SLOTS"),
         (policy_source("abort();"), 3, 'SIGABRT (Aborted); look first in the policy "./mine.c"'),
-        (policy_source("for (;;) time(0);"), 3, 'no progress for 2s; look first in the policy "./mine.c"'),
+        (policy_source("for (;;) time(0); return (impel_decision){0};"), 3, 'no progress for 2s; look first in the policy "./mine.c"'),
     ],
     ids=lambda value: value if len(str(value)) < 60 else "",
 )
@@ -113,7 +113,7 @@ def test_it_works_in_every_command(impel, build, example_policy, counted):
     assert json.loads(impel("run", "hot", "--duration", "10ms", "--policy", chosen, "--json", "-").stdout)["policy"] == chosen
     assert json.loads(impel("exec", "--policy", chosen, "--json", "-", "--", program).stdout)["policy"] == chosen
     assert ":small=0, rcu" in impel("exec", "--policy", chosen, "--", program).stderr
-    impel("stress", "--scenario", "swizzle", "--duration", "50ms", "--hang-timeout", "60s", "--policy", chosen)
+    impel("stress", "--scenario", "swizzling", "--duration", "50ms", "--hang-timeout", "60s", "--policy", chosen)
     theirs, ours = counted("--policies", f"rehash,{chosen}", "--", program)
     assert counts(ours) == counts(theirs)
 
