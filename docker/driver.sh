@@ -8,12 +8,15 @@ as_impel=(setpriv --reuid impel --regid impel --clear-groups)
 IMPEL_TOKEN=$("${as_impel[@]}" cat /token/token)
 export IMPEL_TOKEN
 
+# Compose's name for a service leads somewhere only while its container runs.
+is_up() { timeout 2 bash -c "exec 3<>/dev/tcp/$1/$2" 2>/dev/null; }
+
 where_to_look() {
   local host=${IMPEL_BIND/#0.0.0.0/localhost}
   echo
-  echo "Live page:   http://$host:$IMPEL_PORT/#token=$IMPEL_TOKEN"
-  echo "Prometheus:  http://$host:$IMPEL_PROMETHEUS_PORT/"
-  echo "Grafana:     http://$host:$IMPEL_GRAFANA_PORT/"
+  if is_up server 8477; then echo "Live page:   http://$host:$IMPEL_PORT/#token=$IMPEL_TOKEN"; fi
+  if is_up prometheus 9090; then echo "Prometheus:  http://$host:$IMPEL_PROMETHEUS_PORT/"; fi
+  if is_up grafana 3000; then echo "Grafana:     http://$host:$IMPEL_GRAFANA_PORT/"; fi
   echo
 }
 

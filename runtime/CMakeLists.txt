@@ -78,6 +78,15 @@ foreach(name libobjc.so libobjc.so.4.6)
   install(FILES ${drop_in}/${name} DESTINATION lib/impel)
 endforeach()
 
+# gdb runs LIBRARY-gdb.py when it loads a library. It trusts what lies under /usr/share/gdb/auto-load, and follows
+# this link to find that out.
+set(gdb_script share/gdb/auto-load/impel/impel.py)
+set(gdb_link ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libimpel.so.${PROJECT_VERSION}-gdb.py)
+configure_file(gdb/impel.py ${PROJECT_BINARY_DIR}/${gdb_script} COPYONLY)
+file(CREATE_LINK ../${gdb_script} ${gdb_link} SYMBOLIC)
+install(FILES gdb/impel.py DESTINATION share/gdb/auto-load/impel)
+install(FILES ${gdb_link} DESTINATION lib)
+
 # The headers get a folder of their own, so that they do not displace another runtime's.
 install(TARGETS impel EXPORT impel LIBRARY DESTINATION lib INCLUDES DESTINATION include/impel)
 install(DIRECTORY include/ DESTINATION include/impel)

@@ -21,6 +21,22 @@ target_link_libraries(impel_program PRIVATE impel_http impel_record impel_report
 add_dependencies(impel_program impel impel-worker)
 install(TARGETS impel_program RUNTIME DESTINATION bin)
 
+# The program writes its own man pages and completions.
+if(NOT CMAKE_CROSSCOMPILING)
+  set(share ${PROJECT_BINARY_DIR}/share)
+  file(MAKE_DIRECTORY ${share}/bash-completion/completions ${share}/zsh)
+  add_custom_command(
+    TARGET impel_program
+    POST_BUILD
+    COMMAND impel_program help --man ${share}/man/man1
+    COMMAND impel_program help --bash > ${share}/bash-completion/completions/impel
+    COMMAND impel_program help --zsh > ${share}/zsh/_impel)
+  install(DIRECTORY ${share}/man ${share}/bash-completion DESTINATION share)
+  # Debian's zsh looks in the first under /usr, and in the second under /usr/local.
+  install(FILES ${share}/zsh/_impel DESTINATION share/zsh/vendor-completions)
+  install(FILES ${share}/zsh/_impel DESTINATION share/zsh/site-functions)
+endif()
+
 # CLI11 and Beast are slow to compile, so each stays in a unit of its own. The parser need not be optimised.
 set_source_files_properties(cli/parser.cc PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(http/http_server.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -47,6 +47,9 @@ struct Option {
   bool required = false;
 };
 
+// Empty if its help says the default, or if it has none.
+[[nodiscard]] std::string shown_default_of(const Option& option);
+
 class Command {
  public:
   virtual ~Command() = default;
@@ -64,7 +67,10 @@ struct CommandEntry {
   const char* name;
   const char* summary;
   std::unique_ptr<Command> (*make)();
+  const char* examples;  // a command a line
 };
+
+[[nodiscard]] std::span<const CommandEntry> all_commands();
 
 // The command that the arguments name, with its options set; null if they asked for the help or the
 // version, which has then been printed. Throws InputError.
@@ -73,7 +79,9 @@ struct CommandEntry {
 
 // Each command is one file in this folder, and one row of the table in main.cc.
 std::unique_ptr<Command> make_compare_command();
+std::unique_ptr<Command> make_doctor_command();
 std::unique_ptr<Command> make_exec_command();
+std::unique_ptr<Command> make_help_command();
 std::unique_ptr<Command> make_history_command();
 std::unique_ptr<Command> make_list_command();
 std::unique_ptr<Command> make_merge_command();

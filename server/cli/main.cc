@@ -7,17 +7,41 @@ namespace impel {
 namespace {
 
 constexpr CommandEntry kCommands[] = {
-    {"list", "List the scenarios, policies and runtimes", make_list_command},
-    {"run", "Run one workload", make_run_command},
-    {"compare", "Compare policies or runtimes on a workload or a program", make_compare_command},
-    {"merge", "Join the shards of a comparison, and report it", make_merge_command},
-    {"report", "Show a saved result again, in any format", make_report_command},
-    {"trend", "Follow saved comparisons over commits, and name each step", make_trend_command},
-    {"stress", "Race sends with every kind of change, and check the answers", make_stress_command},
-    {"record", "Record the sends of a real program", make_record_command},
-    {"exec", "Run a program on this runtime, and watch its caches", make_exec_command},
-    {"serve", "Run workloads on request, and stream the results", make_serve_command},
-    {"history", "Show the latest runs of a server", make_history_command},
+    {"compare", "Compare policies or runtimes on a workload or a program", make_compare_command,
+     "impel compare unar\n"
+     "impel compare --runtimes gcc,impel -- lsar -j archive.zip\n"
+     "impel compare unar --policies adaptive,./mine.c --html report.html\n"
+     "impel compare unar --policies adaptive --sweep rehash:initial=2,4,8:fill=0.5,0.75\n"
+     "impel compare unar app --counts-only --baseline baseline.json"},
+    {"exec", "Run a program on this runtime, and watch its caches", make_exec_command,
+     "impel exec -- unar archive.zip\n"
+     "impel exec --policy rehash --listen 127.0.0.1:8477 -- ./my-server"},
+    {"record", "Record the sends of a real program", make_record_command,
+     "impel record -o my.trace -- lsar archive.zip"},
+    {"run", "Run one workload", make_run_command,
+     "impel run mixed --duration 5s\n"
+     "impel run my.trace --runtime gcc --json result.json"},
+    {"stress", "Race sends with every kind of change, and check the answers", make_stress_command,
+     "impel stress\n"
+     "impel stress --scenario swizzling,weak --duration 2m"},
+    {"report", "Show a saved result again, in any format", make_report_command,
+     "impel report result.json --html result.html"},
+    {"trend", "Follow saved comparisons over commits, and name each step", make_trend_command,
+     "impel trend results --html trend.html"},
+    {"merge", "Join the shards of a comparison, and report it", make_merge_command,
+     "impel merge 1.json 2.json --fail-if-slower --html report.html"},
+    {"serve", "Run workloads on request, and stream the results", make_serve_command,
+     "impel serve\n"
+     "impel serve --listen 0.0.0.0:8477 --token-file token --data-dir data --policy mine=./mine.c"},
+    {"history", "Show the latest runs of a server", make_history_command,
+     "impel history --server http://127.0.0.1:8477 --last 5"},
+    {"list", "List the scenarios, policies and runtimes", make_list_command,
+     "impel list\n"
+     "impel list --server http://127.0.0.1:8477"},
+    {"doctor", "Say what on this machine will limit measuring", make_doctor_command, "impel doctor"},
+    {"help", "Explain a command", make_help_command,
+     "impel help compare\n"
+     "source <(impel help --bash)"},
 };
 
 ExitCode report(const std::exception& error, ExitCode code) {
@@ -37,6 +61,9 @@ ExitCode run_program(int argc, const char* const* argv) {
 }
 
 }  // namespace
+
+std::span<const CommandEntry> all_commands() { return kCommands; }
+
 }  // namespace impel
 
 int main(int argc, char** argv) { return static_cast<int>(impel::run_program(argc, argv)); }

@@ -6,8 +6,10 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <sstream>
 
+#include "server/cli/manual.h"
 #include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
 
@@ -35,17 +37,13 @@ struct Binder {
 
   CLI::Option* operator()(bool* target) const { return app.add_flag(option.names, *target, option.help); }
 
-  CLI::Option* operator()(std::string* target) const {
-    return (*this)(read_into(*target, std::identity{}, *target));
-  }
+  CLI::Option* operator()(std::string* target) const { return (*this)(read_into(*target, std::identity{})); }
 
   CLI::Option* operator()(std::optional<std::string>* target) const {
     return (*this)(read_into(*target, std::identity{}));
   }
 
-  CLI::Option* operator()(std::uint64_t* target) const {
-    return (*this)(read_into(*target, parse_whole, std::to_string(*target)));
-  }
+  CLI::Option* operator()(std::uint64_t* target) const { return (*this)(read_into(*target, parse_whole)); }
 
   CLI::Option* operator()(std::optional<std::uint64_t>* target) const {
     return (*this)(read_into(*target, parse_whole));
@@ -71,7 +69,7 @@ struct Binder {
       return true;
     };
     CLI::Option* added = app.add_option(option.names, CLI::callback_t{callback}, option.help);
-    return (reader.repeats ? added->take_all() : added)->default_str(reader.shown_default);
+    return reader.repeats ? added->take_all() : added;
   }
 };
 
@@ -87,7 +85,11 @@ void check_flags(const CLI::App& app, std::span<const char* const> arguments) {
     if (argument == "--") return;
     std::string flag{argument.substr(0, argument.find('='))};
     if (flag.starts_with("--") && std::ranges::find(known, flag) == known.end()) {
-      throw InputError(unknown_name("option", flag, known));
+      const std::string nearest = nearest_spelling(flag, known);
+      throw InputError(fmt::format("unknown option {}; {}", in_quotes(flag),
+                                   nearest.empty()
+                                       ? fmt::format("`{} --help` lists the options", app.get_name())
+                                       : "did you mean " + in_quotes(nearest) + "?"));
     }
     const CLI::Option* option = flag.starts_with('-') ? app.get_option_no_throw(flag) : nullptr;
     if (option && !awaiting_value.empty()) throw InputError(awaiting_value + " needs a value before " + flag);
@@ -111,15 +113,23 @@ bool parse(CLI::App& app, std::span<const char* const> arguments) {
 }
 
 void print_overview(std::span<const CommandEntry> commands, std::span<const char* const> arguments) {
-  CLI::App app{"Benchmarks and stresses Objective-C runtimes.", "impel"};
+  CLI::App app{kProgramSummary, "impel"};
   app.set_version_flag("--version", "impel " IMPEL_VERSION);
   for (const CommandEntry& entry : commands) app.add_subcommand(entry.name, entry.summary)->group("Commands");
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  app.footer("Exit codes: 0 success, 1 a check failed, 2 bad input, 3 the worker or the server was lost.");
+  app.footer(fmt::format(
+      "Examples:\n  impel doctor\n  impel compare unar\n  impel help compare\n\nExit codes: {}", kExitCodes));
   if (parse(app, arguments)) throw InputError("name a command\n\n" + app.help());
 }
 
 }  // namespace
+
+std::string shown_default_of(const Option& option) {
+  if (const auto* text = std::get_if<std::string*>(&option.target)) return **text;
+  if (const auto* number = std::get_if<std::uint64_t*>(&option.target)) return std::to_string(**number);
+  const auto* reader = std::get_if<Reader>(&option.target);
+  return reader ? reader->shown_default : "";
+}
 
 std::unique_ptr<Command> parse_command_line(std::span<const CommandEntry> commands, int argc,
                                             const char* const* argv) {
@@ -145,14 +155,15 @@ std::unique_ptr<Command> parse_command_line(std::span<const CommandEntry> comman
   auto dashes = std::ranges::find(arguments, std::string_view{"--"});
   std::span<const char* const> verbatim;
   std::vector<std::string>* rest = nullptr;
+  std::string footer = boost::replace_all_copy(fmt::format("Examples:\n{}", entry->examples), "\n", "\n  ");
   for (const Option& option : command->options()) {
     if (option.names == "--") {
-      app.footer(option.help);
+      footer.insert(0, option.help + "\n\n");
       if (rest) rest = std::get<std::vector<std::string>*>(option.target);
       continue;
     }
     CLI::Option* added = std::visit(Binder{app, option}, option.target);
-    added->type_name(option.value_name)->required(option.required);
+    added->type_name(option.value_name)->required(option.required)->default_str(shown_default_of(option));
     // What follows "--" goes round CLI11, which would take an argument such as "[a,b]" apart.
     if (added->get_positional() && added->get_allow_extra_args() && arguments.end() - dashes > 1) {
       rest = std::get<std::vector<std::string>*>(option.target);
@@ -160,6 +171,7 @@ std::unique_ptr<Command> parse_command_line(std::span<const CommandEntry> comman
       added->required(false);
     }
   }
+  app.footer(footer);
   if (!parse(app, rest ? std::span{arguments.begin(), dashes} : arguments)) return nullptr;
   if (rest) rest->insert(rest->end(), verbatim.begin(), verbatim.end());
   return command;

@@ -234,7 +234,7 @@ components:
     token: { type: http, scheme: bearer, description: Needed if the server was given a token }
   responses:
     BadInput:
-      description: The message names the place and, for an unknown name, the nearest valid spelling
+      description: The message names the place and, for an unknown name, a valid spelling if one is near
       content: &error
         application/json:
           schema:
@@ -274,7 +274,7 @@ components:
         associations: { type: string }
         rcu: { enum: [rseq, epoch] }
         threads: { type: integer, minimum: 1, description: The senders; other roles keep their counts }
-        duration: { type: string, examples: [5s] }
+        duration: { type: string, examples: [5s, 100 milliseconds] }
         passes: { type: integer, minimum: 1, description: "Instead of a duration: a trace this many times" }
         seed: { type: integer, minimum: 0 }
     ComparisonOrder:
@@ -302,8 +302,8 @@ components:
             duration: { type: string, description: Of each timed run }
             passes: { type: integer }
             seed: { type: integer }
-            margin: { type: number }
-            alpha: { type: number }
+            margin: { type: [number, string], examples: [0.05, 5%] }
+            alpha: { type: [number, string] }
     State: { enum: [queued, running, passed, failed, crashed, cancelled] }
     Run:
       type: object

@@ -30,8 +30,10 @@ const Route& route_for(const Request& request) {
     methods.emplace_back(route.method);
   }
   if (methods.empty()) {
-    throw Refusal(404, fmt::format("there is no route {}; the nearest is {}", in_quotes(request.path()),
-                                   nearest_spelling(request.path(), patterns)));
+    const std::string nearest = nearest_spelling(request.path(), patterns);
+    throw Refusal(404,
+                  fmt::format("there is no route {}; {}", in_quotes(request.path()),
+                              nearest.empty() ? "/openapi.yaml lists them" : "the nearest is " + nearest));
   }
   const std::string allowed = fmt::format("{}", fmt::join(methods, ", "));
   throw Refusal(405, "this route takes " + allowed, {{"allow", allowed}});

@@ -107,6 +107,10 @@ def test_the_report_is_the_users_and_shows_the_cpu_limit(stack):
     assert report["answer"][-1]["text"] in stack.output.rpartition("Report: ")[2]
 
 
+def test_only_addresses_that_are_up_are_printed(stack):
+    assert f"http://127.0.0.1:{stack.prometheus}/" in stack.output and "Grafana:" not in stack.output
+
+
 def test_the_build_stage_is_sent_all_that_is_built_or_installed(stack, source):
     dockerfile = f"FROM {stand_ins.BASE}\nCOPY . /source\nWORKDIR /source\n"
     image = docker("build", "--quiet", "--file", "-", source, input=dockerfile)

@@ -23,6 +23,9 @@ TEST(Duration, ReadsWhatPeopleType) {
   EXPECT_EQ(parse_duration(" 1.5 S "), 1500ms);
   EXPECT_EQ(parse_duration("1h 30m"), 90min);
   EXPECT_EQ(parse_duration("250µs"), 250us);
+  EXPECT_EQ(parse_duration("250\u00a0\u03bcs"), 250us);
+  EXPECT_EQ(parse_duration("100 Milliseconds"), 100ms);
+  EXPECT_EQ(parse_duration("1 hour 2 mins 3secs"), 1h + 2min + 3s);
   EXPECT_EQ(parse_duration("0"), 0s);
   for (const Duration duration : {Duration{1}, Duration{1500ms}, Duration{90min}, Duration{48h}}) {
     EXPECT_EQ(parse_duration(format_duration(duration)), duration);
@@ -31,7 +34,7 @@ TEST(Duration, ReadsWhatPeopleType) {
 
 TEST(Duration, NamesWhatIsWrong) {
   for (const auto& [text, message] : {std::pair{"5", "needs a unit, as in \"5s\""},
-                                      {"5secs", "did you mean \"s\""},
+                                      {"5 secnds", "did you mean \"seconds\""},
                                       {"5mss", "did you mean \"ms\""},
                                       {"-1s", "not a duration"},
                                       {"1,5s", "not a duration"},
@@ -47,6 +50,9 @@ TEST(Spelling, SuggestsTheNearestName) {
   EXPECT_EQ(nearest_spelling("rehsah", names), "rehash");
   EXPECT_EQ(nearest_spelling("SLOWGROW", names), "slow-grow");
   EXPECT_EQ(nearest_spelling("always", names), "always-grow");
+  EXPECT_EQ(nearest_spelling("lru", names), "");
+  EXPECT_EQ(nearest_spelling("--csv", std::vector<std::string>{"--rcus", "--json", "--seed"}), "");
+  EXPECT_EQ(nearest_spelling("libobjc2", std::vector<std::string>{"impel", "gcc", "bare-jump"}), "");
   EXPECT_EQ(index_of_name("policy", " Rehash ", names), 2);
   EXPECT_EQ(in_quotes("a\x1b[2J\n"), R"("a\x1b[2J\n")");
 }
@@ -126,8 +132,8 @@ TEST(Scenario, BadInputNamesThePlaceAndTheCure) {
        "my.toml:4: threads[1]: unknown key \"rol\"; did you mean \"role\"?"},
       {"[[threads]]\nrole = 'atach'",
        "my.toml:2: threads[0].role: unknown role \"atach\"; did you mean \"attach\"?"},
-      {"duration = '5 sec'",
-       "my.toml:1: duration: duration \"5 sec\": unknown unit \"sec\"; did you mean \"s\"?"},
+      {"duration = '5 secnds'",
+       "my.toml:1: duration: duration \"5 secnds\": unknown unit \"secnds\"; did you mean \"seconds\"?"},
       {"duration = 5", "with its unit, in quotes"},
       {"duration = 5s", "my.toml:1:13: not valid TOML in \"duration = 5s\""},
       {"duration = '0s'", "must be longer than 0"},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <vector>
@@ -16,23 +17,29 @@ namespace {
 using namespace std::chrono_literals;
 
 struct Unit {
-  std::string_view name;
+  std::string_view name;  // as it is written
   Duration length;
+  std::array<std::string_view, 3> other_names;  // each of three letters or more may have an s after it
 };
 
-// Largest first; of two spellings, the first is the one written.
-constexpr Unit kUnits[] = {{"d", 24h},  {"h", 1h},   {"m", 1min}, {"min", 1min}, {"s", 1s},
-                           {"ms", 1ms}, {"us", 1us}, {"µs", 1us}, {"ns", 1ns}};
+// Largest first.
+constexpr Unit kUnits[] = {{"d", 24h, {"day"}},
+                           {"h", 1h, {"hour", "hr", "hrs"}},
+                           {"m", 1min, {"minute", "min"}},
+                           {"s", 1s, {"second", "sec"}},
+                           {"ms", 1ms, {"millisecond", "msec", "milli"}},
+                           {"us", 1us, {"microsecond", "usec", "micro"}},
+                           {"ns", 1ns, {"nanosecond", "nsec", "nano"}}};
 constexpr Duration kLongest = 24h * 365 * 100;
 
 Duration unit_length(std::string_view name, std::string_view whole) {
-  const auto* unit = std::ranges::find(kUnits, name, &Unit::name);
-  if (unit != std::end(kUnits)) return unit->length;
-  std::vector<std::string> names{"s", "ms", "us", "ns", "m", "min", "h", "d"};
-  // Seconds and hours written out are many edits away from their symbols.
-  if (name.starts_with("sec") || name.starts_with('h')) {
-    throw InputError{fmt::format("duration {}: unknown unit {}; did you mean \"{}\"?", in_quotes(whole),
-                                 in_quotes(name), name.front())};
+  std::vector<std::string> names;
+  for (const Unit& unit : kUnits) {
+    const auto is_meant = [&](std::string_view other) {
+      return name == other || (other.size() >= 3 && name == std::string{other} + 's');
+    };
+    if (name == unit.name || std::ranges::any_of(unit.other_names, is_meant)) return unit.length;
+    names.insert(names.end(), {std::string{unit.name}, std::string{unit.other_names.front()} + 's'});
   }
   throw InputError{fmt::format("duration {}: {}", in_quotes(whole), unknown_name("unit", name, names))};
 }
@@ -40,7 +47,7 @@ Duration unit_length(std::string_view name, std::string_view whole) {
 }  // namespace
 
 Duration parse_duration(std::string_view text) {
-  const std::string lower = folded(text);
+  const std::string lower = folded_quantity(text);
   if (lower == "0") return {};
   std::string_view rest = lower;
   const auto skip_spaces = [&] { rest.remove_prefix(std::min(rest.find_first_not_of(' '), rest.size())); };

@@ -8,8 +8,8 @@ namespace impel {
 
 using Duration = std::chrono::nanoseconds;
 
-// Reads "250ms", "1.5 s" or "1h30m". The units are ns, us, ms, s, m (or min), h and d; only "0" needs none.
-// Throws InputError.
+// Reads "250ms", "1.5 seconds" or "1h30m". The units are ns, us, ms, s, m, h and d, or their names; only "0"
+// needs none. Throws InputError.
 [[nodiscard]] Duration parse_duration(std::string_view text);
 
 // In the largest unit that loses nothing, so that parse_duration() reads it back: "90s", "2h".

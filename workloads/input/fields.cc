@@ -7,6 +7,7 @@
 
 #include "workloads/input/input_error.h"
 #include "workloads/input/spelling.h"
+#include "workloads/input/units.h"
 
 namespace impel {
 namespace {
@@ -54,14 +55,22 @@ const Json* Fields::take(const std::string& key) {
   return has(key) ? values_.at(key) : nullptr;
 }
 
+auto Fields::parse_text(const std::string& key, const Json& given, auto parse) const {
+  try {
+    return parse(given.get<std::string>());
+  } catch (const InputError& error) {
+    refuse(key, error.what());
+  }
+}
+
 void Fields::convert(const std::string& key, const Json& given, bool& value) const {
   expect(given.is_boolean(), key, "true or false", given);
   value = given;
 }
 
 void Fields::convert(const std::string& key, const Json& given, double& value) const {
-  expect(given.is_number(), key, "a number", given);
-  value = given;
+  expect(given.is_number() || given.is_string(), key, "a number or a percentage", given);
+  value = given.is_string() ? parse_text(key, given, parse_fraction) : given.get<double>();
 }
 
 void Fields::convert(const std::string& key, const Json& given, std::string& value) const {
@@ -71,11 +80,7 @@ void Fields::convert(const std::string& key, const Json& given, std::string& val
 
 void Fields::convert(const std::string& key, const Json& given, Duration& value) const {
   expect(given.is_string() || given == 0, key, "a time with its unit, in quotes, such as \"5s\"", given);
-  try {
-    value = given.is_string() ? parse_duration(given.get<std::string>()) : Duration{};
-  } catch (const InputError& error) {
-    refuse(key, error.what());
-  }
+  value = given.is_string() ? parse_text(key, given, parse_duration) : Duration{};
 }
 
 std::uint64_t Fields::whole_number(const std::string& key, const Json& value, std::uint64_t low,
@@ -109,9 +114,16 @@ std::vector<std::uint64_t> Fields::integers(const std::string& key, std::size_t 
 double Fields::number(const std::string& key, double fallback, double low, double high) {
   const Json* value = take(key);
   if (!value) return keep(key, fallback);
-  expect(value->is_number() && value->get<double>() >= low && value->get<double>() <= high, key,
+  const Json number =
+      value->is_string() && high <= 1 ? Json(parse_text(key, *value, parse_fraction)) : *value;
+  expect(number.is_number() && number.get<double>() >= low && number.get<double>() <= high, key,
          fmt::format("a number from {} to {}", low, high), *value);
-  return keep(key, value->get<double>());
+  return keep(key, number.get<double>());
+}
+
+double Fields::size(const std::string& key) {
+  if (!has(key) || !values_.at(key)->is_string()) return number(key, 0, 0, 1e15);
+  return keep(key, static_cast<double>(parse_text(key, *take(key), parse_bytes)));
 }
 
 std::string Fields::line_of_text(const std::string& key, std::size_t longest) {

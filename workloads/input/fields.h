@@ -32,7 +32,8 @@ class Fields {
   // The value as it was written, or null.
   const Json* take(const std::string& key);
 
-  // T is a bool, an unsigned type, a double, a name, a Duration, or an optional or a vector of these.
+  // T is a bool, an unsigned type, a fraction as a double, a name, a Duration, or an optional or a vector of
+  // these.
   template <typename T>
   T get(const std::string& key, T value = {}) {
     if (const Json* given = take(key)) convert(key, *given, value);
@@ -49,7 +50,10 @@ class Fields {
   // A list of `count`, or one integer that stands for all of them.
   std::vector<std::uint64_t> integers(const std::string& key, std::size_t count, std::uint64_t fallback,
                                       std::uint64_t low, std::uint64_t high);
+  // If `high` is at most 1, it may be written as a percentage too.
   double number(const std::string& key, double fallback, double low, double high);
+  // A number of bytes, or a size such as "64KiB".
+  double size(const std::string& key);
   std::string line_of_text(const std::string& key, std::size_t longest);
   // An index into `names`; the first is the default.
   std::size_t choice(const std::string& key, const Names& names);
@@ -86,6 +90,9 @@ class Fields {
     list.resize(given.size());
     for (std::size_t i = 0; i < list.size(); ++i) convert(fmt::format("{}[{}]", key, i), given[i], list[i]);
   }
+
+  // Text is read as a flag's is.
+  [[nodiscard]] auto parse_text(const std::string& key, const Json& given, auto parse) const;
 
   template <typename T>
   T keep(const std::string& key, T value) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 #include <numeric>
 #include <vector>
@@ -42,35 +43,50 @@ std::string folded(std::string_view text) {
   return result;
 }
 
+std::string folded_quantity(std::string_view text) {
+  std::string plain{text};
+  for (const auto& [typed, meant] :
+       {std::pair{"\u00b5", "u"}, {"\u03bc", "u"}, {"\u00a0", " "}, {"\u2009", " "}, {"\u202f", " "}})
+    boost::replace_all(plain, typed, meant);
+  return folded(plain);
+}
+
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t kLongestQuote = 200;
   return fmt::format("{:?}{}", text.substr(0, kLongestQuote), text.size() > kLongestQuote ? "..." : "");
 }
 
 std::string nearest_spelling(std::string_view word, std::span<const std::string> candidates) {
-  const std::string typed = folded(word.substr(0, kLongestWord));
-  const auto distance = [&](const std::string& candidate) {
-    const std::string name = folded(candidate);
+  const auto bare = [](std::string_view text) {
+    return folded(text.substr(std::min(text.find_first_not_of('-'), text.size()), kLongestWord));
+  };
+  const std::string typed = bare(word);
+  std::string nearest;
+  std::pair least{SIZE_MAX, SIZE_MAX};
+  for (const std::string& candidate : candidates) {
+    const std::string name = bare(candidate);
     // An abbreviation or a longer form is as near as a slip of one key.
     const bool shares_stem =
         std::min(name.size(), typed.size()) >= 3 && (name.starts_with(typed) || typed.starts_with(name));
-    const std::size_t edits = edit_distance(typed, name);
-    return std::pair{shares_stem ? std::min<std::size_t>(edits, 1) : edits, edits};
-  };
-  const auto nearest = std::ranges::min_element(candidates, {}, distance);
-  return nearest == candidates.end() ? "" : *nearest;
+    const std::size_t edits = edit_distance(typed, name), longer = std::max(name.size(), typed.size());
+    const std::pair distance{shares_stem ? std::min<std::size_t>(edits, 1) : edits, edits};
+    // Two edits turn most short words into each other, unless they begin alike.
+    const std::size_t allowed = std::max<std::size_t>(
+        longer / 3, longer >= 5 && name.starts_with(typed.substr(0, 2)) ? 2 : longer > 1);
+    if (distance.first <= allowed && distance < least)
+      std::tie(nearest, least) = std::tie(candidate, distance);
+  }
+  return nearest;
 }
 
 std::string unknown_name(std::string_view kind, std::string_view word,
                          std::span<const std::string> candidates) {
   std::string message = fmt::format("unknown {} {}", kind, in_quotes(word));
-  if (!candidates.empty()) {
-    message += fmt::format("; did you mean {}?", in_quotes(nearest_spelling(word, candidates)));
-  }
+  const std::string nearest = nearest_spelling(word, candidates);
+  if (!nearest.empty()) message += fmt::format("; did you mean {}?", in_quotes(nearest));
   constexpr std::size_t kMostListed = 24;
-  if (candidates.size() > 1 && candidates.size() <= kMostListed) {
+  if (nearest.empty() ? !candidates.empty() : candidates.size() > 1 && candidates.size() <= kMostListed)
     message += fmt::format(" (choices: {})", fmt::join(candidates, ", "));
-  }
   return message;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <initializer_list>
@@ -59,12 +61,19 @@ std::uint64_t parse_positive(std::string_view text) { return positive(parse_whol
 Duration parse_positive_duration(std::string_view text) { return positive(parse_duration(text)); }
 
 std::uint64_t parse_bytes(std::string_view text) {
-  static const std::vector<std::string> kSizeUnits{"B", "kB", "MB", "GB", "KiB", "MiB", "GiB", "K", "M", "G"};
-  constexpr double kSizes[] = {1, 1e3, 1e6, 1e9, 0x1p10, 0x1p20, 0x1p30, 0x1p10, 0x1p20, 0x1p30};
+  static const std::vector<std::string> kSizeUnits{"B",   "kB",  "MB", "GB", "TB", "KiB", "MiB",
+                                                   "GiB", "TiB", "K",  "M",  "G",  "T"};
+  constexpr double kSizes[] = {1,      1e3,    1e6,    1e9,    1e12,   0x1p10, 0x1p20,
+                               0x1p30, 0x1p40, 0x1p10, 0x1p20, 0x1p30, 0x1p40};
+  constexpr std::array<std::string_view, 9> kNames{"byte",     "kilobyte", "megabyte", "gigabyte", "terabyte",
+                                                   "kibibyte", "mebibyte", "gibibyte", "tebibyte"};
+  const std::string plain = folded_quantity(text);
   double size = 0;
-  const auto [unit, error] = std::from_chars(text.begin(), text.end(), size);
-  if (error == std::errc{} && unit != text.end())
-    size *= kSizes[index_of_name("unit", {unit, text.end()}, kSizeUnits)];
+  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), size);
+  if (const std::string unit = folded(end); error == std::errc{} && !unit.empty()) {
+    const auto* named = std::ranges::find(kNames, unit.substr(0, unit.size() - unit.ends_with('s')));
+    size *= kSizes[named != kNames.end() ? named - kNames.begin() : index_of_name("unit", unit, kSizeUnits)];
+  }
   if (error != std::errc{} || !(size >= 1 && size < 0x1p62)) {
     throw InputError(fmt::format("{} is not a size such as 64MiB", in_quotes(text)));
   }
@@ -72,11 +81,12 @@ std::uint64_t parse_bytes(std::string_view text) {
 }
 
 double parse_fraction(std::string_view text) {
-  const std::string number = folded(text);
+  const std::string number = folded_quantity(text);
   double value = 0;
   const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);
   const std::string unit = folded(end);
-  if (error != std::errc{} || !std::isfinite(value) || value < 0 || !(unit.empty() || unit == "%")) {
+  if (error != std::errc{} || !std::isfinite(value) || value < 0 ||
+      !(unit.empty() || unit == "%" || unit == "percent")) {
     throw InputError("expected a percentage such as 5%, or a fraction such as 0.05, not " + in_quotes(text));
   }
   // Taken as 500%, a bare 5 would switch a gate off unnoticed.

@@ -76,6 +76,10 @@ const Runtime& RuntimeRegistry::find(std::string_view name) const {
 Runtime RuntimeRegistry::resolve(std::string_view name_or_path) const {
   const bool is_path =
       name_or_path.find('/') != std::string_view::npos || name_or_path.find(".so") != std::string_view::npos;
+  if (!is_path && nearest_spelling(name_or_path, names_of(runtimes_)).empty()) {
+    throw InputError{unknown_name("runtime", name_or_path, names_of(runtimes_)) +
+                     "; give any other by the path of its library, as in /usr/local/lib/libobjc.so"};
+  }
   if (!is_path) return find(name_or_path);
   return {std::string{name_or_path}, existing_library(name_or_path), fs::path{name_or_path}.filename(),
           default_runtime().own_policies};

@@ -179,7 +179,9 @@ void read_thresholds(Fields& top, Scenario& scenario) {
   Fields fields = top.table("thresholds", keys);
   for (Threshold threshold : known_thresholds()) {
     if (!fields.has(threshold.key)) continue;
-    if (threshold.figure != Threshold::Figure::time) {
+    if (threshold.key.ends_with("_bytes")) {
+      threshold.bound = fields.size(threshold.key);
+    } else if (threshold.figure != Threshold::Figure::time) {
       threshold.bound =
           fields.number(threshold.key, 0, 0, threshold.figure == Threshold::Figure::miss_ratio ? 1 : 1e15);
     } else if (can_be_timed(threshold.instrument, scenario)) {

@@ -115,6 +115,7 @@ __attribute__((objc_root_class))
 @interface NSConstantString : NSString
 @end
 
+// The name of the exception for a bad argument or an unknown message.
 IMPEL_API NSString* const NSInvalidArgumentException;
 
 // One that nothing catches is printed before the program ends.

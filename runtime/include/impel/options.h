@@ -37,6 +37,7 @@ IMPEL_API bool impel_describe_policy(impel_choice* choice);
 // Hears of a decision that a loaded policy must not make, just before the program aborts. It runs under a
 // cache's lock, so it must not call the runtime. Null removes it.
 typedef void (*impel_policy_error_handler)(const char* sentence);
+// Sets that handler.
 IMPEL_API void impel_set_policy_error_handler(impel_policy_error_handler handler);
 
 // Letter case and spaces around names do not matter, but a path is taken as it is. On failure nothing

@@ -69,6 +69,7 @@ IMPEL_API unsigned impel_probe_length(struct objc_class* cls, const struct objc_
 // and with none of the runtime's locks held. It may call the runtime, but must not throw. Nothing more is
 // freed until it returns. Setting an observer waits for a call of the old one on another thread to end.
 typedef void (*impel_grace_period_observer)(uint64_t nanoseconds, void* context);
+// Sets that observer, which is given `context`. Null removes it.
 IMPEL_API void impel_set_grace_period_observer(impel_grace_period_observer observer, void* context);
 
 // Frees what has been retired and that no reader can still see. Never waits for a reader. The runtime does

@@ -19,6 +19,7 @@ IMPEL_API void impel_set_send_observer(impel_send_observer observer, void* conte
 // Hears of each send that no method of the receiver's class answers, even after its resolver has run, before
 // the send is forwarded. It runs on the sending thread with no lock held. Null removes it.
 typedef void (*impel_forwarding_observer)(struct objc_class* start, struct objc_selector* selector);
+// Sets that observer.
 IMPEL_API void impel_set_forwarding_observer(impel_forwarding_observer observer);
 
 #endif

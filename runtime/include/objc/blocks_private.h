@@ -34,6 +34,7 @@ struct Block_basic {
 
 // Takes a reference, unless the last release has begun.
 IMPEL_API bool _Block_tryRetain(const void* block);
+// Whether the last release has begun.
 IMPEL_API bool _Block_isDeallocating(const void* block);
 
 #endif

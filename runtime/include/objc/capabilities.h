@@ -24,6 +24,7 @@
 #define OBJC_ARC_AUTORELEASE_DEBUG 16
 #define OBJC_CAP_TRACING 17  // absent
 
+// Nonzero if the runtime has this one of the capabilities above.
 IMPEL_API int objc_test_capability(int capability);
 
 // At file scope: the program will not start without the capability. Needs <stdio.h> and <stdlib.h>.

@@ -5,15 +5,20 @@
 
 #include <objc/runtime.h>
 
-// Each returns what follows: the qualifiers, one type, or one type and its frame offset.
+// What follows the qualifiers in front of a type.
 IMPEL_API const char* objc_skip_type_qualifiers(const char* type);
+// What follows one type.
 IMPEL_API const char* objc_skip_typespec(const char* type);
+// What follows one type and its frame offset.
 IMPEL_API const char* objc_skip_argspec(const char* type);
 
+// The type's size in bytes.
 IMPEL_API size_t objc_sizeof_type(const char* type);
+// The type's alignment in bytes.
 IMPEL_API size_t objc_alignof_type(const char* type);
-// The size, rounded up to the type's alignment or to a whole number of words.
+// The size, rounded up to the type's alignment.
 IMPEL_API size_t objc_aligned_size(const char* type);
+// The size, rounded up to a whole number of words.
 IMPEL_API size_t objc_promoted_size(const char* type);
 
 // The qualifiers in front of a type, as a sum of these flags.

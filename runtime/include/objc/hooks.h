@@ -17,8 +17,9 @@ IMPEL_API void (*_objc_load_callback)(Class cls, struct objc_category* category)
 // object to send to, the receiver itself to have the lookup repeated, or nil.
 IMPEL_API id (*objc_proxy_lookup)(id receiver, SEL selector);
 
-// The last resort: each returns what to call in place of the missing method.
+// The last resort: returns what to call in place of the missing method.
 IMPEL_API IMP (*__objc_msg_forward2)(id receiver, SEL selector);
+// The same, as a slot.
 IMPEL_API struct objc_slot* (*__objc_msg_forward3)(id receiver, SEL selector);
 
 // Called for an exception that nothing catches. objc_setUncaughtExceptionHandler() sets it.
@@ -34,10 +35,11 @@ IMPEL_API id (*_objc_weak_load)(id object);
 
 // Never called, because Impel dispatches by name alone.
 IMPEL_API IMP (*_objc_selector_type_mismatch2)(Class cls, SEL selector, struct objc_slot2* found);
+// Never called either.
 IMPEL_API struct objc_slot* (*_objc_selector_type_mismatch)(Class cls, SEL selector, struct objc_slot* found);
 
-// Returns ENOTSUP: see OBJC_CAP_TRACING in objc/capabilities.h. `impel record` traces a program's sends.
 typedef IMP (*objc_tracing_hook)(id receiver, SEL selector, IMP method, int returning, void* result);
+// Returns ENOTSUP: see OBJC_CAP_TRACING in objc/capabilities.h. `impel record` traces a program's sends.
 IMPEL_API int objc_registerTracingHook(SEL selector, objc_tracing_hook hook);
 
 #endif

@@ -49,3 +49,9 @@ def test_the_forwarding_function_has_one_address_in_a_fixed_address_program(sour
     linking = [f"-L{build}/lib", f"-Wl,-rpath,{build}/lib", "-limpel", "-o", tmp_path / "fixed"]
     compile_text(text, f"-I{source}/runtime/include", "-fno-pic", "-no-pie", "-fuse-ld=lld", *linking)
     assert subprocess.run([tmp_path / "fixed"]).returncode == 0
+
+
+def test_every_declared_name_has_a_comment(source):
+    for path in (source / "runtime/include").rglob("*.h"):
+        bare = re.findall(r"^(?!//|#if|#else).*\n(IMPEL_API .*)", path.read_text(), re.MULTILINE)
+        assert bare == [], path
