@@ -408,8 +408,8 @@ if not hasattr(gdb, "impel_is_loaded"):
     IvarFunction("ivar")
     gdb.events.stop.connect(remove_step_breakpoints)
     gdb.events.exited.connect(remove_step_breakpoints)
-    try:
-        gdb.execute("show user hook-step", to_string=True)
+    # No command here may fail: gdb would take that for the end of the `run` that is loading the library.
+    if 'User command "hook-step"' in gdb.execute("show user", to_string=True):
         print("impel: for `step` to enter a send, add the line impel-prepare-step to your hook-step")
-    except gdb.error:
+    else:
         gdb.execute("define hook-step\nimpel-prepare-step\nend")

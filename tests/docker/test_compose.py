@@ -111,6 +111,14 @@ def test_only_addresses_that_are_up_are_printed(stack):
     assert f"http://127.0.0.1:{stack.prometheus}/" in stack.output and "Grafana:" not in stack.output
 
 
+def test_the_guides_queries_have_answers(stack, source):
+    stack.start()
+    queries = re.findall(r"^\| `(impel_.*?)` \|", (source / "docs/guide.md").read_text(), re.M)
+    assert queries
+    for each in queries:
+        eventually(lambda each=each: query(stack.prometheus, f"last_over_time({each}[1h])"))
+
+
 def test_the_build_stage_is_sent_all_that_is_built_or_installed(stack, source):
     dockerfile = f"FROM {stand_ins.BASE}\nCOPY . /source\nWORKDIR /source\n"
     image = docker("build", "--quiet", "--file", "-", source, input=dockerfile)

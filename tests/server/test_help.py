@@ -104,7 +104,8 @@ def test_units_are_read_alike_in_flags_files_and_requests(impel, server, tmp_pat
 
     plain = digest(65536, "90ms", 0.25)
     assert digest('"64KiB"', "90000 \u03bcs", '"25%"') == digest('"64 kib"', "90000\u00b5s", 0.25) == plain
-    assert digest('"64kB"', "90ms", 0.25) != plain
+    (tmp_path / "small.toml").write_text('[classes]\nmethods = 500\n[thresholds]\nmax_cache_bytes = "0.5 KiB"\n')
+    assert " is above 512" in impel("run", tmp_path / "small.toml", "--duration", "10ms", code=1).stdout
     order = {"workloads": [{"scenario": "hot"}], "options": {"policies": ["rehash"], "duration": "2 Milliseconds", "blocks": 1, "margin": "2%"}}
     result = server.finish(server.call("POST", "/v1/comparisons", order, status=202).json["id"])["result"]
     assert (result["margin"], result["run_seconds"]) == (0.02, 0.002)

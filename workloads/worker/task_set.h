@@ -31,7 +31,7 @@ class TaskSet {
 
   // The whole life of one task's thread. It waits for start().
   void run_task(const Group& group, Task& task);
-  // The exact tier: `sends` sends, and the other tasks' operations between them as the seed has it.
+  // A counts-only run: `sends` sends, and the other tasks' operations between them as the seed has it.
   // Returns the probes of the caches, by message.
   std::vector<std::uint64_t> run_on_one_thread(std::uint64_t sends);
   // Keeps a paced task waiting. False if `gives_up` came true first, which is asked often from the tick

@@ -59,6 +59,8 @@ typedef struct impel_parameter {
   double most;
 } impel_parameter;
 
+// Define one of these as `const impel_policy impel_cache_policy`. In C++, or with -fvisibility=hidden, put
+// IMPEL_API before it.
 typedef struct impel_policy {
   uint32_t version;     // IMPEL_POLICY_VERSION
   const char* summary;  // one line; may be null
@@ -68,8 +70,5 @@ typedef struct impel_policy {
   // `values` holds the parameters' values, in their order above.
   impel_decision (*decide)(const impel_cache* cache, const double* values);
 } impel_policy;
-
-// Your file defines this.
-IMPEL_API const impel_policy impel_cache_policy;
 
 #endif

@@ -43,6 +43,10 @@ if(NOT IMPEL_SANITIZER AND NOT CMAKE_CROSSCOMPILING)
   target_compile_definitions(objc_libcxx_unwind_test PRIVATE LLVM_UNWINDER)
 endif()
 
+# test_gdb.py compiles this itself. Here it gets the warnings, and the linter gets its flags.
+add_library(debugged OBJECT debugged.m)
+target_link_libraries(debugged PRIVATE impel_nsobject)
+
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
 if(IMPEL_TOOLS AND NOT IMPEL_SANITIZER)
   impel_add_pytests()

@@ -46,7 +46,7 @@ def test_an_object_is_printed_with_its_class_and_ivars(gdb, command):
 
 
 def test_po_runs_the_description_and_explains_a_mistake(gdb):
-    printed = gdb(line("end"), "po dog", "po nobody", "po Dog", "po &legs", "po Cat", "po")
+    printed = gdb(line("end"), "po dog", "po nobody", "po Dog", "po &dog", "po Cat", "po")
     # gdb 13 cannot call a function on a processor with AMX.
     assert "a good dog" in printed or "extended state" in printed
     for expected in ["\nnil\n", "<class Dog: 0x", "is not an object", "Cat", "Give an object"]:

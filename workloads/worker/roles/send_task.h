@@ -28,7 +28,7 @@ class SendTask final : public Task {
   [[nodiscard]] bool has_been_timed() const { return has_been_timed_; }
   [[nodiscard]] const TrimmedMean& batch_costs() const { return *batch_costs_; }
 
-  // For the exact tier: makes `count` sends, and adds their probes of the caches to each message's.
+  // For a counts-only run: makes `count` sends, and adds their probes of the caches to each message's.
   void send_counting_probes(std::uint64_t count, std::span<std::uint64_t> probes);
 
  private:
