@@ -133,7 +133,9 @@ def ivars_of(receiver: int) -> Iterator[Ivar]:
         for index in range(min(read(ivars, "i")[0], LONGEST_LIST) if ivars else 0):
             name, encoding, offset, size = read(ivars + 16 + 32 * index, "QQQI")
             if text_at(name) != "isa":
-                yield Ivar(text_at(name), text_at(encoding), receiver + read(offset, "i")[0], size, class_name(cls))
+                yield Ivar(
+                    text_at(name), text_at(encoding), receiver + read(offset, "i")[0], size, class_name(cls)
+                )
 
 
 def declared_field(ivar: Ivar) -> gdb.Field | None:
@@ -148,7 +150,9 @@ def value_of(ivar: Ivar) -> gdb.Value:
     field = declared_field(ivar)
     if field is not None and field.bitsize:
         # The runtime has the byte in which it starts, and the debugging information has the bit.
-        bits = int.from_bytes(bytes(read(ivar.address, f"{(field.bitpos % 8 + field.bitsize + 7) // 8}B")), "little")
+        bits = int.from_bytes(
+            bytes(read(ivar.address, f"{(field.bitpos % 8 + field.bitsize + 7) // 8}B")), "little"
+        )
         number = bits >> field.bitpos % 8 & (1 << field.bitsize) - 1
         is_negative = int(gdb.Value(-1).cast(field.type)) < 0 and number >> field.bitsize - 1
         return gdb.Value(number - (1 << field.bitsize if is_negative else 0)).cast(field.type)
@@ -234,7 +238,10 @@ def description_of(receiver: int) -> str | None:
     """Runs the object's -description, unless that is only its root class's."""
     cls = class_of(receiver)
     *_, root = chain(cls, CLASS_SUPERCLASS)
-    if has_flag(cls, IS_META) or find_implementation(cls, "description") in (None, find_implementation(root, "description")):
+    if has_flag(cls, IS_META) or find_implementation(cls, "description") in (
+        None,
+        find_implementation(root, "description"),
+    ):
         return None
 
     def send(target: int, name: str) -> int:
@@ -392,7 +399,9 @@ class PrepareStep(gdb.Command):  # type: ignore[misc]
             return
         newest = gdb.newest_frame()
         # A step that leaves this function goes on to the end of its caller's line.
-        for address, send in {each for frame in (newest, newest.older()) if frame for each in sends_in(frame)}:
+        for address, send in {
+            each for frame in (newest, newest.older()) if frame for each in sends_in(frame)
+        }:
             hidden(SendBreakpoint(address, send))
             if address == newest.pc():
                 stop_in_method_of(send)

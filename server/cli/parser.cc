@@ -118,7 +118,8 @@ void print_overview(std::span<const CommandEntry> commands, std::span<const char
   for (const CommandEntry& entry : commands) app.add_subcommand(entry.name, entry.summary)->group("Commands");
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.footer(fmt::format(
-      "Examples:\n  impel doctor\n  impel compare unar\n  impel help compare\n\nExit codes: {}", kExitCodes));
+      "Examples:\n    impel doctor\n    impel compare unar\n    impel help compare\n\nExit codes: {}",
+      kExitCodes));
   if (parse(app, arguments)) throw InputError("name a command\n\n" + app.help());
 }
 
@@ -155,7 +156,7 @@ std::unique_ptr<Command> parse_command_line(std::span<const CommandEntry> comman
   auto dashes = std::ranges::find(arguments, std::string_view{"--"});
   std::span<const char* const> verbatim;
   std::vector<std::string>* rest = nullptr;
-  std::string footer = boost::replace_all_copy(fmt::format("Examples:\n{}", entry->examples), "\n", "\n  ");
+  std::string footer = boost::replace_all_copy(fmt::format("Examples:\n{}", entry->examples), "\n", "\n    ");
   for (const Option& option : command->options()) {
     if (option.names == "--") {
       footer.insert(0, option.help + "\n\n");

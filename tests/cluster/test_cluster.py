@@ -30,8 +30,18 @@ def wait_for(condition):
 
 def submit(*arguments):
     """Starts it on the head node, and leaves its process id in /tmp/pid there."""
-    command = ["docker", "exec", f"{NAME}-head", "sh", "-c", 'echo $$ >/tmp/pid; exec impel compare "$@"', "sh"]
-    return subprocess.Popen([*command, *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    command = [
+        "docker",
+        "exec",
+        f"{NAME}-head",
+        "sh",
+        "-c",
+        'echo $$ >/tmp/pid; exec impel compare "$@"',
+        "sh",
+    ]
+    return subprocess.Popen(
+        [*command, *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -79,7 +89,9 @@ def test_a_shard_that_fails_is_named_with_its_reason():
 def test_a_lost_node_changes_no_count():
     on_head("cp", "/usr/share/doc/impel/examples/policy.c", "my policy.c")
     sides = ["unar", "category-storm", "--policies", "adaptive,objc4,./my policy.c"]
-    running = submit(*sides, "--blocks", "60", "--slurm", "4", "--label", "$(id) 'x'", "--json", "spread.json")
+    running = submit(
+        *sides, "--blocks", "60", "--slurm", "4", "--label", "$(id) 'x'", "--json", "spread.json"
+    )
     lost = wait_for(lambda: on_head("squeue", "--noheader", "--states=R", "--nodelist=node2", "--format=%i"))
     docker("kill", f"{NAME}-node2")
     output = running.communicate(timeout=900)[0]

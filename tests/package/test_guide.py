@@ -6,14 +6,23 @@ import subprocess
 
 
 def test_the_guides_commands_work(source, build, tmp_path):
-    subprocess.run(["cmake", "--install", build, "--prefix", tmp_path / "impel"], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        ["cmake", "--install", build, "--prefix", tmp_path / "impel"], check=True, stdout=subprocess.DEVNULL
+    )
     blocks = re.findall(r"^```sh\n(.*?)^```", (source / "docs/guide.md").read_text(), re.M | re.S)
     commands = [block for block in blocks if not block.startswith(("./dev package", "docker compose"))]
     assert len(commands) == len(blocks) - 2
     script = re.sub(r"--budget \w+", "--budget 2s", "".join(commands))
     (tmp_path / "work").mkdir()
     environment = os.environ | {"PATH": f"{tmp_path}/impel/bin:{os.environ['PATH']}"}
-    done = subprocess.run(["bash", "-exo", "pipefail", "-c", script], cwd=tmp_path / "work", env=environment, capture_output=True, text=True, timeout=600)
+    done = subprocess.run(
+        ["bash", "-exo", "pipefail", "-c", script],
+        cwd=tmp_path / "work",
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count("\nPassed: ") == script.count("impel compare") + script.count("impel report")
     assert "frontier" in (tmp_path / "work/sweep.html").read_text()

@@ -138,7 +138,10 @@ def action(source, build, tmp_path):
         }
         variables |= {"GITHUB_SHA": "abc", "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
         variables["PATH"] = f"{build}/bin:{os.environ['PATH']}"
-        assert run_step(steps["runs"], "Build Impel, unless it is installed", tmp_path, **variables).returncode == 0
+        assert (
+            run_step(steps["runs"], "Build Impel, unless it is installed", tmp_path, **variables).returncode
+            == 0
+        )
         return run_step(steps["runs"], "Compare", tmp_path, **variables).returncode
 
     return run

@@ -31,7 +31,12 @@ def test_each_command_has_help_and_examples_with_real_flags(impel, helps):
 def test_the_man_pages_have_every_flag(build, helps):
     def page(name):
         environment = os.environ | {"MANWIDTH": "200", "LC_ALL": "C"}
-        done = subprocess.run(["man", "--warnings", "-M", build / "share/man", name], env=environment, capture_output=True, text=True)
+        done = subprocess.run(
+            ["man", "--warnings", "-M", build / "share/man", name],
+            env=environment,
+            capture_output=True,
+            text=True,
+        )
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout
 
@@ -43,7 +48,9 @@ def test_the_man_pages_have_every_flag(build, helps):
 @pytest.fixture
 def bash(build, tmp_path):
     def complete(*words):
-        script = 'source "$0"; COMP_WORDS=(impel "$@"); COMP_CWORD=$#; _impel; printf "%s\\n" "${COMPREPLY[@]}"'
+        script = (
+            'source "$0"; COMP_WORDS=(impel "$@"); COMP_CWORD=$#; _impel; printf "%s\\n" "${COMPREPLY[@]}"'
+        )
         command = ["bash", "-c", script, build / "share/bash-completion/completions/impel", *words]
         return set(subprocess.check_output(command, text=True, cwd=tmp_path).splitlines()) - {""}
 
@@ -77,7 +84,9 @@ for typed; do zpty -w shell "impel $typed"$'\t'; zpty -r shell answer '*GOT<[a-z
         "compare --policies rehash,ob": "compare --policies rehash,objc4",
         "report res": "report result.json",
     }
-    printed = subprocess.check_output(["zsh", "-fc", script, "zsh", build / "share/zsh", *typed], text=True, cwd=tmp_path, timeout=120)
+    printed = subprocess.check_output(
+        ["zsh", "-fc", script, "zsh", build / "share/zsh", *typed], text=True, cwd=tmp_path, timeout=120
+    )
     assert re.findall(r"GOT<([a-z][^>]*)>", printed) == list(typed.values())
 
 
@@ -104,9 +113,14 @@ def test_units_are_read_alike_in_flags_files_and_requests(impel, server, tmp_pat
 
     plain = digest(65536, "90ms", 0.25)
     assert digest('"64KiB"', "90000 \u03bcs", '"25%"') == digest('"64 kib"', "90000\u00b5s", 0.25) == plain
-    (tmp_path / "small.toml").write_text('[classes]\nmethods = 500\n[thresholds]\nmax_cache_bytes = "0.5 KiB"\n')
+    (tmp_path / "small.toml").write_text(
+        '[classes]\nmethods = 500\n[thresholds]\nmax_cache_bytes = "0.5 KiB"\n'
+    )
     assert " is above 512" in impel("run", tmp_path / "small.toml", "--duration", "10ms", code=1).stdout
-    order = {"workloads": [{"scenario": "hot"}], "options": {"policies": ["rehash"], "duration": "2 Milliseconds", "blocks": 1, "margin": "2%"}}
+    order = {
+        "workloads": [{"scenario": "hot"}],
+        "options": {"policies": ["rehash"], "duration": "2 Milliseconds", "blocks": 1, "margin": "2%"},
+    }
     result = server.finish(server.call("POST", "/v1/comparisons", order, status=202).json["id"])["result"]
     assert (result["margin"], result["run_seconds"]) == (0.02, 0.002)
 
@@ -119,12 +133,22 @@ def test_the_doctor_names_each_limit_with_its_remedy(impel, tmp_path):
     assert finding(usual, "C compiler").startswith("ok") and finding(usual, "clang").startswith("ok")
     assert all(finding(usual, subject) for subject in ("rseq", "timer", "CPU limit", "peer"))
     one_core = {min(os.sched_getaffinity(0))}
-    with subprocess.Popen(["sh", "-c", "while :; do :; done"], preexec_fn=lambda: os.sched_setaffinity(0, one_core)) as busy:
+    with subprocess.Popen(
+        ["sh", "-c", "while :; do :; done"], preexec_fn=lambda: os.sched_setaffinity(0, one_core)
+    ) as busy:
         try:
             environment = {"PATH": str(tmp_path), "IMPEL_RCU": "epoch"}
-            limited = impel("doctor", env=environment, preexec_fn=lambda: os.sched_setaffinity(0, one_core)).stdout
+            limited = impel(
+                "doctor", env=environment, preexec_fn=lambda: os.sched_setaffinity(0, one_core)
+            ).stdout
         finally:
             busy.kill()
-    remedies = {"rseq": "Unset IMPEL_RCU", "cores": "two or more", "load": "Stop it", "C compiler": "Install gcc", "clang": "install clang-19"}
+    remedies = {
+        "rseq": "Unset IMPEL_RCU",
+        "cores": "two or more",
+        "load": "Stop it",
+        "C compiler": "Install gcc",
+        "clang": "install clang-19",
+    }
     for subject, remedy in remedies.items():
         assert re.match(f"LIMIT.*{remedy}", finding(limited, subject))

@@ -28,7 +28,9 @@ def counted(impel, tmp_path):
         scratch = tmp_path / "scratch"
         scratch.mkdir(exist_ok=True)
         environment = os.environ | {"TMPDIR": str(scratch)}
-        done = impel("compare", "--counts-only", "--json", "-", *arguments, code=code, cwd=tmp_path, env=environment)
+        done = impel(
+            "compare", "--counts-only", "--json", "-", *arguments, code=code, cwd=tmp_path, env=environment
+        )
         assert not list(scratch.iterdir())
         return json.loads(done.stdout)["rows"] if done.stdout else done.stderr
 
@@ -56,7 +58,9 @@ def test_its_parameters_are_its_own(counted, example_policy):
     rows = counted("plparse", "--policies", f"rehash,{example_policy}:small=0,{example_policy}:small=32")
     assert counts(rows[1]) == counts(rows[0]) != counts(rows[2])
     assert rows[2]["policy"] == str(example_policy)
-    assert "small must be a number from 0 to 65536" in counted("hot", "--policy", f"{example_policy}:small=-1", code=2)
+    assert "small must be a number from 0 to 65536" in counted(
+        "hot", "--policy", f"{example_policy}:small=-1", code=2
+    )
     assert 'did you mean "small"' in counted("hot", "--policy", f"{example_policy}:smal=1", code=2)
 
 
@@ -83,14 +87,20 @@ def test_it_can_look_for_a_seed_without_collisions(counted, tmp_path):
         (policy_source("return (impel_decision){IMPEL_DROP_ENTRIES, 1};"), 2, "cannot shrink"),
         (policy_source("return (impel_decision){IMPEL_DROP_ENTRIES, 1u << 31};"), 2, "IMPEL_MOST_SLOTS"),
         (policy_source("abort();"), 3, 'SIGABRT (Aborted); look first in the policy "./mine.c"'),
-        (policy_source("for (;;) time(0); return (impel_decision){0};"), 3, 'no progress for 2s; look first in the policy "./mine.c"'),
+        (
+            policy_source("for (;;) time(0); return (impel_decision){0};"),
+            3,
+            'no progress for 2s; look first in the policy "./mine.c"',
+        ),
     ],
     ids=lambda value: value if len(str(value)) < 60 else "",
 )
 def test_a_faulty_policy_gets_a_message(counted, tmp_path, text, code, message):
     (tmp_path / "mine.c").write_text(text)
     patience = ["--hang-timeout", "2s"] if "no progress" in message else []
-    printed = counted("hot" if "compile" in message else "plparse", "--policy", "./mine.c", *patience, code=code)
+    printed = counted(
+        "hot" if "compile" in message else "plparse", "--policy", "./mine.c", *patience, code=code
+    )
     assert message in printed and "mine.c" in printed.splitlines()[-1]
 
 
@@ -104,16 +114,28 @@ def test_counts_that_depend_on_the_clock_fail(counted, tmp_path):
 
 def test_no_output_overwrites_it(impel, example_policy, tmp_path):
     shutil.copy(example_policy, tmp_path)
-    assert "is the policy" in impel("run", "hot", "--policy", "policy.c", "--json", "policy.c", code=2, cwd=tmp_path).stderr
+    assert (
+        "is the policy"
+        in impel("run", "hot", "--policy", "policy.c", "--json", "policy.c", code=2, cwd=tmp_path).stderr
+    )
 
 
 def test_it_works_in_every_command(impel, build, example_policy, counted):
     chosen = f"{example_policy}:small=0"
     program = build / "tests/server/compared_program"
-    assert json.loads(impel("run", "hot", "--duration", "10ms", "--policy", chosen, "--json", "-").stdout)["policy"] == chosen
-    assert json.loads(impel("exec", "--policy", chosen, "--json", "-", "--", program).stdout)["policy"] == chosen
+    assert (
+        json.loads(impel("run", "hot", "--duration", "10ms", "--policy", chosen, "--json", "-").stdout)[
+            "policy"
+        ]
+        == chosen
+    )
+    assert (
+        json.loads(impel("exec", "--policy", chosen, "--json", "-", "--", program).stdout)["policy"] == chosen
+    )
     assert ":small=0, rcu" in impel("exec", "--policy", chosen, "--", program).stderr
-    impel("stress", "--scenario", "swizzling", "--duration", "50ms", "--hang-timeout", "60s", "--policy", chosen)
+    impel(
+        "stress", "--scenario", "swizzling", "--duration", "50ms", "--hang-timeout", "60s", "--policy", chosen
+    )
     theirs, ours = counted("--policies", f"rehash,{chosen}", "--", program)
     assert counts(ours) == counts(theirs)
 
@@ -121,7 +143,9 @@ def test_it_works_in_every_command(impel, build, example_policy, counted):
 def test_a_built_one_works_in_the_environment(impel, build, built_policy, example_policy):
     def run(policy):
         environment = os.environ | {"IMPEL_CACHE_POLICY": policy, "IMPEL_STATISTICS": "1"}
-        return subprocess.run(build / "tests/server/compared_program", env=environment, capture_output=True, text=True)
+        return subprocess.run(
+            build / "tests/server/compared_program", env=environment, capture_output=True, text=True
+        )
 
     assert f"policy {built_policy}:fill=0.5," in run(f"{built_policy}:FILL=.50").stderr
     refused = run(str(example_policy))
@@ -131,7 +155,9 @@ def test_a_built_one_works_in_the_environment(impel, build, built_policy, exampl
     assert result["policy"] == str(built_policy)
 
 
-@pytest.mark.skipif(SANITIZED or os.geteuid() != 0, reason="only root can make a program set-group-ID to another group")
+@pytest.mark.skipif(
+    SANITIZED or os.geteuid() != 0, reason="only root can make a program set-group-ID to another group"
+)
 def test_a_privileged_program_loads_none(build, source, built_policy, tmp_path):
     (tmp_path / "main.c").write_text("""#include <impel/options.h>
 #include <stdio.h>
@@ -146,7 +172,9 @@ int main(int argc, char** argv) {
     subprocess.run(["gcc", "main.c", *flags], cwd=tmp_path, check=True)
     os.chown(tmp_path / "a.out", 0, 65534)
     os.chmod(tmp_path / "a.out", 0o2755)
-    printed = subprocess.check_output([tmp_path / "a.out", built_policy], env={"IMPEL_CACHE_POLICY": built_policy}, text=True)
+    printed = subprocess.check_output(
+        [tmp_path / "a.out", built_policy], env={"IMPEL_CACHE_POLICY": built_policy}, text=True
+    )
     if printed.startswith("0 "):
         pytest.skip("this file system ignores the set-group-ID bit")
     assert printed.startswith("1 adaptive a set-user-ID")
@@ -159,10 +187,24 @@ def test_a_server_runs_only_what_its_operator_registered(impel, serve, example_p
     rows = json.loads(impel("compare", "plparse", *sides, "--server", server.url).stdout)["rows"]
     assert [row["policy"] for row in rows] == ["rehash", "mine:small=0", "mine:small=16"]
     assert counts(rows[0]) == counts(rows[1])
-    for policy in (str(built_policy), str(example_policy), "libc.so.6", f"mine:{built_policy}", f"rehash:x/../{built_policy}"):
-        assert "unknown" in server.call("POST", "/v1/runs", {"scenario": "hot", "policy": policy}, status=400).error
+    for policy in (
+        str(built_policy),
+        str(example_policy),
+        "libc.so.6",
+        f"mine:{built_policy}",
+        f"rehash:x/../{built_policy}",
+    ):
+        assert (
+            "unknown"
+            in server.call("POST", "/v1/runs", {"scenario": "hot", "policy": policy}, status=400).error
+        )
         for options in ({"policies": [policy]}, {"sweep": [f"{policy}:fill=0.5,1"]}):
-            server.call("POST", "/v1/comparisons", {"workloads": [{"scenario": "hot"}], "options": options}, status=400)
+            server.call(
+                "POST",
+                "/v1/comparisons",
+                {"workloads": [{"scenario": "hot"}], "options": options},
+                status=400,
+            )
     assert "already a policy" in impel("serve", "--policy", f"rehash={example_policy}", code=2).stderr
 
 
@@ -179,7 +221,9 @@ def test_a_sweep_times_only_its_frontier_and_then_the_winner(impel, tmp_path):
         assert row["sweep"]["on_frontier"] != beaten
         assert bool(row["measurements"]) == (row["sweep"]["stage"] != "counted")
     stages = [row["sweep"]["stage"] for row in rows]
-    assert stages[0] == "timed_again" and 2 <= stages.count("timed_again") <= 3 and stages.count("counted") >= 3
+    assert (
+        stages[0] == "timed_again" and 2 <= stages.count("timed_again") <= 3 and stages.count("counted") >= 3
+    )
     finalists = [row["side"] for row in rows if row["sweep"]["stage"] == "timed_again"]
     assert report["answer"][1]["recommended"] in [None, *finalists]
     (tmp_path / "sweep.json").write_text(json.dumps(report))
@@ -214,7 +258,12 @@ def test_each_miss_has_one_cause(counted, tmp_path):
         assert (causes["evicted"] > 0) == (row["policy"] == "bounded:cap=8")
         assert (causes["invalidated"] > 0) == (row["workload"] == "changes")
         # A policy that never gives an entry up reaches the least misses, whichever policy worked them out.
-        (keeper,) = (other for other in rows if other["policy"] == "rehash" and all(other[key] == row[key] for key in ("workload", "invalidation")))
+        (keeper,) = (
+            other
+            for other in rows
+            if other["policy"] == "rehash"
+            and all(other[key] == row[key] for key in ("workload", "invalidation"))
+        )
         assert least["misses"] == keeper["misses"] and least["bytes_for_every_entry"] <= keeper["bytes"]
 
 

@@ -33,9 +33,22 @@ def shards(impel, tmp_path_factory):
 
 def test_a_result_names_the_commit_of_its_folder(impel, tmp_path):
     git("init", tmp_path)
-    git("-C", tmp_path, "-c", "user.name=Test", "-c", "user.email=test@example.invalid", "commit", "--allow-empty", "-mone")
+    git(
+        "-C",
+        tmp_path,
+        "-c",
+        "user.name=Test",
+        "-c",
+        "user.email=test@example.invalid",
+        "commit",
+        "--allow-empty",
+        "-mone",
+    )
     head = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=tmp_path, text=True).strip()
-    for command in (["run", "hot", "--duration", "1ms"], ["compare", "hot", "--counts-only", "--policy", "rehash"]):
+    for command in (
+        ["run", "hot", "--duration", "1ms"],
+        ["compare", "hot", "--counts-only", "--policy", "rehash"],
+    ):
         result = json.loads(impel(*command, "--label", "first", "--json", "-", cwd=tmp_path).stdout)
         assert (result["commit"], result["label"]) == (head, "first")
         assert result["version"] == impel("--version").stdout.split()[1]
@@ -44,13 +57,21 @@ def test_a_result_names_the_commit_of_its_folder(impel, tmp_path):
 
 def test_a_report_is_the_same_when_it_is_made_again(impel, tmp_path):
     (tmp_path / "baseline.json").write_text(
-        impel("compare", *SIDES, "--counts-only", "--save-baseline", "-").stdout.replace('"misses": 454', '"misses": 400')
+        impel("compare", *SIDES, "--counts-only", "--save-baseline", "-").stdout.replace(
+            '"misses": 454', '"misses": 400'
+        )
     )
 
     def outputs(name):
-        return [word for kind in ("json", "markdown", "junit") for word in (f"--{kind}", tmp_path / f"{name}.{kind}")]
+        return [
+            word
+            for kind in ("json", "markdown", "junit")
+            for word in (f"--{kind}", tmp_path / f"{name}.{kind}")
+        ]
 
-    first = impel("compare", *SIDES, *TIMED, "--baseline", tmp_path / "baseline.json", *outputs("first"), code=1)
+    first = impel(
+        "compare", *SIDES, *TIMED, "--baseline", tmp_path / "baseline.json", *outputs("first"), code=1
+    )
     again = impel("report", tmp_path / "first.json", *outputs("again"))
     assert again.stdout == first.stdout and "misses rose from 400" in again.stdout
     for kind in ("json", "markdown", "junit"):
@@ -72,15 +93,23 @@ def test_every_stored_result_opens_in_every_format(impel, name, word):
     assert word in impel("report", FIXTURES / name).stdout
     for flag in ("--markdown", "--html"):
         assert word in impel("report", FIXTURES / name, flag, "-").stdout
-    assert ElementTree.fromstring(impel("report", FIXTURES / name, "--junit", "-").stdout).findall(".//testcase")
+    assert ElementTree.fromstring(impel("report", FIXTURES / name, "--junit", "-").stdout).findall(
+        ".//testcase"
+    )
     stored = json.loads((FIXTURES / name).read_text())
-    assert json.loads(impel("report", FIXTURES / name, "--json", "-").stdout).keys() >= stored.get("result", stored).keys()
+    assert (
+        json.loads(impel("report", FIXTURES / name, "--json", "-").stdout).keys()
+        >= stored.get("result", stored).keys()
+    )
 
 
 def test_what_is_no_result_is_refused(impel, comparison, shards, tmp_path):
     assert "baseline" in impel("report", FIXTURES / "baseline-1.json", code=2).stderr
     assert "impel merge" in impel("report", shards[0], code=2).stderr
-    damaged = [comparison | change for change in ({"format": 99}, {"rows": []}, {"rows": comparison["rows"][1:]}, {"machine": 3})]
+    damaged = [
+        comparison | change
+        for change in ({"format": 99}, {"rows": []}, {"rows": comparison["rows"][1:]}, {"machine": 3})
+    ]
     for text in ["", "[]", "7", json.dumps(comparison)[:999], *map(json.dumps, damaged)]:
         (tmp_path / "bad.json").write_text(text)
         assert "bad.json" in impel("report", tmp_path / "bad.json", code=2).stderr
@@ -148,7 +177,9 @@ def test_shards_merge_into_what_one_machine_gives(impel, comparison, shards):
     assert merged.keys() == comparison.keys() and merged["blocks"] == 9
     timed = {"measurements", "cost", "latency", "runtime_bytes", "best", "notes"}
     for ours, theirs in zip(merged["rows"], comparison["rows"], strict=True):
-        assert {key: ours[key] for key in ours.keys() - timed} == {key: theirs[key] for key in theirs.keys() - timed}
+        assert {key: ours[key] for key in ours.keys() - timed} == {
+            key: theirs[key] for key in theirs.keys() - timed
+        }
         assert len(ours["measurements"][0]["values_ns"]) == 9
     assert len(merged["checks"]) == len(comparison["checks"])
 
@@ -159,7 +190,17 @@ def test_a_gate_holds_whether_it_is_given_to_the_shards_or_to_the_merge(impel, t
     gate = ["--baseline", "strict.json"]
     for name, flags in {"plain": [], "gated": gate}.items():
         for number in (1, 2):
-            impel("compare", *SIDES, "--counts-only", *flags, "--shard", f"{number}/2", "--json", f"{name}{number}", cwd=tmp_path)
+            impel(
+                "compare",
+                *SIDES,
+                "--counts-only",
+                *flags,
+                "--shard",
+                f"{number}/2",
+                "--json",
+                f"{name}{number}",
+                cwd=tmp_path,
+            )
     assert impel("merge", "plain1", "plain2", "--save-baseline", "-", cwd=tmp_path).stdout == saved
     impel("merge", "plain1", "plain2", *gate, cwd=tmp_path, code=1)
     impel("merge", "gated1", "gated2", cwd=tmp_path, code=1)
@@ -168,7 +209,18 @@ def test_a_gate_holds_whether_it_is_given_to_the_shards_or_to_the_merge(impel, t
 
 def test_a_programs_shards_merge(impel, build, tmp_path):
     for number in (1, 2):
-        flags = ["--policies", "rehash,objc4", "--blocks", 4, "--alpha", 0.5, "--shard", f"{number}/2", "--json", tmp_path / f"{number}"]
+        flags = [
+            "--policies",
+            "rehash,objc4",
+            "--blocks",
+            4,
+            "--alpha",
+            0.5,
+            "--shard",
+            f"{number}/2",
+            "--json",
+            tmp_path / f"{number}",
+        ]
         impel("compare", *flags, "--", build / "tests/server/compared_program")
     rows = json.loads(impel("merge", *tmp_path.iterdir(), "--json", "-").stdout)["rows"]
     assert [(row["output"], len(row["measurements"][0]["values_ns"])) for row in rows] == [("same", 4)] * 2
@@ -197,16 +249,33 @@ def test_only_a_whole_set_of_sound_shards_merges(impel, shards, tmp_path):
 def test_a_shard_of_an_edited_policy_is_foreign(impel, example_policy, tmp_path):
     for number in (1, 2):
         (tmp_path / "mine.c").write_text(example_policy.read_text().replace("? 4", f"? {4 * number}"))
-        impel("compare", "hot", "--counts-only", "--policies", "rehash,mine.c", "--shard", f"{number}/2", "--json", number, cwd=tmp_path)
+        impel(
+            "compare",
+            "hot",
+            "--counts-only",
+            "--policies",
+            "rehash,mine.c",
+            "--shard",
+            f"{number}/2",
+            "--json",
+            number,
+            cwd=tmp_path,
+        )
     assert "contents of policy mine.c" in impel("merge", 1, 2, cwd=tmp_path, code=2).stderr
 
 
 def test_unlike_machines_are_reported_apart(impel):
     """The second of these stored shards ran on one core, and the first on two."""
     report = json.loads(impel("merge", *FIXTURES.glob("shards-1/*.json"), "--json", "-").stdout)
-    assert [(row["workload"], row["machine"]["cores"]) for row in report["rows"]] == [("hot", 2)] * 2 + [("hot", 1)] * 2
+    assert [(row["workload"], row["machine"]["cores"]) for row in report["rows"]] == [("hot", 2)] * 2 + [
+        ("hot", 1)
+    ] * 2
     assert {len(row["measurements"][0]["values_ns"]) for row in report["rows"]} == {4}
-    assert [answer["workload"].split(", ")[-1] for answer in report["answer"]] == ["2 cores", "1 core", "all workloads"]
+    assert [answer["workload"].split(", ")[-1] for answer in report["answer"]] == [
+        "2 cores",
+        "1 core",
+        "all workloads",
+    ]
 
 
 @pytest.mark.parametrize(

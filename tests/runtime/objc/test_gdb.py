@@ -11,31 +11,71 @@ SOURCE = Path(__file__).with_name("debugged.m")
 
 
 def line(comment):
-    (number,) = (n for n, text in enumerate(SOURCE.read_text().splitlines(), 1) if text.endswith(f"// {comment}"))
+    (number,) = (
+        n for n, text in enumerate(SOURCE.read_text().splitlines(), 1) if text.endswith(f"// {comment}")
+    )
     return number
 
 
 @pytest.fixture(scope="module")
 def gdb(source, build, tmp_path_factory):
     folder = tmp_path_factory.mktemp("gdb")
-    command = ["clang-19", "-g", "-fobjc-runtime=gnustep-2.2", "-fuse-ld=lld-19", "-w", SOURCE, "-o", folder / "debugged"]
-    command += [f"-I{source}/runtime/include", f"-L{build}/lib", f"-Wl,-rpath,{build}/lib", "-limpel-nsobject", "-limpel"]
+    command = [
+        "clang-19",
+        "-g",
+        "-fobjc-runtime=gnustep-2.2",
+        "-fuse-ld=lld-19",
+        "-w",
+        SOURCE,
+        "-o",
+        folder / "debugged",
+    ]
+    command += [
+        f"-I{source}/runtime/include",
+        f"-L{build}/lib",
+        f"-Wl,-rpath,{build}/lib",
+        "-limpel-nsobject",
+        "-limpel",
+    ]
     subprocess.run(command, check=True)
 
     def run(stop, *commands, program=folder / "debugged", core=None):
-        arguments = ["gdb", "--batch", "--nx", "-iex", "set debuginfod enabled off", "-iex", f"add-auto-load-safe-path {build}"]
+        arguments = [
+            "gdb",
+            "--batch",
+            "--nx",
+            "-iex",
+            "set debuginfod enabled off",
+            "-iex",
+            f"add-auto-load-safe-path {build}",
+        ]
         for each in [f"break {stop}", "run", *commands] if stop else commands:
             arguments += ["-ex", each]
         arguments += [program, *([core] if core else [])]
         environment = os.environ | {"LD_LIBRARY_PATH": str(build / "lib/impel")}
-        done = subprocess.run(arguments, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=120)
+        done = subprocess.run(
+            arguments,
+            cwd=folder,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=120,
+        )
         assert "Python Exception" not in done.stdout and "Traceback" not in done.stdout, done.stdout
         return done.stdout
 
     return run
 
 
-IVARS = ["legs = 4", 'name = @"Rex of the long name"', "trained = 1", "mood = -3", "place = {x = 1.5, y = 2.5}", "companion = <Dog: 0x"]
+IVARS = [
+    "legs = 4",
+    'name = @"Rex of the long name"',
+    "trained = 1",
+    "mood = -3",
+    "place = {x = 1.5, y = 2.5}",
+    "companion = <Dog: 0x",
+]
 
 
 @pytest.mark.parametrize("command", ["po self", "print *self"])
@@ -64,7 +104,9 @@ def test_a_cache_is_shown(gdb):
     printed = gdb(line("end"), "impel-cache Dog")
     entries = dict(re.findall(r"^ +\d+ +\d+  (\S+)  (.*)$", printed.partition("Class methods")[0], re.M))
     assert f"Instance methods of Dog: {len(entries)} in" in printed
-    assert "settle" in entries["settle"] and "Animal" in entries["legs"] and entries["fly"] == "no such method"
+    assert (
+        "settle" in entries["settle"] and "Animal" in entries["legs"] and entries["fly"] == "no such method"
+    )
 
 
 @pytest.mark.parametrize(
@@ -80,7 +122,13 @@ def test_a_cache_is_shown(gdb):
     ],
 )
 def test_step_enters_a_method_that_has_source(gdb, start, steps, end):
-    printed = gdb(line(start), "run", *steps, "python print('at', gdb.selected_frame().find_sal().line)", "maint info breakpoints")
+    printed = gdb(
+        line(start),
+        "run",
+        *steps,
+        "python print('at', gdb.selected_frame().find_sal().line)",
+        "maint info breakpoints",
+    )
     assert f"\nat {line(end)}\n" in printed
     assert re.search(rf"^{line(end)}\t", printed, re.M), "the line is shown"
     assert "stop only in thread" not in printed, "no hidden breakpoint is left"
