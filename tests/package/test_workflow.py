@@ -1,4 +1,4 @@
-"""The shell steps of the pull request workflow and of the Action, run by bash on a real repository and real runtimes."""
+"""The shell steps of the workflow and of the Action, run by bash on a real repository and real runtimes."""
 
 import json
 import os

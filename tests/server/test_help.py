@@ -75,7 +75,9 @@ def test_zsh_completes(build, tmp_path):
 zpty shell zsh -f
 zpty -w shell "fpath=($1 \$fpath); autoload compinit; compinit -u -D; impel() { print -r -- \"GOT<\$*>\" }"
 shift
-for typed; do zpty -w shell "impel $typed"$'\t'; zpty -r shell answer '*GOT<[a-z]*>*'; print -r -- $answer; done"""
+for typed; do
+  zpty -w shell "impel $typed"$'\t'; zpty -r shell answer '*GOT<[a-z]*>*'; print -r -- $answer
+done"""
     (tmp_path / "result.json").touch()
     typed = {
         "doc": "doctor",
@@ -106,7 +108,8 @@ def test_nothing_far_off_is_suggested(impel, arguments, instead):
 
 def test_units_are_read_alike_in_flags_files_and_requests(impel, server, tmp_path):
     def digest(size, time, share):
-        text = f'[classes]\noverrides = {share}\n[thresholds]\nmax_cache_bytes = {size}\nmax_cost_p50 = "{time}"\n'
+        text = f'[classes]\noverrides = {share}\n[thresholds]\nmax_cache_bytes = {size}\n'
+        text += f'max_cost_p50 = "{time}"\n'
         (tmp_path / "work.toml").write_text(text)
         flags = ["--duration", "10 milliseconds", "--max-worker-memory", "2 gibibytes", "--json", "-"]
         return json.loads(impel("run", tmp_path / "work.toml", *flags).stdout)["workload_digest"]

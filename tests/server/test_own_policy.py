@@ -65,8 +65,10 @@ def test_its_parameters_are_its_own(counted, example_policy):
 
 
 def test_it_can_look_for_a_seed_without_collisions(counted, tmp_path):
-    search = """for (uint32_t seed = 0; cache->home_is_taken && cache->entries < cache->slots && seed < 64; ++seed)
-      if (cache->collisions(cache, cache->slots, seed) == 0) return (impel_decision){IMPEL_KEEP_ENTRIES, cache->slots, seed};"""  # noqa: E501
+    search = """if (cache->home_is_taken && cache->entries < cache->slots)
+      for (uint32_t seed = 0; seed < 64; ++seed)
+        if (cache->collisions(cache, cache->slots, seed) == 0)
+          return (impel_decision){IMPEL_KEEP_ENTRIES, cache->slots, seed};"""
     (tmp_path / "mine.c").write_text(policy_source(search + DOUBLING))
     theirs, ours = counted("plparse", "--policies", "rehash,mine.c")
     assert ours["misses"] == theirs["misses"] and ours["probes"] < theirs["probes"]
@@ -246,7 +248,8 @@ def test_a_bad_sweep_is_refused(counted, sweep, message):
 
 def test_each_miss_has_one_cause(counted, tmp_path):
     (tmp_path / "changes.toml").write_text(
-        '[classes]\nmethods = 40\n[exact]\nsends = 20000\n[[threads]]\nrole = "send"\n[[threads]]\nrole = "attach"\nrate = 20\n'
+        '[classes]\nmethods = 40\n[exact]\nsends = 20000\n'
+        '[[threads]]\nrole = "send"\n[[threads]]\nrole = "attach"\nrate = 20\n'
     )
     sides = ["--policies", "rehash,always-grow,bounded:cap=8", "--invalidations", "selective,flush"]
     rows = counted("plparse", "changes.toml", *sides)

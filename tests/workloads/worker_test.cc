@@ -239,6 +239,7 @@ TEST(Result, Format1IsStillRead) {
   const Result result = stored;
   EXPECT_EQ(result.workload, "log");
   EXPECT_EQ(result.cache.value().misses, 5);
+  stored.update(json(Origin{}));
   EXPECT_EQ(json(result), stored);
   stored["format"] = 2;
   EXPECT_THAT(refusal([&] { return stored.get<Result>(); }), HasSubstr("newer"));
