@@ -81,7 +81,8 @@ std::pair<double, double> range_in(const TrendSeries& series) {
   for (const TrendPoint& point : series.points)
     std::tie(least, most) = std::pair{std::min(least, point.value), std::max(most, point.value)};
   const double middle = (least + most) / 2,
-               reach = std::max({(most - least) * 0.65, middle * (series.is_exact ? 0.01 : 0.05), 1e-3});
+               reach = std::max({(most - least) * 0.65, middle * (series.is_exact ? 0.01 : 0.05),
+                                 series.against ? 1e-3 : 1.25});
   return {middle - reach, middle + reach};
 }
 
@@ -188,9 +189,12 @@ std::string as_html(const Trend& trend) {
       "commit.");
   return as_html(outline, [&](std::size_t section) {
     std::string charts;
-    for (const TrendSeries& series : trend.series) {
-      if (clean_text(series.workload) == outline.sections[section].workload)
-        charts += series_svg(trend, series);
+    for (const bool has_stepped : {true, false}) {
+      for (const TrendSeries& series : trend.series) {
+        if (clean_text(series.workload) == outline.sections[section].workload &&
+            series.steps.empty() != has_stepped)
+          charts += series_svg(trend, series);
+      }
     }
     return "<div class=\"pair\">\n" + charts + "</div>\n";
   });

@@ -108,7 +108,7 @@ def test_nothing_far_off_is_suggested(impel, arguments, instead):
 
 def test_units_are_read_alike_in_flags_files_and_requests(impel, server, tmp_path):
     def digest(size, time, share):
-        text = f'[classes]\noverrides = {share}\n[thresholds]\nmax_cache_bytes = {size}\n'
+        text = f"[classes]\noverrides = {share}\n[thresholds]\nmax_cache_bytes = {size}\n"
         text += f'max_cost_p50 = "{time}"\n'
         (tmp_path / "work.toml").write_text(text)
         flags = ["--duration", "10 milliseconds", "--max-worker-memory", "2 gibibytes", "--json", "-"]

@@ -227,6 +227,7 @@ def test_a_sweep_times_only_its_frontier_and_then_the_winner(impel, tmp_path):
         stages[0] == "timed_again" and 2 <= stages.count("timed_again") <= 3 and stages.count("counted") >= 3
     )
     finalists = [row["side"] for row in rows if row["sweep"]["stage"] == "timed_again"]
+    assert {row["side"] for row in rows if row["best"]} <= set(finalists)
     assert report["answer"][1]["recommended"] in [None, *finalists]
     (tmp_path / "sweep.json").write_text(json.dumps(report))
     assert 'data-kind="probesFrontier"' in impel("report", tmp_path / "sweep.json", "--html", "-").stdout
@@ -248,7 +249,7 @@ def test_a_bad_sweep_is_refused(counted, sweep, message):
 
 def test_each_miss_has_one_cause(counted, tmp_path):
     (tmp_path / "changes.toml").write_text(
-        '[classes]\nmethods = 40\n[exact]\nsends = 20000\n'
+        "[classes]\nmethods = 40\n[exact]\nsends = 20000\n"
         '[[threads]]\nrole = "send"\n[[threads]]\nrole = "attach"\nrate = 20\n'
     )
     sides = ["--policies", "rehash,always-grow,bounded:cap=8", "--invalidations", "selective,flush"]

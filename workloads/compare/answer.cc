@@ -330,7 +330,8 @@ class Explanation {
                          takes(*small, *small->time, *first_.row), margin_,
                          memory_of(*small->row, *first_.row));
     }
-    if (comparison_.program && rivals().empty()) return a_run_with(*(chosen_ ? chosen_ : &first_)->row);
+    const bool choice_has_figures = chosen_ && chosen_->is(Verdict::faster);
+    if (comparison_.program && !choice_has_figures) return a_run_with(*(chosen_ ? chosen_ : &first_)->row);
     if (!other || (chosen_ && chosen_ != &first_)) return rivals();
     return fmt::format("Beside {}, {} {}.", first(), other->row->side, memory_of(*other->row, *first_.row));
   }
@@ -345,18 +346,11 @@ class Explanation {
 // Starts with a space, unless it is empty.
 std::string account_of_sweep(const Candidates& sides, bool timed) {
   if (!sides.front().row->sweep || !timed) return "";
-  const Names finalists = names_of(sides, [&](const Candidate& side) {
-    return &side != &sides.front() && side.row->sweep->stage == SweepStage::timed_again;
-  });
   const auto untimed =
       std::ranges::count_if(sides, [](const Candidate& side) { return side.row->was_left_untimed(); });
   return fmt::format(
-      " Of {} that were counted, {} were timed{}.", sides.size(), std::ssize(sides) - untimed,
-      finalists.empty()
-          ? ""
-          : fmt::format(
-                "; {} did best of those that {} was held against, and was timed again for these figures",
-                listed(finalists), sides.front().row->side));
+      " Of {} that were counted, {} were timed, and the best was timed again for these figures.",
+      sides.size(), std::ssize(sides) - untimed);
 }
 
 // A side is chosen for all the workloads only if it fails on none and is shown to be slower on none.
@@ -435,6 +429,7 @@ void add_answer(Comparison& comparison, const std::map<std::size_t, std::string>
     for (Candidate& side : workloads.emplace_back(candidates_of(rows))) {
       if (!side.fails() && failed_gates.contains(number_of(side)))
         side.failure = failed_gates.at(number_of(side));
+      comparison.rows[number_of(side)].best = false;
       const auto& sweep = side.row->sweep;
       if (!timed || !sweep || sweep->stage == SweepStage::timed_again || side.fails())
         finalists.insert(side.row->side);
