@@ -52,9 +52,16 @@ def test_pauses_alone_break_nothing(impel, faulty):
         ("weak-pin-outlives-monitor", "weak", "counts for itself"),
     ],
 )
-def test_each_fault_is_caught(impel, faulty, fault, scenario, words):
-    report = stress(impel, "--runtime", faulty(fault), "--scenario", scenario, "--duration", "120s", code=1)
-    assert words in json.dumps(findings(report)[scenario])
+def test_each_fault_is_caught(build, faulty, fault, scenario, words):
+    flags = ["--runtime", faulty(fault), "--scenario", scenario, "--duration", "120s", "--json", "-"]
+    # A write to freed memory sometimes crashes the worker before the check that is being tested sees it.
+    for _ in range(8):
+        done = subprocess.run([build / "bin/impel", "stress", *flags], capture_output=True, timeout=300)
+        finding = findings(json.loads(done.stdout))[scenario]
+        if not finding["signal"]:
+            break
+    assert done.returncode == 1
+    assert words in json.dumps(finding)
 
 
 def assert_a_freed_table_is_read(build, runtime):

@@ -239,7 +239,11 @@ TEST(Result, Format1IsStillRead) {
   const Result result = stored;
   EXPECT_EQ(result.workload, "log");
   EXPECT_EQ(result.cache.value().misses, 5);
+  // The keys that have been added since are null.
   stored.update(json(Origin{}));
+  for (const char* list : {"most_misses", "most_bytes"}) {
+    for (json& usage : stored[list]) usage["probes"] = nullptr;
+  }
   EXPECT_EQ(json(result), stored);
   stored["format"] = 2;
   EXPECT_THAT(refusal([&] { return stored.get<Result>(); }), HasSubstr("newer"));
