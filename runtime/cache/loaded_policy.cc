@@ -101,7 +101,7 @@ const impel_policy& open_policy(const std::string& path) {
   if (path.ends_with(".c"))
     throw std::invalid_argument(
         "that is a source file; build it with: cc -shared -fPIC -O2 "
-        "$(pkg-config --cflags impel) -o policy.so " +
+        "$(pkg-config --cflags-only-I impel) -o policy.so " +
         path);
   void* library = dlopen(((path.find('/') == path.npos ? "./" : "") + path).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw std::invalid_argument(dlerror());

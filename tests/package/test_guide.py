@@ -13,8 +13,12 @@ def test_the_guides_commands_work(source, build, tmp_path):
     commands = [block for block in blocks if not block.startswith(("./dev package", "docker compose"))]
     assert len(commands) == len(blocks) - 2
     script = re.sub(r"--budget \w+", "--budget 2s", "".join(commands))
+    # The page that the guide ends on builds the same policy by hand.
+    script += re.search(r"^cc .*\n", (source / "docs/own-policy.md").read_text(), re.M)[0]
+    script += "IMPEL_CACHE_POLICY=$PWD/mine.so:fill=0.5 impel exec -- lsar files.tar >listing.txt\n"
     (tmp_path / "work").mkdir()
     environment = os.environ | {"PATH": f"{tmp_path}/impel/bin:{os.environ['PATH']}"}
+    environment["PKG_CONFIG_PATH"] = f"{tmp_path}/impel/lib/pkgconfig"
     done = subprocess.run(
         ["bash", "-exo", "pipefail", "-c", script],
         cwd=tmp_path / "work",
@@ -25,6 +29,7 @@ def test_the_guides_commands_work(source, build, tmp_path):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count("\nPassed: ") == script.count("impel compare") + script.count("impel report")
+    assert "mine.so:fill=0.5, rcu" in done.stderr
     assert "frontier" in (tmp_path / "work/sweep.html").read_text()
 
 
