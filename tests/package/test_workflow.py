@@ -26,7 +26,9 @@ def run_step(job, name, folder, **variables):
     (step,) = [step for step in job["steps"] if step.get("name") == name]
     environment = os.environ | job.get("env", {}) | step.get("env", {}) | variables
     command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=300)
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=300)
+    print(done.stderr)  # pytest shows it if the test fails
+    return done
 
 
 def test_no_failure_is_ignored_and_only_the_counts_see_the_label(jobs, job):
