@@ -7,7 +7,7 @@
 
 #include "server/base/text.h"
 #include "server/cli/commands.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/units.h"
 #include "workloads/measure/cores.h"
 #include "workloads/measure/system_files.h"

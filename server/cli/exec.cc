@@ -4,7 +4,7 @@
 #include "server/cli/options.h"
 #include "server/cli/reporting.h"
 #include "server/http/program_router.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/json.h"
 #include "workloads/process/stand_in.h"
 #include "workloads/program/environment.h"

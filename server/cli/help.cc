@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "server/base/files.h"
+#include "workloads/base/files.h"
 #include "server/cli/manual.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 
 namespace impel {
 namespace {

@@ -1,7 +1,7 @@
 #include <cstdio>
 
 #include "server/cli/commands.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 
 namespace impel {
 namespace {

@@ -1,4 +1,4 @@
-#include "server/base/files.h"
+#include "workloads/base/files.h"
 #include "server/cli/reporting.h"
 #include "workloads/compare/shard.h"
 

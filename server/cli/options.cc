@@ -6,7 +6,7 @@
 #include <climits>
 #include <cstdlib>
 
-#include "server/base/files.h"
+#include "workloads/base/files.h"
 #include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
 #include "workloads/program/own_policy.h"

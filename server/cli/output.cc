@@ -9,9 +9,9 @@
 #include <filesystem>
 
 #include <fcntl.h>
-#include "server/base/files.h"
+#include "workloads/base/files.h"
 #include "server/http/remote.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 
 namespace impel {
 namespace {

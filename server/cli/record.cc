@@ -8,7 +8,7 @@
 
 #include "server/cli/commands.h"
 #include "server/cli/output.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/record/recorder.h"
 #include "workloads/run/runtimes.h"

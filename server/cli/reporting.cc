@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "server/base/files.h"
+#include "workloads/base/files.h"
 #include "workloads/compare/judge.h"
 #include "workloads/input/units.h"
 #include "workloads/process/child.h"

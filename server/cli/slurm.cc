@@ -7,10 +7,10 @@
 #include <mutex>
 #include <sstream>
 
-#include "server/base/files.h"
+#include "workloads/base/files.h"
 #include "server/base/text.h"
 #include "server/cli/progress.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/process/child.h"
 
 namespace impel {

@@ -4,7 +4,7 @@
 
 #include "server/cli/reporting.h"
 #include "server/report/trend_report.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 
 namespace impel {

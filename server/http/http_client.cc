@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 
 namespace impel {
 namespace {

@@ -15,7 +15,7 @@
 #include <thread>
 
 #include "server/service/event_feed.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 
 namespace impel {

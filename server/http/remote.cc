@@ -7,7 +7,7 @@
 
 #include "server/base/text.h"
 #include "server/http/http_client.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/run/workload.h"
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "server/base/log.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 
 namespace impel {

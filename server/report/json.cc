@@ -1,6 +1,6 @@
 #include "workloads/input/json.h"
 #include "server/report/report.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 
 namespace impel {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "server/base/files.h"
+#include "workloads/base/files.h"
 #include "server/report/outline.h"
 #include "server/report/run_summary.h"
 #include "workloads/input/document.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/units.h"
 #include "workloads/program/program_watch.h"
 #include "workloads/trace/builder.h"

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "workloads/compare/metrics.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/json.h"
 #include "workloads/input/spelling.h"
 #include "workloads/program/own_policy.h"

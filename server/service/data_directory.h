@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "server/base/files.h"
+#include "workloads/base/files.h"
 
 namespace impel {
 

@@ -1,7 +1,7 @@
 #include "server/service/run_store.h"
 #include <fmt/format.h>
 #include <algorithm>
-#include "server/base/files.h"
+#include "workloads/base/files.h"
 #include "server/base/log.h"
 #include "server/base/text.h"
 #include "workloads/compare/comparison.h"

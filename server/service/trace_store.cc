@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "server/base/files.h"
+#include "workloads/base/files.h"
 #include "server/base/log.h"
 #include "server/base/text.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/model/origin.h"
 

@@ -1,7 +1,7 @@
 #include <cstdint>
 
 #include "tests/fuzz/fuzz.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   try {

@@ -5,7 +5,7 @@
 #include "server/http/message.h"
 #include "server/service/event_feed.h"
 #include "server/service/timeline.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/units.h"
 
 namespace impel {

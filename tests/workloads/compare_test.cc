@@ -8,7 +8,7 @@
 #include "workloads/compare/compare.h"
 #include "workloads/compare/statistics.h"
 #include "workloads/input/fields.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/measure/trimmed_mean.h"
 
 namespace impel {

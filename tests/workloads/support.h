@@ -3,7 +3,7 @@
 #include <string>
 #include <tuple>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/run/workload.h"
 
 namespace impel {

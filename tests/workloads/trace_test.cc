@@ -9,7 +9,7 @@
 #include <numeric>
 #include <sstream>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/trace/compact_format.h"
 
 namespace impel {

@@ -7,7 +7,7 @@
 #include "workloads/compare/baseline.h"
 #include "workloads/compare/request.h"
 #include "workloads/input/fields.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 
 namespace impel {

@@ -11,7 +11,7 @@
 
 #include "workloads/compare/statistics.h"
 #include "workloads/compare/sweep.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/run/supervisor.h"
 #include "workloads/trace/builder.h"

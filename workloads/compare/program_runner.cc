@@ -9,7 +9,7 @@
 
 #include "workloads/compare/conduct.h"
 #include "workloads/compare/metrics.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
 #include "workloads/measure/cores.h"

@@ -10,7 +10,7 @@
 #include "workloads/compare/answer.h"
 #include "workloads/compare/judge.h"
 #include "workloads/input/document.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
 #include "workloads/process/child.h"

@@ -11,7 +11,7 @@
 #include "runtime/shared/policy_spelling.h"
 #include "workloads/compare/answer.h"
 #include "workloads/compare/choice.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 
 namespace impel {

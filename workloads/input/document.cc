@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 
 namespace impel {

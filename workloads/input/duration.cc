@@ -8,7 +8,7 @@
 #include <cmath>
 #include <vector>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 
 namespace impel {

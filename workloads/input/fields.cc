@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
 

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <vector>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 
 namespace impel {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 #include "workloads/input/duration.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 
 namespace impel {
 

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <sstream>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/micro/side_by_side.h"
 #include "workloads/micro/suite.h"
 #include "workloads/run/runtimes.h"

@@ -10,7 +10,7 @@
 
 #include "workloads/compare/compare.h"
 #include "workloads/compare/statistics.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/json.h"
 #include "workloads/process/child.h"
 

@@ -13,7 +13,7 @@
 #include <system_error>
 #include <tuple>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 
 namespace impel {

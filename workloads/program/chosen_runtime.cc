@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/program/audit/audit.h"
 #include "workloads/program/environment.h"

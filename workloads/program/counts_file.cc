@@ -12,7 +12,7 @@
 #include <system_error>
 #include <utility>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 
 namespace impel {
 namespace {

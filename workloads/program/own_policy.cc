@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "runtime/shared/policy_spelling.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/process/child.h"
 #include "workloads/program/scratch_folder.h"

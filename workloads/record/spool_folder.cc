@@ -11,7 +11,7 @@
 #include <string>
 #include <system_error>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 
 namespace impel {
 namespace {

@@ -1,7 +1,7 @@
 // Checking a request, and filling in what it leaves open.
 #include <fmt/format.h>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/run/runtimes.h"
 #include "workloads/run/supervisor.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 
 namespace impel {

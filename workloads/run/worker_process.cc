@@ -7,7 +7,7 @@
 
 #include <system_error>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/measure/system_files.h"
 #include "workloads/model/worker_protocol.h"
 #include "workloads/run/runtimes.h"

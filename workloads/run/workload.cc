@@ -8,7 +8,7 @@
 
 #include "workloads/input/document.h"
 #include "workloads/input/embedded_file.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/scenario/scenario.h"
 #include "workloads/trace/trace.h"

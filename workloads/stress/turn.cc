@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/measure/system_files.h"
 #include "workloads/process/child.h"
 #include "workloads/stress/scoreboard.h"

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 
 namespace impel {
 namespace {

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/trace/builder.h"
 #include "workloads/trace/limits.h"
 

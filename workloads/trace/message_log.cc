@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/trace/builder.h"
 #include "workloads/trace/hierarchy.h"

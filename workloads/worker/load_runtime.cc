@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "runtime/shared/policy_spelling.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/worker/channel.h"
 

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <optional>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/worker/channel.h"
 #include "workloads/worker/session.h"
 

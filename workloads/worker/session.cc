@@ -7,7 +7,7 @@
 
 #include <numeric>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/measure/cores.h"
 #include "workloads/measure/system_files.h"

@@ -15,7 +15,7 @@
 #include <thread>
 
 #include "workloads/input/duration.h"
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/measure/cores.h"
 #include "workloads/measure/short_turns.h"
 #include "workloads/program/launcher/descendants.h"

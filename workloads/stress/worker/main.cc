@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <exception>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/stress/worker/interruptions.h"
 #include "workloads/stress/worker/memory_watch.h"
 #include "workloads/stress/worker/races/races.h"

@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 #include "workloads/stress/worker/report.h"
 
 namespace impel {

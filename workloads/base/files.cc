@@ -1,11 +1,11 @@
-#include "server/base/files.h"
+#include "workloads/base/files.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <system_error>
 
-#include "workloads/input/input_error.h"
+#include "workloads/base/input_error.h"
 
 namespace impel {
 namespace {
