@@ -11,14 +11,17 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import yaml
 from served import Server, parse_events
+from watched import Watched
 
 SOURCE = Path(__file__).resolve().parents[2]
 FIXTURES = SOURCE / "tests/fixtures"
 MICRO = "libexec/impel/impel-micro"
+PROGRAM = ["lsar", "--version"]
 
 
 def run(*command, code=0, **variables):
@@ -39,10 +42,45 @@ def keys_of(value, path=""):
     return set(paths).union(*(keys_of(item, inner) for inner, item in paths.items()))
 
 
+def contains(whole, part):
+    """Whether `whole` is `part`, perhaps with more keys."""
+    if isinstance(part, dict):
+        return isinstance(whole, dict) and all(
+            key in whole and contains(whole[key], part[key]) for key in part
+        )
+    if isinstance(part, list):
+        return isinstance(whole, list) and len(whole) == len(part) and all(map(contains, whole, part))
+    return whole == part
+
+
+def printed_by(prefix, *arguments, code=0, program=()):
+    command = [prefix / "bin/impel", *arguments, "--json", "-", *(["--", *program] if program else [])]
+    return json.loads(run(*command, code=code).stdout)
+
+
 def symbols(prefix, folder, duration):
+    def exported(library):
+        return run("nm", "--dynamic", "--defined-only", "--just-symbols", library).stdout.split()
+
     for library in ("libimpel.so.0", "libimpel-nsobject.so.0"):
-        listing = run("nm", "--dynamic", "--defined-only", "--just-symbols", prefix / "lib" / library)
-        yield library, listing.stdout.split()
+        yield library, exported(prefix / "lib" / library)
+
+    # The drop-in promises GCC's names and Impel's own, in itself or in a library that it loads.
+    headers = "".join(path.read_text() for path in (prefix / "include/impel/impel").glob("*.h"))
+    promised = exported(run("gcc", "-print-file-name=libobjc.so").stdout.strip())
+    promised += re.findall(r"\bimpel_\w+", headers)
+    find = "import ctypes, sys; c = ctypes.CDLL(sys.argv[1]); print(*(n for n in sys.argv if hasattr(c, n)))"
+    found = run(sys.executable, "-c", find, prefix / "lib/impel/libobjc.so.4", *promised)
+    yield "libobjc.so.4", found.stdout.split()
+
+
+def files(prefix, folder, duration):
+    headers = prefix / "include/impel"
+    yield "headers", [str(path.relative_to(headers)) for path in headers.glob("**/*.h")]
+    yield "lib/impel", [path.name for path in (prefix / "lib/impel").glob("libobjc.*")]
+    action = yaml.safe_load((SOURCE / "action.yml").read_text())
+    for kind in ("inputs", "outputs"):
+        yield f"action.yml {kind}", list(action[kind])
 
 
 def flags(prefix, folder, duration):
@@ -67,6 +105,11 @@ def variables(prefix, folder, duration):
     )
     if run("true", **load, IMPEL_STATISTICS="1").stderr != run("true", **load).stderr:
         yield "runtime", ["IMPEL_STATISTICS"]
+    watched = run(prefix / "bin/impel", "exec", "--json", folder / "counts.json", "--", "env", code=None)
+    yield "impel exec", re.findall(r"^(IMPEL_COUNTS_FILE)=", watched.stdout, re.M)
+    policy = ["compare", "hot", "--counts-only", "--policies", FIXTURES / "policy-1/policy.c"]
+    if run(prefix / "bin/impel", *policy, code=None, CC="false").returncode != 0:
+        yield "impel", ["CC"]
     server = Server(prefix / "bin/impel", folder, token="sesame")
     try:
         server.get("/v1/runs", headers={}, status=401)
@@ -78,9 +121,7 @@ def variables(prefix, folder, duration):
 
 
 def documents(prefix, folder, duration):
-    def printed(*arguments, code=0):
-        return json.loads(run(prefix / "bin/impel", *arguments, "--json", "-", code=code).stdout)
-
+    printed = partial(printed_by, prefix)
     catalog = printed("list")
     yield "list", keys_of(catalog)
     yield "workloads", [workload["name"] for workload in catalog["workloads"]]
@@ -121,6 +162,48 @@ def documents(prefix, folder, duration):
         key for key in alone if not key.startswith("context.") or key in ("context.rcu", "context.runtime")
     ]
     yield "impel-micro", ours
+
+
+def tracking(prefix, folder, duration):
+    printed = partial(printed_by, prefix)
+    compare = ["compare", FIXTURES / "format-1.trace", "--label", "a label", "--commit", "abc"]
+    sweep = ["--sweep", f"{FIXTURES}/policy-1/policy.c:fill=0.5,1"]
+    yield "sweep", keys_of(printed(*compare, *sweep, "--policies", "rehash", "--counts-only"))
+
+    timed = [*compare, "--policies", "rehash,slow-grow", "--blocks", 12, "--duration", "5ms"]
+    shards = [folder / f"{number}.json" for number in (1, 2)]
+    for shard in shards:
+        run(prefix / "bin/impel", *timed, "--shard", f"{shard.stem}/2", "--json", shard)
+    merged = printed("merge", *shards)
+    yield "merge", keys_of(merged)
+
+    (folder / "history").mkdir()
+    for day in (1, 2):
+        merged["rows"][0]["misses"] += 1
+        dated = merged | {"commit": f"c{day}", "commit_date": f"2025-01-0{day}T00:00:00.000Z"}
+        (folder / f"history/{day}.json").write_text(json.dumps(dated))
+    yield "trend", keys_of(printed("trend", folder / "history"))
+
+
+def programs(prefix, folder, duration):
+    printed = partial(printed_by, prefix, program=PROGRAM)
+    yield "counts", keys_of(printed("exec"))
+    baseline = folder / "baseline.json"
+    timed = ["--runtimes", "gcc,impel", "--in-turn", "--blocks", 8, "--prepare", "true"]
+    comparison = printed("compare", *timed, "--save-baseline", baseline)
+    yield "comparison", keys_of(comparison)
+    yield "measures", [each["metric"] for row in comparison["rows"] for each in row["measurements"]]
+    yield "baseline", keys_of(json.loads(baseline.read_text()))
+
+    script = f"{' '.join(PROGRAM)} >/dev/null; echo paused; cat"
+    watched = Watched(prefix / "bin/impel", "--listen", "127.0.0.1:0", "--", "sh", "-c", script)
+    try:
+        watched.await_pause()
+        yield from metrics_of(watched.get("/metrics").text)
+        for route in ("/v1/program", "/healthz"):
+            yield f"GET {route}", keys_of(watched.get(route).json)
+    finally:
+        watched.stop()
 
 
 def metrics_of(text):
@@ -178,7 +261,9 @@ def service(prefix, folder, duration):
         server.stop()
 
 
-PARTS = {part.__name__: part for part in (symbols, flags, variables, documents, service)}
+PARTS = {
+    part.__name__: part for part in (symbols, files, flags, variables, documents, tracking, programs, service)
+}
 
 
 def observe(part, prefix, duration):

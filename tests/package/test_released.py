@@ -8,13 +8,13 @@ import threading
 import interface
 import pytest
 import yaml
-from interface import FIXTURES
+from interface import FIXTURES, contains
 
 
 @pytest.mark.parametrize("part", interface.PARTS)
 def test_no_released_name_is_gone(build, part):
-    released = yaml.safe_load((FIXTURES / "interface-0.1.0.yaml").read_text())[part]
-    missing = {(heading, name) for heading, names in released.items() for name in names}
+    releases = [yaml.safe_load(file.read_text()).get(part, {}) for file in FIXTURES.glob("interface-*.yaml")]
+    missing = {(heading, name) for each in releases for heading, names in each.items() for name in names}
     assert missing
     # Some keys appear only once a role has been timed, which takes longer on a busy machine.
     for duration in ("300ms", "2s", "10s"):
@@ -23,17 +23,6 @@ def test_no_released_name_is_gone(build, part):
         if not missing:
             break
     assert sorted(missing) == []
-
-
-def contains(whole, part):
-    """Whether `whole` is `part`, perhaps with more keys."""
-    if isinstance(part, dict):
-        return isinstance(whole, dict) and all(
-            key in whole and contains(whole[key], part[key]) for key in part
-        )
-    if isinstance(part, list):
-        return isinstance(whole, list) and len(whole) == len(part) and all(map(contains, whole, part))
-    return whole == part
 
 
 def test_the_server_opens_a_comparison_in_the_first_format(impel, serve, tmp_path):
