@@ -26,9 +26,6 @@ std::string take_type(const char*& types) {
     throw std::invalid_argument{type.empty() || std::isdigit(type[0]) ? "it has no result type, or a vector's"
                                                                       : "it is malformed at " + type};
   }
-  if (std::strchr(" !", *objc_skip_type_qualifiers(type.c_str()))) {
-    throw std::invalid_argument{"libffi cannot pass a vector or a half-precision number"};
-  }
   return type;
 }
 
@@ -96,14 +93,13 @@ void CallLayout::pass(const Value& argument, ffi_type* type) {
       for (unsigned i = 0; i < count; ++i) add(words[i], 8 * i, std::min<std::size_t>(8, type->size - 8 * i));
       return;
     }
-#if __clang_major__ < 20
-    // Having put an __int128 on the stack, clang before 20 leaves the last register unused.
-    if (integer_registers_ == 5 && std::strchr("tT", *objc_skip_type_qualifiers(argument.type.c_str()))) {
-      add(&ffi_type_uint64, 0, 0);
-      ++integer_registers_;
-    }
-#endif
   }
+  // With one register left, clang 14 puts half of an __int128 in it, clang 19 leaves it unused, and gcc and
+  // clang 22 give it to a later argument. clang 14 also aligns the value to only 8 bytes on the stack.
+  const bool is_int128 = std::strchr("tT", *objc_skip_type_qualifiers(argument.type.c_str())) != nullptr;
+  if (is_int128 && (integer_registers_ == 5 || stack_words_ % 2 == 1))
+    throw std::invalid_argument{"compilers differ in how they pass an __int128 after these arguments"};
+  stack_words_ += (type->alignment > 8 ? stack_words_ % 2 : 0) + (type->size + 7) / 8;
 #endif
   add(type, 0, argument.size);
 }

@@ -19,7 +19,7 @@ class CallLayout {
     std::size_t size;
   };
 
-  // Throws std::invalid_argument if `types` is not a signature.
+  // Throws std::invalid_argument if `types` is not a signature, or is one that compilers pass differently.
   explicit CallLayout(const char* types);
   CallLayout(const CallLayout&) = delete;
 
@@ -54,6 +54,7 @@ class CallLayout {
   std::vector<ffi_type*> passed_types_;
   unsigned integer_registers_ = 0;  // how many the arguments so far would take
   [[maybe_unused]] unsigned vector_registers_ = 0;
+  [[maybe_unused]] std::size_t stack_words_ = 0;
   mutable ffi_cif interface_;  // libffi only reads it, but does not say so
 };
 

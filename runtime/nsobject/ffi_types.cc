@@ -6,7 +6,10 @@
 #include <objc/encoding.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cstring>
+#include <stdexcept>
+#include <string>
 #include <vector>
 
 namespace impel {
@@ -54,10 +57,27 @@ struct Leaf {
   ffi_type* floating;  // null for an integer or a pointer
 };
 
-void collect_leaves(const char* type, std::size_t offset, std::vector<Leaf>& leaves) {
+struct Contents {
+  std::vector<Leaf> leaves;
+  // A member that gcc and clang treat differently when they choose x86-64's registers, if there is one.
+  const char* disputed = nullptr;
+};
+
+bool is_empty_bit_field(const char* type) {
+  if (*type != _C_BFLD) return false;
+  const char* end = objc_skip_typespec(type);
+  return end[-1] == '0' && !std::isdigit(end[-2]);
+}
+
+void collect_leaves(const char* type, std::size_t offset, Contents& contents) {
   type = objc_skip_type_qualifiers(type);
   const std::size_t size = objc_sizeof_type(type);
-  if (size == 0) return;
+  if (*type == ' ' || *type == '!')
+    throw std::invalid_argument{"libffi cannot pass a vector or a half-precision number"};
+  if (*type == 'A' && size == 0)
+    throw std::invalid_argument{"it does not give the size of an _Atomic structure"};
+  if (*type == 'A') contents.disputed = "an _Atomic member";
+  if (std::strncmp(type, "[0", 2) == 0) contents.disputed = "an array of no length";
   if (*type == _C_STRUCT_B || *type == _C_UNION_B) {
     objc_struct_layout layout;
     objc_layout_structure(type, &layout);
@@ -65,15 +85,17 @@ void collect_leaves(const char* type, std::size_t offset, std::vector<Leaf>& lea
       unsigned member_offset;
       const char* member;
       objc_layout_structure_get_info(&layout, &member_offset, nullptr, &member);
-      collect_leaves(member, offset + member_offset, leaves);
+      if (*type == _C_UNION_B && is_empty_bit_field(member)) contents.disputed = "a bit-field of no width";
+      collect_leaves(member, offset + member_offset, contents);
     }
   } else if (*type == _C_ARY_B || *type == _C_COMPLEX) {
     const char* element = type + 1 + std::strspn(type + 1, "0123456789");
     const std::size_t step = objc_sizeof_type(element);
-    for (std::size_t at = 0; at < size; at += step) collect_leaves(element, offset + at, leaves);
-  } else {
+    for (std::size_t at = 0; at < std::min(size, kLargestInRegisters); at += step)
+      collect_leaves(element, offset + at, contents);
+  } else if (size != 0 && !is_empty_bit_field(type)) {
     // A bit-field never crosses a word, so it is enough to record its first byte.
-    leaves.push_back(
+    contents.leaves.push_back(
         {offset, *type == _C_BFLD ? 1 : size, std::strchr("fdD", *type) ? scalar(*type) : nullptr});
   }
 }
@@ -98,7 +120,6 @@ ffi_type* FfiTypes::result(const char* type) {
 }
 
 ffi_type* FfiTypes::describe(const char* type, bool is_result) {
-  if (objc_sizeof_type(type) == 0) return nullptr;
   type = objc_skip_type_qualifiers(type);
   if (*type == 'A' && scalar(type[1])) ++type;  // _Atomic
   if (ffi_type* simple = scalar(*type)) return simple;
@@ -108,8 +129,10 @@ ffi_type* FfiTypes::describe(const char* type, bool is_result) {
 
 ffi_type* FfiTypes::describe_aggregate(const char* type, [[maybe_unused]] bool is_result) {
   const std::size_t size = objc_sizeof_type(type);
-  std::vector<Leaf> leaves;
-  if (size <= kLargestInRegisters) collect_leaves(type, 0, leaves);
+  Contents contents;
+  collect_leaves(type, 0, contents);
+  if (size == 0) return nullptr;
+  const std::vector<Leaf>& leaves = contents.leaves;
   ffi_type* const floating = common_floating_type(leaves);
 
   // libffi keeps a size that is already set. With these elements, the value is integers or is in memory.
@@ -123,6 +146,10 @@ ffi_type* FfiTypes::describe_aggregate(const char* type, [[maybe_unused]] bool i
     std::fill_n(flat.elements.begin(), size / floating->size, floating);
 #elif defined(__x86_64__)
   if (size > 16) return &flat.type;
+  if (contents.disputed) {
+    throw std::invalid_argument{std::string{"compilers differ in how they pass a small value with "} +
+                                contents.disputed};
+  }
   if (floating == &ffi_type_longdouble) return floating;
   for (std::size_t start = 0; start < size; start += 8) {
     bool has_integer = false;

@@ -11,7 +11,8 @@ namespace impel {
 // Owns the descriptions that it returns.
 class FfiTypes {
  public:
-  // `type` must be well formed. Null if it takes no room, and so is not passed at all.
+  // `type` must be well formed. Null if it takes no room, and so is not passed at all. Throws
+  // std::invalid_argument if libffi cannot pass it, or compilers pass it differently.
   [[nodiscard]] ffi_type* argument(const char* type);
   [[nodiscard]] ffi_type* result(const char* type);
 

@@ -35,6 +35,14 @@ typedef struct {
   float f;
 } Bits;
 typedef struct {
+  float a;
+  int : 0;
+  float b;
+} EmptyBits;
+typedef struct {
+  __int128_t v;
+} Wide;
+typedef struct {
   long double v;
 } Extended;
 typedef union {
@@ -59,33 +67,36 @@ typedef const char* Text;
 typedef float Vector __attribute__((vector_size(16)));
 
 // The type, a value, and how to tell that `v` is that value.
-#define EACH_TYPE(DO)                                                         \
-  DO(bool, true, v)                                                           \
-  DO(Char, -3, v == -3)                                                       \
-  DO(Short, 65000, v == 65000)                                                \
-  DO(int, -70000, v == -70000)                                                \
-  DO(long, -(1L << 50), v == -(1L << 50))                                     \
-  DO(__int128_t, ((__int128_t)5 << 100) + 7, v == ((__int128_t)5 << 100) + 7) \
-  DO(float, 1.5f, v == 1.5f)                                                  \
-  DO(double, 1e100, v == 1e100)                                               \
-  DO(LongDouble, 1e1000L, v == 1e1000L)                                       \
-  DO(ComplexFloat, 1 + 2.0fi, v == 1 + 2.0fi)                                 \
-  DO(ComplexDouble, 1 + 2.0i, v == 1 + 2.0i)                                  \
-  DO(ComplexExtended, 1 + 2.0Li, v == 1 + 2.0Li)                              \
-  DO(Text, "text", strcmp(v, "text") == 0)                                    \
-  DO(SEL, @selector(init), v == @selector(init))                              \
-  DO(Class, [Tracked class], v == [Tracked class])                            \
-  DO(Bytes, ((Bytes){1, 2, 3}), v.a == 1 && v.c == 3)                         \
-  DO(Floats, ((Floats){1, 2, 3}), v.x == 1 && v.y == 2 && v.z == 3)           \
-  DO(Doubles, ((Doubles){{1, 2, 3, 4}}), v.v[0] == 1 && v.v[3] == 4)          \
-  DO(IntegerFirst, ((IntegerFirst){1, 2}), v.a == 1 && v.b == 2)              \
-  DO(DoubleFirst, ((DoubleFirst){1, 2}), v.a == 1 && v.b == 2)                \
-  DO(Large, ((Large){{1, [8] = 9}}), v.v[0] == 1 && v.v[8] == 9)              \
-  DO(Nested, ((Nested){{{1}, {2}}, 3}), v.inner[1].f == 2 && v.s == 3)        \
-  DO(Bits, ((Bits){5, -9, 2}), v.a == 5 && v.b == -9 && v.f == 2)             \
-  DO(Extended, ((Extended){1e1000L}), v.v == 1e1000L)                         \
-  DO(FloatUnion, ((FloatUnion){{1, 2}}), v.f[0] == 1 && v.f[1] == 2)          \
-  DO(MixedUnion, ((MixedUnion){.l = 77}), v.l == 77)                          \
+#define WIDE_VALUE (((__int128_t)5 << 100) + 7)
+#define EACH_TYPE(DO) EACH_AGREED_TYPE(DO) DO(__int128_t, WIDE_VALUE, v == WIDE_VALUE)
+#define EACH_AGREED_TYPE(DO)                                           \
+  DO(bool, true, v)                                                    \
+  DO(Char, -3, v == -3)                                                \
+  DO(Short, 65000, v == 65000)                                         \
+  DO(int, -70000, v == -70000)                                         \
+  DO(long, -(1L << 50), v == -(1L << 50))                              \
+  DO(Wide, (Wide){WIDE_VALUE}, v.v == WIDE_VALUE)                      \
+  DO(float, 1.5f, v == 1.5f)                                           \
+  DO(double, 1e100, v == 1e100)                                        \
+  DO(LongDouble, 1e1000L, v == 1e1000L)                                \
+  DO(ComplexFloat, 1 + 2.0fi, v == 1 + 2.0fi)                          \
+  DO(ComplexDouble, 1 + 2.0i, v == 1 + 2.0i)                           \
+  DO(ComplexExtended, 1 + 2.0Li, v == 1 + 2.0Li)                       \
+  DO(Text, "text", strcmp(v, "text") == 0)                             \
+  DO(SEL, @selector(init), v == @selector(init))                       \
+  DO(Class, [Tracked class], v == [Tracked class])                     \
+  DO(Bytes, ((Bytes){1, 2, 3}), v.a == 1 && v.c == 3)                  \
+  DO(Floats, ((Floats){1, 2, 3}), v.x == 1 && v.y == 2 && v.z == 3)    \
+  DO(Doubles, ((Doubles){{1, 2, 3, 4}}), v.v[0] == 1 && v.v[3] == 4)   \
+  DO(IntegerFirst, ((IntegerFirst){1, 2}), v.a == 1 && v.b == 2)       \
+  DO(DoubleFirst, ((DoubleFirst){1, 2}), v.a == 1 && v.b == 2)         \
+  DO(Large, ((Large){{1, [8] = 9}}), v.v[0] == 1 && v.v[8] == 9)       \
+  DO(Nested, ((Nested){{{1}, {2}}, 3}), v.inner[1].f == 2 && v.s == 3) \
+  DO(Bits, ((Bits){5, -9, 2}), v.a == 5 && v.b == -9 && v.f == 2)      \
+  DO(EmptyBits, ((EmptyBits){1, 2}), v.a == 1 && v.b == 2)             \
+  DO(Extended, ((Extended){1e1000L}), v.v == 1e1000L)                  \
+  DO(FloatUnion, ((FloatUnion){{1, 2}}), v.f[0] == 1 && v.f[1] == 2)   \
+  DO(MixedUnion, ((MixedUnion){.l = 77}), v.l == 77)                   \
   DO(ExtendedUnion, ((ExtendedUnion){1e1000L}), v.d == 1e1000L)
 
 // The value is passed first, then where the integer registers run out, then on the stack.
@@ -98,6 +109,7 @@ typedef float Vector __attribute__((vector_size(16)));
 @optional
 EACH_TYPE(DECLARE)
 EACH_TYPE(DECLARE_LATE)
+- (__int128_t)first:(__int128_t)a b:(__int128_t)b c:(__int128_t)c d:(long)d;
 - (int)second:(const int[3])array;
 - (Vector)add:(Vector)a to:(Vector)b;
 - (double)sum:(int)count, ...;
@@ -128,6 +140,10 @@ static __attribute__((noinline)) void use_registers(void) {
 
 @implementation Echo
 EACH_TYPE(DEFINE)
+- (__int128_t)first:(__int128_t)a b:(__int128_t)b c:(__int128_t)c d:(long)d {
+  CHECK(a == WIDE_VALUE && b == -WIDE_VALUE && d == 2);
+  return c;
+}
 - (int)second:(const int[3])array {
   return array[1];
 }
@@ -183,7 +199,8 @@ EACH_TYPE(DEFINE)
   [echo late_##Type:0.5 b:1 c:2 d:3 e:value f:0.25 g:4];
 
 static void send_encodable_types(id<Echoing> echo) {
-  EACH_TYPE(SEND)
+  EACH_AGREED_TYPE(SEND)
+  CHECK([echo first:WIDE_VALUE b:-WIDE_VALUE c:WIDE_VALUE + 1 d:2] == WIDE_VALUE + 1);
   CHECK([echo second:(int[]){1, 2, 3}] == 2);
 }
 
@@ -191,6 +208,7 @@ static void send_all_types(Class cls) {
   id<Echoing> echo = [[cls new] autorelease];
   for (int warm = 0; warm < 2; ++warm) {
     send_encodable_types(echo);
+    SEND(__int128_t, WIDE_VALUE, )
     const Vector sum = [echo add:(Vector){1, 2, 3, 4} to:(Vector){10, 20, 30, 40}];
     CHECK(sum[0] == 11 && sum[3] == 44);
     CHECK([echo sum:10, 1., 2., 3., 4., 5., 6., 7., 8., 9., 10.] == 55);
@@ -204,6 +222,27 @@ TEST(an_invocation_carries_every_type) { send_encodable_types([[InvokedEcho new]
 
 TEST(an_invocation_refuses_vectors) {
   CHECK_RAISES("vector", [[[InvokedEcho new] autorelease] add:(Vector){0} to:(Vector){0}]);
+  CHECK_RAISES("half-precision", [NSMethodSignature signatureWithObjCTypes:"v@:{H= }"]);
+}
+
+TEST(an_invocation_refuses_what_compilers_pass_differently) {
+  id<Echoing> echo = [[InvokedEcho new] autorelease];
+#ifdef __x86_64__
+  CHECK_RAISES("compilers differ", [echo echo___int128_t:1 a:0.5 b:2 c:1 d:1 e:3]);
+  CHECK_RAISES("compilers differ", [echo late___int128_t:0.5 b:1 c:2 d:3 e:1 f:0.25 g:4]);
+  // The address of a large result takes a register too.
+  static const char* refused[] = {"{L=[9q]}@:qqTc", "v@:qqqt",  "v@:qqqqqt",    "v@:qqqq{L=[3q]}t",
+                                  "v@:{A=Ai}",      "{A=Af}@:", "v@:{F=q[0i]}", "v@:(U=fb0i0)"};
+  for (size_t i = 0; i < sizeof refused / sizeof *refused; ++i)
+    CHECK_RAISES("compilers differ", [NSMethodSignature signatureWithObjCTypes:refused[i]]);
+#else
+  SEND(__int128_t, WIDE_VALUE, )
+#endif
+  CHECK_RAISES("_Atomic", [NSMethodSignature signatureWithObjCTypes:"v@:A{S}"]);
+  const char* taken[] = {"v@:qqTc",     "v@:qqqqqqt", "v@:qqqqqDt",
+                         "v@:{A=Aiqq}", "v@:^{A=Ai}", "v@:{F=[3q][0i]}"};
+  for (size_t i = 0; i < sizeof taken / sizeof *taken; ++i)
+    CHECK([NSMethodSignature signatureWithObjCTypes:taken[i]].numberOfArguments > 2);
 }
 
 #ifdef __x86_64__
