@@ -1,5 +1,14 @@
-# libimpel-nsobject.so, and the pkg-config files of both libraries.
+# libimpel-nsobject.so, and the flags that pkg-config and CMake give to the users of both libraries.
 set(objc_flags -fobjc-runtime=gnustep-2.2 -fblocks -fexceptions)
+
+# A project that has not enabled Objective-C gives .m files to its C compiler. gcc knows only the last flag.
+set(takes_objc_flags
+    "$<OR:$<COMPILE_LANGUAGE:OBJC,OBJCXX>,$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANG_AND_ID:CXX,Clang>>")
+target_compile_options(impel INTERFACE "$<${takes_objc_flags}:${objc_flags}>" $<$<COMPILE_LANGUAGE:C,CXX>:-fexceptions>)
+# impel.pc.in says why.
+target_link_libraries(impel INTERFACE gcc_s)
+# On Linux, CMake gives a run path to programs in other languages but not to these.
+target_link_options(impel INTERFACE "$<$<LINK_LANGUAGE:OBJC,OBJCXX>:-Wl,-rpath,$<TARGET_FILE_DIR:impel::impel>>")
 
 # The files find the prefix from their own place, so an installation can be moved.
 list(JOIN objc_flags " " IMPEL_OBJC_FLAGS)
@@ -35,7 +44,7 @@ set_target_properties(
              SOVERSION 0
              INSTALL_RPATH $ORIGIN)
 target_include_directories(impel_nsobject PRIVATE ..)
-target_compile_options(impel_nsobject PUBLIC ${objc_flags} PRIVATE -Wno-unused-parameter -idirafter${IMPEL_FFI_HEADERS})
+target_compile_options(impel_nsobject PRIVATE -Wno-unused-parameter -idirafter${IMPEL_FFI_HEADERS})
 target_link_libraries(impel_nsobject PUBLIC impel PRIVATE ${IMPEL_FFI_LIBRARY})
 target_link_options(impel_nsobject PRIVATE LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

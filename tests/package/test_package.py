@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -87,17 +88,25 @@ def test_the_library_exports_only_its_api_and_needs_only_the_system(prefix):
 
 
 def consume(source, folder, *definitions):
+    """Builds a program in C and one in Objective-C, and returns the commands for the second."""
     hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("Boost", "prometheus-cpp", "GTest")]
     run("cmake", "-GNinja", "-S", source / "tests/package/consumer", "-B", folder, *hidden, *definitions)
-    run("cmake", "--build", folder, "--target", "consumer", "--parallel", os.cpu_count())
+    run("cmake", "--build", folder, "--target", "consumer", "language", "--parallel", os.cpu_count())
     assert run(folder / "consumer") == "420, 1 miss, adaptive\n"
+    assert run(folder / "language") == "42\n"
+    return run("ninja", "-C", folder, "-t", "commands", "language")
 
 
-def test_find_package(source, prefix, tmp_path):
-    consume(source, tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+GCC_AND_CLANG = ["-DCMAKE_C_COMPILER=gcc", f"-DCMAKE_OBJC_COMPILER={shutil.which('clang-19')}"]
+
+
+@pytest.mark.parametrize("compilers", [GCC_AND_CLANG, ["-DCMAKE_C_COMPILER=clang-19"]])
+def test_find_package_gives_the_flags_of_pkg_config(source, prefix, tmp_path, compilers):
+    commands = consume(source, tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}", *compilers)
+    environment = os.environ | {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
+    flags = run("pkg-config", "--cflags-only-other", "--libs-only-l", "impel", env=environment)
+    assert set(flags.split()) - set(commands.split()) == {"-limpel"}  # which CMake names by its path
 
 
 def test_fetch_content_with_gcc(source, tmp_path):
-    consume(
-        source, tmp_path, f"-DIMPEL_SOURCE={source}", "-DCMAKE_C_COMPILER=gcc", "-DCMAKE_CXX_COMPILER=g++"
-    )
+    consume(source, tmp_path, f"-DIMPEL_SOURCE={source}", *GCC_AND_CLANG, "-DCMAKE_CXX_COMPILER=g++")

@@ -1,6 +1,9 @@
 # A separate project that uses the runtime: installed, or fetched from IMPEL_SOURCE.
 cmake_minimum_required(VERSION 3.25)
 project(consumer C)
+if(CMAKE_OBJC_COMPILER)
+  enable_language(OBJC)
+endif()
 
 if(IMPEL_SOURCE)
   include(FetchContent)
@@ -12,3 +15,7 @@ endif()
 
 add_executable(consumer main.c)
 target_link_libraries(consumer PRIVATE impel::impel)
+
+add_executable(language language.m)
+target_compile_options(language PRIVATE -fobjc-arc)
+target_link_libraries(language PRIVATE impel::impel)
