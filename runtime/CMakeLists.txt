@@ -32,11 +32,7 @@ file(CONFIGURE OUTPUT generated/policy_list.inc CONTENT "${policies}")
 # Only oneTBB's headers are used, so programs do not load its library.
 find_path(IMPEL_TBB_HEADERS oneapi/tbb/concurrent_hash_map.h REQUIRED)
 
-# impel_add_runtime(NAME TYPE) makes a library of the runtime's sources. The tests make faulty ones with it.
-set_property(GLOBAL PROPERTY IMPEL_RUNTIME_SOURCES ${sources})
-function(impel_add_runtime name type)
-  get_property(sources GLOBAL PROPERTY IMPEL_RUNTIME_SOURCES)
-  add_library(${name} ${type} ${sources})
+function(impel_compile_as_runtime name)
   target_include_directories(
     ${name}
     PUBLIC $<BUILD_INTERFACE:${impel_SOURCE_DIR}/runtime/include>
@@ -46,7 +42,7 @@ function(impel_add_runtime name type)
   # Casting an IMP to its method's type is how it is called.
   target_compile_options(${name} PUBLIC $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:C,CXX>:-Wno-cast-function-type>>)
   target_compile_options(
-    ${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ftls-model=initial-exec;-fno-plt;-fno-semantic-interposition>"
+    ${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-plt;-fno-semantic-interposition>"
                     "$<$<COMPILE_LANGUAGE:CXX>:-idirafter${IMPEL_TBB_HEADERS}>")
   # Intel's cores from Skylake to Cascade Lake decode a jump afresh each time if it crosses a 32-byte boundary.
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
@@ -54,10 +50,23 @@ function(impel_add_runtime name type)
       ${name} PRIVATE "$<$<COMPILE_LANG_AND_ID:ASM,Clang>:-mbranches-within-32B-boundaries>"
                       "$<$<COMPILE_LANG_AND_ID:ASM,GNU>:-Wa,-mbranches-within-32B-boundaries>")
   endif()
+  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+# impel_add_runtime(NAME TYPE [WITHOUT REGEX]) makes a library of the runtime's sources. The drop-in for GCC's runtime
+# is made with it too, as are the tests' faulty runtimes.
+set_property(GLOBAL PROPERTY IMPEL_RUNTIME_SOURCES ${sources})
+function(impel_add_runtime name type)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" WITHOUT "")
+  get_property(sources GLOBAL PROPERTY IMPEL_RUNTIME_SOURCES)
+  if(arg_WITHOUT)
+    list(FILTER sources EXCLUDE REGEX "/runtime${arg_WITHOUT}")
+  endif()
+  add_library(${name} ${type} ${sources})
+  impel_compile_as_runtime(${name})
   # A policy's author need not know the other files' names.
   list(FILTER sources INCLUDE REGEX /cache/policies/)
   set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 
 impel_add_runtime(impel SHARED)
@@ -77,6 +86,15 @@ foreach(name libobjc.so libobjc.so.4.6)
   file(CREATE_LINK ../libimpel.so.0 ${drop_in}/${name} SYMBOLIC)
   install(FILES ${drop_in}/${name} DESTINATION lib/impel)
 endforeach()
+
+# An empty library that claims libobjc2's name. If a program's DT_RPATH leads to the real one, `impel exec` preloads
+# this with libimpel.so. The real one would otherwise be loaded too, and its constructors would write to our data.
+file(CONFIGURE OUTPUT generated/empty.c CONTENT "typedef int nothing;\n")
+add_library(impel_placeholder MODULE ${CMAKE_CURRENT_BINARY_DIR}/generated/empty.c)
+target_link_options(impel_placeholder PRIVATE LINKER:-soname,libobjc.so.4.6)
+set_target_properties(impel_placeholder PROPERTIES PREFIX "" OUTPUT_NAME libobjc2-placeholder UNITY_BUILD OFF
+                                                   LIBRARY_OUTPUT_DIRECTORY ${drop_in})
+install(TARGETS impel_placeholder LIBRARY DESTINATION lib/impel)
 
 # gdb runs LIBRARY-gdb.py when it loads a library. It trusts what lies under /usr/share/gdb/auto-load, and follows
 # this link to find that out.

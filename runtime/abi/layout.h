@@ -155,6 +155,8 @@ enum ClassFlag : uint32_t {
   kNoResolver = IMPEL_NO_RESOLVER,  // there is no +resolveInstanceMethod: or +resolveClassMethod: to run
   // Not a trait: it was compiled for GCC's runtime, and arrived with its final size and offsets.
   kFixedLayout = 1U << 19,
+  // Not a trait: +load is due for it or for a category that came with it (classes/initialize.h).
+  kAwaitsLoad = 1U << 20,
   // Not a trait, and not inherited: some instances have no header in front (objects/side_header.h).
   kSideHeaders = 1U << 23,
 };

@@ -17,6 +17,8 @@ enum class Fault {
   kExchangeInTwoSteps,
   kWeakPinOutlivesMonitor,
   kNoMembarrier,
+  kLostWakeUp,
+  kMissWaitsForLock,
 };
 
 // The places where a pause makes a race likely.
@@ -28,6 +30,7 @@ enum class Window {
   kLastRelease,     // the count has reached zero, and weak references are not yet cleared
   kExchange,        // an exchange is about to store one of its two implementations
   kWeakUnpin,       // a weak load has left its monitor, and has not yet returned
+  kMonitorSleep,    // a thread has found a monitor held, and has not yet asked to be woken
 };
 
 #ifdef IMPEL_TEST_BUILD

@@ -6,24 +6,16 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cerrno>
 #include <cstdint>
-#include <ctime>
+
+#include "base/saved_errno.h"
 
 namespace impel {
 
-// An unlock stores and then looks for waiters, with no fence between. So a waiter that is just arriving can
-// see the lock still held while the unlock sees no waiter. Such a waiter looks again after this long.
-constexpr timespec kMissedWakeTimeout{0, 2'000'000};
-
-// Sleeps if `word` still holds `seen`. May return early; false if it timed out. A send must not disturb its
-// caller's errno.
-inline bool futex_wait(std::atomic<uint32_t>& word, uint32_t seen, const timespec* timeout = nullptr) {
-  const int saved = errno;
-  const bool timed_out =
-      syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, seen, timeout, nullptr, 0) != 0 && errno == ETIMEDOUT;
-  errno = saved;
-  return !timed_out;
+// Sleeps if `word` still holds `seen`. May return early.
+inline void futex_wait(std::atomic<uint32_t>& word, uint32_t seen) {
+  const SavedErrno saved;
+  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, seen, nullptr, nullptr, 0);
 }
 
 inline void futex_wake(std::atomic<uint32_t>& word, int sleepers) {

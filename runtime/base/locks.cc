@@ -2,6 +2,7 @@
 
 #include "base/fatal.h"
 #include "base/futex.h"
+#include "base/thread_data.h"
 
 namespace impel {
 namespace {
@@ -17,11 +18,6 @@ void relax() {
 #endif
 }
 
-#ifdef IMPEL_CHECKED
-// One bit for each lock that this thread holds.
-thread_local std::array<uint64_t, (first_lock_of(Rank::kCount) + 63) / 64> held;
-#endif
-
 }  // namespace
 
 constinit std::array<Lock, first_lock_of(Rank::kCount)> all_locks;
@@ -29,33 +25,34 @@ constinit std::array<Lock, first_lock_of(Rank::kCount)> all_locks;
 void Lock::wait() {
   for (int spin = 0; spin < kSpins; ++spin) {
     relax();
-    if (held_.load(std::memory_order_relaxed) == 0 && take()) return;
+    if (state_.load(std::memory_order_relaxed) == kFree && take()) return;
   }
-  // An unlock can miss the flag only just after it is set, so only the thread that set it sleeps with a
-  // timeout, and only once. The flag is left set on the way out, in case others are still asleep.
-  for (bool may_be_missed = false;;) {
-    may_be_missed |= awaited_.exchange(1) == 0;
-    if (take()) return;
-    if (!futex_wait(awaited_, 1, may_be_missed ? &kMissedWakeTimeout : nullptr)) may_be_missed = false;
-  }
+  // A thread that gets the lock here leaves it marked as awaited, in case others are still asleep.
+  while (state_.exchange(kAwaited, std::memory_order_acquire) != kFree) futex_wait(state_, kAwaited);
 }
 
-void Lock::wake() {
-  if (awaited_.exchange(0) != 0) futex_wake(awaited_, 1);
-}
+void Lock::wake() { futex_wake(state_, 1); }
 
 #ifdef IMPEL_CHECKED
-void Lock::note_locking() const {
+// A thread has one bit for each lock that it holds.
+static_assert(sizeof(ThreadData::locks_held) * 8 >= first_lock_of(Rank::kCount));
+
+void Lock::check_order() const {
+  const auto& held = thread_data().locks_held;
   const size_t index = this - all_locks.data();
   uint64_t later = held[index / 64] >> (index % 64);
   for (size_t word = index / 64 + 1; word < held.size(); ++word) later |= held[word];
   if (later != 0) fatal("lock %zu was taken out of order", index);
-  held[index / 64] |= uint64_t{1} << (index % 64);
+}
+
+void Lock::note_locking() const {
+  const size_t index = this - all_locks.data();
+  thread_data().locks_held[index / 64] |= uint64_t{1} << (index % 64);
 }
 
 void Lock::note_unlocking() const {
   const size_t index = this - all_locks.data();
-  held[index / 64] &= ~(uint64_t{1} << (index % 64));
+  thread_data().locks_held[index / 64] &= ~(uint64_t{1} << (index % 64));
 }
 #else
 void Lock::tell_checker(bool locking) const noexcept {

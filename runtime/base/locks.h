@@ -1,14 +1,18 @@
 // Every lock in the runtime. They live in one array, so that the fork handlers can take them all.
 // 1. A thread takes locks in the order of Rank; two of one rank, in the order of their stripes.
-// 2. No user code runs under any of them.
+// 2. No user code runs under any of them, except a cache policy.
+// 3. A send's lookup only ever tries a lock, and has an answer without it.
+// tests/model/wake_up.pml checks that no waiter is left asleep.
 #pragma once
 
 #include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 
 #include "base/sanitizer.h"
+#include "base/started.h"
 
 #ifdef __clang__
 #define IMPEL_LOCKING(annotation) __attribute__((annotation))
@@ -33,7 +37,6 @@ enum class Rank : uint8_t {
   kReclaim,
   kMethodIndex,
   kCache,
-  kPool,
   kCount,
 };
 
@@ -49,8 +52,6 @@ constexpr size_t stripe_count(Rank rank) {
       return 64;
     case Rank::kMethodIndex:
       return 16;
-    case Rank::kPool:
-      return 8;
     default:
       return 1;
   }
@@ -67,10 +68,13 @@ constexpr size_t kCacheLine = 64;
 class IMPEL_LOCKING(capability("mutex")) alignas(kCacheLine) Lock {
  public:
   void lock() IMPEL_LOCKING(acquire_capability()) {
-    note_locking();
+    ensure_started();
+    check_order();
     if (!take()) wait();
+    note_locking();
   }
 
+  // It cannot deadlock, so it may be called out of order, as by a signal handler.
   [[nodiscard]] bool try_lock() IMPEL_LOCKING(try_acquire_capability(true)) {
     if (!take()) return false;
     note_locking();
@@ -79,22 +83,27 @@ class IMPEL_LOCKING(capability("mutex")) alignas(kCacheLine) Lock {
 
   void unlock() IMPEL_LOCKING(release_capability()) {
     note_unlocking();
-    // Pairs with take(). A plain store, since a second atomic instruction would double the cost of a lock.
-    held_.store(0, std::memory_order_release);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (awaited_.load(std::memory_order_relaxed) != 0) [[unlikely]]
+    // Pairs with take() and wait(). One step frees the lock and learns of waiters, so none can be missed.
+    if (state_.exchange(kFree, std::memory_order_release) == kAwaited) [[unlikely]]
       wake();
   }
 
  private:
-  bool take() { return held_.exchange(1, std::memory_order_acquire) == 0; }
+  enum State : uint32_t { kFree, kHeld, kAwaited };
+
+  bool take() {
+    uint32_t expected = kFree;
+    return state_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire);
+  }
   void wait();
   void wake();
 
 #ifdef IMPEL_CHECKED
+  void check_order() const;
   void note_locking() const;
   void note_unlocking() const;
 #else
+  void check_order() const {}
   void note_locking() const {
     if (has_checker()) tell_checker(true);
   }
@@ -104,13 +113,14 @@ class IMPEL_LOCKING(capability("mutex")) alignas(kCacheLine) Lock {
   __attribute__((cold)) void tell_checker(bool locking) const noexcept;
 #endif
 
-  std::atomic<uint32_t> held_{0};
-  std::atomic<uint32_t> awaited_{0};  // 1 if the next unlock must wake a thread; waiters sleep on this
+  std::atomic<uint32_t> state_{kFree};
 };
 
 class IMPEL_LOCKING(scoped_lockable) [[nodiscard]] Guard {
  public:
   explicit Guard(Lock& lock) IMPEL_LOCKING(acquire_capability(lock)) : lock_(lock) { lock.lock(); }
+  // Takes over a lock that try_lock() gave.
+  Guard(Lock& lock, std::adopt_lock_t /*adopt*/) IMPEL_REQUIRES(lock) : lock_(lock) {}
   ~Guard() IMPEL_LOCKING(release_capability()) { lock_.unlock(); }
   Guard(const Guard&) = delete;
   Guard& operator=(const Guard&) = delete;

@@ -4,12 +4,18 @@
 // 1. While any monitor is held in the table, none may take the fast slot.
 // 2. A monitor is taken in the table only when it is not in the fast slot.
 // 3. An exit wakes one sleeper, which competes for the monitor again. No other is woken until it has done so.
+// 4. An exit from the fast slot clears it and then looks for requests to be woken. A sleeper makes its
+// request and
+//    then looks at the slot again. All four steps are sequentially consistent, so one sees the other.
+// tests/model/wake_up.pml checks that no sleeper is left asleep.
 #include "base/monitor.h"
 
+#include "base/faults.h"
 #include "base/futex.h"
 #include "base/immortal.h"
 #include "base/locks.h"
 #include "base/pointer_map.h"
+#include "base/thread_data.h"
 
 namespace impel {
 namespace {
@@ -37,8 +43,6 @@ struct Monitor {
   }
 };
 
-const void* this_thread() { return __builtin_thread_pointer(); }
-
 class alignas(kCacheLine) MonitorStripe {
  public:
   uint32_t enter(const void* key) {
@@ -50,7 +54,7 @@ class alignas(kCacheLine) MonitorStripe {
     if (!holds_in_fast_slot(key)) return exit_table(key);
     if (--fast_depth_ != 0) return true;
     clear_fast_slot();
-    if (wakes_wanted_.load(std::memory_order_relaxed) != 0) [[unlikely]]
+    if (wakes_wanted_.load() != 0) [[unlikely]]
       wake_one(key);
     return true;
   }
@@ -90,11 +94,9 @@ class alignas(kCacheLine) MonitorStripe {
     return true;
   }
 
-  // A plain store, as in Lock::unlock(), so an exit can miss a sleeper that is just arriving.
   void clear_fast_slot() {
     fast_owner_.store(nullptr, std::memory_order_relaxed);
-    fast_key_.store(nullptr, std::memory_order_release);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
+    fast_key_.store(nullptr);
   }
 
   // Under the lock. Returns the new depth, or 0 if another thread holds the monitor.
@@ -121,33 +123,24 @@ class alignas(kCacheLine) MonitorStripe {
 
   __attribute__((noinline)) uint32_t enter_slowly(const void* key) {
     for (Sleeper sleeper;;) {
-      bool may_be_missed = false;
+      bool is_new_request = false;
       {
         Guard guard{lock_for(Rank::kMonitors, key)};
         Monitor& monitor = table_[key];
         if (sleeper.woken.load(std::memory_order_relaxed) != 0) monitor.waking = false;
         const uint32_t depth = try_enter(key, monitor);
-        if (depth == 0) monitor.enqueue(sleeper);
-        may_be_missed = monitor.owner == nullptr && !monitor.wants_wake && !monitor.waking;
+        if (depth == 0) {
+          widen(Window::kMonitorSleep);
+          monitor.enqueue(sleeper);
+        }
+        is_new_request = monitor.owner == nullptr && !monitor.wants_wake && !monitor.waking;
         settle(key, monitor);
         if (depth != 0) return depth;
       }
-      // The thread that asks the fast slot's holder for a wake makes up for an exit that did not see the
-      // request: once now, and once when the exit's store is sure to be visible.
-      if (may_be_missed) {
-        if (fast_key_.load() != key) wake_one(key);
-        if (!sleep(sleeper, &kMissedWakeTimeout) && fast_key_.load() != key) wake_one(key);
-      }
-      sleep(sleeper, nullptr);
+      // The holder of the fast slot may have left before the request was made.
+      if (is_new_request && fast_key_.load() != key && !has_fault(Fault::kLostWakeUp)) wake_one(key);
+      while (sleeper.woken.load(std::memory_order_relaxed) == 0) futex_wait(sleeper.woken, 0);
     }
-  }
-
-  // False if it timed out.
-  static bool sleep(Sleeper& sleeper, const timespec* timeout) {
-    while (sleeper.woken.load(std::memory_order_relaxed) == 0) {
-      if (!futex_wait(sleeper.woken, 0, timeout)) return false;
-    }
-    return true;
   }
 
   __attribute__((noinline)) bool exit_table(const void* key) {

@@ -61,9 +61,10 @@ bool memcheck_accepts(const void* word) {
          undefined_bits == 0;
 }
 
+}  // namespace
+
+void find_checker() {
 #ifndef IMPEL_CHECKED
-// The priority puts this before the runtime's start-up.
-__attribute__((constructor(101))) void find_checker() {
   const uint64_t initialised = 0;
   if (__tsan_acquire != nullptr) {
     active_checker = Checker::kThreadSanitizer;
@@ -72,10 +73,8 @@ __attribute__((constructor(101))) void find_checker() {
   } else if (memcheck_accepts(&initialised)) {
     active_checker = Checker::kMemcheck;
   }
-}
 #endif
-
-}  // namespace
+}
 
 void checker::happens_before(const void* address) noexcept {
   if (active_checker == Checker::kThreadSanitizer) __tsan_release(const_cast<void*>(address));

@@ -17,8 +17,9 @@ namespace impel {
 
 enum class Checker : uint8_t { kNone, kAddressSanitizer, kThreadSanitizer, kMemcheck };
 
-// Set before the rest of the runtime starts, and never changed.
+// Set by find_checker(), before the rest of the runtime starts, and never changed.
 extern __attribute__((visibility("hidden"))) Checker active_checker;
+void find_checker();
 
 inline bool has_checker() { return __builtin_expect(active_checker != Checker::kNone, 0); }
 
@@ -45,6 +46,20 @@ inline void happens_before(const void* address) {
 inline void happens_after(const void* address) {
   if (has_checker()) checker::happens_after(address);
 }
+
+// While this lives, ThreadSanitizer ignores this thread's calls of memset, memcpy and the like. It is for
+// memory whose uses are ordered by atomics that it cannot see.
+class [[nodiscard]] IgnoredAccesses {
+ public:
+  IgnoredAccesses() {
+    if (has_checker()) checker::ignore_accesses(true);
+  }
+  ~IgnoredAccesses() {
+    if (has_checker()) checker::ignore_accesses(false);
+  }
+  IgnoredAccesses(const IgnoredAccesses&) = delete;
+  IgnoredAccesses& operator=(const IgnoredAccesses&) = delete;
+};
 
 // Before a reference count is decremented. Whoever drops the last reference then calls happens_after(count).
 inline void count_will_drop(const void* count) {

@@ -10,6 +10,9 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "base/counters.h"
+#include "base/thread_data.h"
+
 // The linker defines the bounds of a section whose name is an identifier.
 extern const char dispatch_code_begin[] asm("__start_impel_dispatch") __attribute__((visibility("hidden")));
 extern const char dispatch_code_end[] asm("__stop_impel_dispatch") __attribute__((visibility("hidden")));
@@ -26,7 +29,6 @@ constinit std::array<char, PATH_MAX> counts_path{};
 // The first threads to need a line get one each. Later ones share the other half.
 constexpr uint32_t kOwnedLines = shared::kThreadLines / 2;
 constinit std::atomic<uint32_t> lines_given{0};
-thread_local uint32_t line_number;  // from 1; 0 if the thread has none yet
 
 // Never creates a file, and maps only one that the impel program has prepared.
 shared::File* map_counts(int descriptor) {
@@ -73,27 +75,24 @@ void clear_seat(shared::Seat& seat, shared::Levels& common) {
   seat.has_own_tables = false;
 }
 
-void take_seat(size_t number) {
+shared::Seat& take_seat(size_t number) {
   shared::File& file = *sharing.file;
-  sharing.seat = &file.seats[number];
-  sharing.counters = &file.counters[number];
-  sharing.is_crowded = number == shared::kCommonSeat;
+  shared::Seat& seat = file.seats[number];
+  counting = Counting::in_private();
+  (number == shared::kCommonSeat ? counting.common : counting.own) = {&file.counters[number], &seat.levels};
+  counting.has_own_tables = &seat.has_own_tables;
   sharing.has_detail = file.detail != shared::Detail::totals;
-  if (!sharing.is_crowded) clear_seat(*sharing.seat, file.seats[shared::kCommonSeat].levels);
-  sharing.seat->pid = getpid();
-  sharing.seat->dispatch_begin = reinterpret_cast<uintptr_t>(dispatch_code_begin);
-  sharing.seat->dispatch_end = reinterpret_cast<uintptr_t>(dispatch_code_end);
+  if (number != shared::kCommonSeat) clear_seat(seat, file.seats[shared::kCommonSeat].levels);
+  seat.pid = getpid();
+  seat.dispatch_begin = reinterpret_cast<uintptr_t>(dispatch_code_begin);
+  seat.dispatch_end = reinterpret_cast<uintptr_t>(dispatch_code_end);
+  return seat;
 }
 
 // True after exec() in a process that had Impel loaded before.
 bool was_counted(const shared::File& file) {
   return std::any_of(file.seats.begin(), file.seats.begin() + file.seats_in_use(),
                      [pid = getpid()](const shared::Seat& seat) { return seat.pid == pid; });
-}
-
-shared::Levels& own_levels() {
-  sharing.seat->has_own_tables.store(true, std::memory_order_relaxed);
-  return sharing.seat->levels;
 }
 
 }  // namespace
@@ -103,55 +102,31 @@ void start_sharing() {
   const char* path = secure_getenv(shared::kFileVariable);
   if (path == nullptr || std::strlen(path) >= counts_path.size()) return;
   std::memcpy(counts_path.data(), path, std::strlen(path));
-  const int saved_errno = errno;
   if (const size_t seat = map_and_find_seat(); sharing.file != nullptr) {
     if (!was_counted(*sharing.file)) ++sharing.file->processes;
     take_seat(seat);
   }
-  errno = saved_errno;
 }
 
 void restart_sharing_in_child(const impel_statistics& inherited) {
-  const int saved_errno = errno;
-  take_seat(map_and_find_seat());
-  errno = saved_errno;
+  shared::Levels& levels = take_seat(map_and_find_seat()).levels;
   ++sharing.file->processes;
-  sharing.seat->levels.tables += inherited.live_tables;
-  sharing.seat->levels.bytes += inherited.live_bytes;
-  sharing.seat->levels.retired_bytes += inherited.retired_bytes;
-  lines_given = line_number = 0;
-}
-
-void share_new_table(size_t bytes) {
-  if (sharing.counters == nullptr) return;
-  shared::Levels& levels = own_levels();
-  ++levels.tables;
-  levels.bytes += bytes;
-}
-
-void share_retired_table(size_t bytes) {
-  if (sharing.counters == nullptr) return;
-  shared::Levels& levels = own_levels();
-  --levels.tables;
-  levels.bytes -= bytes;
-  levels.retired_bytes += bytes;
-}
-
-void share_freed_table(size_t bytes) {
-  if (sharing.counters != nullptr) sharing.seat->levels.retired_bytes -= bytes;
+  levels.tables += inherited.live_tables;
+  levels.bytes += inherited.live_bytes;
+  levels.retired_bytes += inherited.retired_bytes;
+  lines_given = thread_data().counts_line = 0;
 }
 
 void count_on_threads_line() {
-  if (line_number == 0) {
+  uint32_t& line = thread_data().counts_line;  // from 1; 0 if the thread has none yet
+  if (line == 0) {
     const uint32_t given = lines_given.fetch_add(1, std::memory_order_relaxed);
-    line_number = 1 + (given < kOwnedLines ? given : kOwnedLines + given % kOwnedLines);
+    line = 1 + (given < kOwnedLines ? given : kOwnedLines + given % kOwnedLines);
   }
-  shared::Word& counter = sharing.counters->threads[line_number - 1].association_ops;
-  if (line_number <= kOwnedLines) {
-    sharing.add(counter);
-  } else {
-    counter.fetch_add(1, std::memory_order_relaxed);
-  }
+  const auto pick = [line](shared::Counters& set) -> auto& { return set.threads[line - 1].association_ops; };
+  if (line <= kOwnedLines) return count_under_lock(pick, 1);
+  pick(*(counting.common.counters != nullptr ? counting.common : counting.own).counters)
+      .fetch_add(1, std::memory_order_relaxed);
 }
 
 }  // namespace impel

@@ -1,47 +1,45 @@
 #include "blocks/block_classes.h"
 
-#include "abi/gcc_library.h"
 #include "blocks/block.h"
 #include "classes/class_pair.h"
-#include "classes/class_table.h"
 #include "selectors/selectors.h"
 
-constinit objc_class _NSConcreteGlobalBlock{};
-constinit objc_class _NSConcreteStackBlock{};
-constinit objc_class _NSConcreteMallocBlock{};
+using impel::builtin_class;
+using impel::builtin_metaclass;
 
-// The same three, whatever the dynamic linker binds those names to.
-#pragma GCC visibility push(hidden)
-extern objc_class impel_own_global_block __attribute__((alias("_NSConcreteGlobalBlock")));
-extern objc_class impel_own_stack_block __attribute__((alias("_NSConcreteStackBlock")));
-extern objc_class impel_own_malloc_block __attribute__((alias("_NSConcreteMallocBlock")));
-#pragma GCC visibility pop
+// Defined in introspection/protocol_registry.cc.
+extern __attribute__((visibility("default"))) objc_class object_class asm("._OBJC_CLASS_Object");
 
 namespace {
 
-constinit objc_class block_class{};
-constinit objc_class metaclasses[4]{};
-
-bool another_library_has_blocks() {
-  // Volatile, or the compiler would take each pair to be equal.
-  const volatile Class bound[]{&_NSConcreteGlobalBlock, &_NSConcreteStackBlock, &_NSConcreteMallocBlock};
-  return bound[0] != &impel_own_global_block || bound[1] != &impel_own_stack_block ||
-         bound[2] != &impel_own_malloc_block;
-}
+constinit objc_class block_metaclass = builtin_metaclass("_NSBlock");
+constinit objc_class global_block_metaclass = builtin_metaclass("_NSConcreteGlobalBlock");
+constinit objc_class stack_block_metaclass = builtin_metaclass("_NSConcreteStackBlock");
+constinit objc_class malloc_block_metaclass = builtin_metaclass("_NSConcreteMallocBlock");
+constinit objc_class block_class = builtin_class("_NSBlock", &block_metaclass, &object_class);
 
 }  // namespace
 
+constinit objc_class _NSConcreteGlobalBlock =
+    builtin_class("_NSConcreteGlobalBlock", &global_block_metaclass, &block_class, impel::kImmortal);
+constinit objc_class _NSConcreteStackBlock =
+    builtin_class("_NSConcreteStackBlock", &stack_block_metaclass, &block_class, impel::kImmortal);
+constinit objc_class _NSConcreteMallocBlock =
+    builtin_class("_NSConcreteMallocBlock", &malloc_block_metaclass, &block_class);
+
 void impel::register_block_classes() {
-  // GCC's runtime has no blocks, so GNUstep Base and others define these names, and not as classes.
-  if (serves_gcc() && another_library_has_blocks()) return;
-  Class meta = metaclasses;
-  const auto add = [&meta](Class cls, Class superclass, const char* name, uint32_t flags) {
-    add_builtin_class(cls, meta++, superclass, name, sizeof(Block_layout), flags);
+  add_builtin_class(&block_class, sizeof(Block_layout));
+  const auto add = [](Class cls, Class meta, uint32_t flags) {
+    // Another library of blocks may have defined the same names, as zeros.
+    cls->isa = meta;
+    cls->superclass = &block_class;
+    cls->name = meta->name;
+    cls->set(flags);
+    add_builtin_class(cls, sizeof(Block_layout));
   };
-  add(&block_class, objc_lookUpClass("Object"), "_NSBlock", 0);
-  add(&_NSConcreteGlobalBlock, &block_class, "_NSConcreteGlobalBlock", kImmortal);
-  add(&_NSConcreteStackBlock, &block_class, "_NSConcreteStackBlock", kImmortal);
-  add(&_NSConcreteMallocBlock, &block_class, "_NSConcreteMallocBlock", 0);
+  add(&_NSConcreteGlobalBlock, &global_block_metaclass, kImmortal);
+  add(&_NSConcreteStackBlock, &stack_block_metaclass, kImmortal);
+  add(&_NSConcreteMallocBlock, &malloc_block_metaclass, 0);
 
   // Whatever a Foundation adds above this class, the runtime counts its instances and destroys them.
   const auto add_method = [](Known name, void (*method)(Block_layout*)) {
@@ -49,11 +47,6 @@ void impel::register_block_classes() {
   };
   add_method(Known::kArcCompliantRetainRelease, [](Block_layout*) {});
   add_method(Known::kDealloc, blocks::destroy);
-
-  if (!serves_gcc()) return;
-  Guard guard{classes_lock()};
-  for (Class cls : {&block_class, &_NSConcreteGlobalBlock, &_NSConcreteStackBlock, &_NSConcreteMallocBlock})
-    unregister_class(cls);
 }
 
 // A Foundation calls this to make blocks answer its root class's messages. NO if one already has.

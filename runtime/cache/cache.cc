@@ -2,9 +2,9 @@
 
 #include <bit>
 
+#include "base/counters.h"
 #include "base/faults.h"
 #include "base/pool.h"
-#include "cache/counters.h"
 #include "cache/miss_causes.h"
 #include "cache/policy.h"
 #include "cache/shared_detail.h"
@@ -20,28 +20,21 @@ static_assert(shared::kStripes == stripe_count(Rank::kCache));
 static_assert(std::tuple_size_v<decltype(SharedStripe::probe_lengths)> == IMPEL_PROBE_LENGTHS);
 
 void free_table(void* address, size_t bytes, const void* owner) {
-  freed_tables().add(bytes);
-  share(&shared::ProcessCounters::freed);
-  share_freed_table(bytes);
+  count_freed_table(bytes);
   poison_table(address, bytes);
   pool_free(address, bytes, owner);
 }
 
-// A class's cache, locked for as long as this lives.
+// A class's cache. Whoever uses this holds the class's cache lock.
 class LockedCache {
  public:
   explicit LockedCache(Class cls)
-      : guard_(lock_for(Rank::kCache, cls)),
-        cls_(cls),
-        state_(cls->cache_state),
-        counters_(counters_for(cls)),
-        shared_(sharing.counters != nullptr ? &sharing.counters->stripes[stripe_of(Rank::kCache, cls)]
-                                            : nullptr) {}
+      : cls_(cls), state_(cls->cache_state), stripe_(stripe_of(Rank::kCache, cls)) {}
 
   [[nodiscard]] Table table() const { return Table{cls_}; }
 
   void count_miss() {
-    count(counters_.misses, &SharedStripe::misses);
+    count(&SharedStripe::misses);
     if (cls_->misses != UINT32_MAX) ++cls_->misses;
   }
 
@@ -50,8 +43,8 @@ class LockedCache {
     const unsigned probed = table().insert(method);
     ++state_.entries;
     const unsigned length = std::min<unsigned>(probed, IMPEL_PROBE_LENGTHS) - 1;
-    counters_.probe_lengths[length].add();
-    if (shared_ != nullptr) sharing.add(shared_->probe_lengths[length]);
+    count_under_lock(
+        [&](shared::Counters& set) -> auto& { return set.stripes[stripe_].probe_lengths[length]; }, 1);
   }
 
   void remove(std::span<const objc_method> methods) {
@@ -60,13 +53,13 @@ class LockedCache {
       if (table().remove(*methods[i].selector)) --state_.entries;
     }
     if (state_.entries == before) return;
-    count(counters_.evictions, &SharedStripe::evictions, before - state_.entries);
-    count(counters_.flushes, &SharedStripe::flushes);
+    count(&SharedStripe::evictions, before - state_.entries);
+    count(&SharedStripe::flushes);
   }
 
   void flush() {
     if (state_.entries == 0) return;
-    count(counters_.flushes, &SharedStripe::flushes);
+    count(&SharedStripe::flushes);
     replace(Decision::drop_entries(slots()));
   }
 
@@ -76,9 +69,8 @@ class LockedCache {
  private:
   [[nodiscard]] uint32_t slots() const { return table().capacity(); }
 
-  void count(Counter& own, shared::Word SharedStripe::* watched, uint64_t amount = 1) {
-    own.add(amount);
-    if (shared_ != nullptr) sharing.add(shared_->*watched, amount);
+  void count(shared::Word SharedStripe::* counter, uint64_t amount = 1) const {
+    count_under_lock([&](shared::Counters& set) -> auto& { return set.stripes[stripe_].*counter; }, amount);
   }
 
   void make_room(uint32_t hash) {
@@ -93,12 +85,12 @@ class LockedCache {
     if (decision.action == Decision::Action::kEvict) {
       table().evict_near(hash);
       --state_.entries;
-      return count(counters_.evictions, &SharedStripe::evictions);
+      return count(&SharedStripe::evictions);
     }
     if (decision.slots > slots()) {
-      count(counters_.growths, &SharedStripe::growths);
+      count(&SharedStripe::growths);
     } else if (decision.action == Decision::Action::kDrop) {
-      count(counters_.flushes, &SharedStripe::flushes);
+      count(&SharedStripe::flushes);
     }
     if (decision.action == Decision::Action::kDrop && MissHistory::is_kept()) MissHistory{cls_}.note_drop();
     replace(decision);
@@ -118,9 +110,8 @@ class LockedCache {
 
   void replace(const Decision& decision) {
     const Table fresh = Table::allocate(decision.slots, decision.seed, cls_);
-    counters_.allocated.tables.add();
-    count(counters_.allocated.bytes, &SharedStripe::allocated_bytes, fresh.bytes());
-    share_new_table(fresh.bytes());
+    count(&SharedStripe::allocated_bytes, fresh.bytes());
+    count_new_table(fresh.bytes());
     if (decision.action == Decision::Action::kKeep) {
       table().copy_into(fresh);
     } else {
@@ -133,34 +124,46 @@ class LockedCache {
     const Table old = table();
     fresh.publish_in(cls_);
     if (old.is_none()) return;
-    count(counters_.retired.tables, &SharedStripe::retired);
-    counters_.retired.bytes.add(old.bytes());
-    share_retired_table(old.bytes());
+    count(&SharedStripe::retired);
+    count_retired_table(old.bytes());
     retire({old.address(), old.bytes(), cls_, free_table, true});
   }
 
-  Guard guard_;
   Class cls_;
   CacheState& state_;
-  CacheCounters& counters_;
-  SharedStripe* shared_;  // null unless the process is watched
+  size_t stripe_;
 };
 
-}  // namespace
-
-void record_miss(Class cls, const objc_selector& selector, Method entry, uint64_t version) {
+void record_miss_under_lock(Class cls, const objc_selector& selector, Method entry, uint64_t version) {
   LockedCache cache{cls};
   const Table before = cache.table();
   if (before.find(selector) != nullptr) return;
   cache.count_miss();
   const bool current =
       cls->changed_in.load(std::memory_order_relaxed) <= version || has_fault(Fault::kStaleFill);
-  if (entry != nullptr && current) cache.add(entry);
-  if (MissHistory::is_kept()) MissHistory{cls}.note_miss(selector, entry != nullptr && current);
+  const bool is_cached = entry != nullptr && current && has_room_to_retire();
+  if (is_cached) cache.add(entry);
+  if (MissHistory::is_kept()) MissHistory{cls}.note_miss(selector, is_cached);
   if (sharing.has_detail) share_class_miss(cls, cache.table().address() != before.address());
 }
 
+}  // namespace
+
+void record_miss(Class cls, const objc_selector& selector, Method entry, uint64_t version) {
+  Lock& lock = lock_for(Rank::kCache, cls);
+  if (has_fault(Fault::kMissWaitsForLock)) {
+    lock.lock();
+  } else if (!lock.try_lock()) {
+    count_contended_miss(stripe_of(Rank::kCache, cls));
+    if (MissHistory::is_kept()) MissHistory::note_contended_miss();
+    return;
+  }
+  const Guard guard{lock, std::adopt_lock};
+  record_miss_under_lock(cls, selector, entry, version);
+}
+
 void remove_from_cache(Class cls, std::span<const objc_method> methods, uint64_t version) {
+  const Guard guard{lock_for(Rank::kCache, cls)};
   LockedCache cache{cls};
   cls->changed_in.store(version, std::memory_order_release);
   cache.remove(methods);
@@ -168,6 +171,7 @@ void remove_from_cache(Class cls, std::span<const objc_method> methods, uint64_t
 }
 
 void flush_cache(Class cls, uint64_t version) {
+  const Guard guard{lock_for(Rank::kCache, cls)};
   LockedCache cache{cls};
   cls->changed_in.store(version, std::memory_order_release);
   cache.flush();
@@ -175,20 +179,18 @@ void flush_cache(Class cls, uint64_t version) {
 }
 
 void discard_cache(Class cls) {
+  const Guard guard{lock_for(Rank::kCache, cls)};
   LockedCache cache{cls};
   cache.discard();
   if (MissHistory::is_kept()) MissHistory{cls}.forget();
 }
 
-}  // namespace impel
-
-#ifdef IMPEL_CHECKED
-// Sanitizers cannot see assembly.
-IMPEL_DISPATCH_CODE impel::Cached impel_probe(Class cls, const objc_selector* selector) {
-  const impel::ReadSection section;
-  const impel::Table table{cls};
-  impel::widen(impel::Window::kProbe);
-  Method method = table.find(*selector);
-  return {method != nullptr ? impel::implementation_of(method) : nullptr, method};
+IMPEL_DISPATCH_CODE Cached probe_in_epoch(Class cls, const objc_selector& selector) {
+  const ReadSection section;
+  const Table table{cls};
+  widen(Window::kProbe);
+  Method method = table.find(selector);
+  return {method != nullptr ? implementation_of(method) : nullptr, method};
 }
-#endif
+
+}  // namespace impel

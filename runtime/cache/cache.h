@@ -1,6 +1,6 @@
 // A class's method cache, inherited methods included.
 // Readers are probes, inside an RCU read section. Writers hold the class's cache lock, which these functions
-// take.
+// take. Filling a cache is optional, so a miss that finds the lock taken answers without caching.
 // 1. A table that is replaced is retired, never freed at once.
 // 2. An answer is cached only if no change has reached the class since its search began. A change writes its
 //    version into the class before it is published. So that one test stops a miss from caching an answer that
@@ -8,6 +8,7 @@
 #pragma once
 
 #include "abi/layout.h"
+#include "rcu/rseq.h"
 
 namespace impel {
 
@@ -22,10 +23,23 @@ struct Cached {
 
 }  // namespace impel
 
-// Takes no lock. Must not be called inside an epoch read section.
+#ifndef IMPEL_CHECKED
 extern "C" impel::Cached impel_probe(Class cls, const objc_selector* selector);
+#endif
 
 namespace impel {
+
+// The assembly's twin, for which any thread is fit at any time. Not for use under rseq, where tables are
+// freed without regard to epochs.
+Cached probe_in_epoch(Class cls, const objc_selector& selector);
+
+// Takes no lock.
+inline Cached probe_cache(Class cls, const objc_selector& selector) {
+#ifndef IMPEL_CHECKED  // sanitizers cannot see assembly
+  if (using_rseq()) return impel_probe(cls, &selector);
+#endif
+  return probe_in_epoch(cls, selector);
+}
 
 // Counts a miss, unless the selector is cached after all, and caches `entry` if there is one and it is still
 // current. `version` is the one at which the search began.

@@ -12,13 +12,17 @@ namespace {
 
 using shared::MissCause;
 
+template <typename Key, typename Value>
+using PoolMap = std::unordered_map<Key, Value, std::hash<Key>, std::equal_to<>,
+                                   PoolAllocator<std::pair<const Key, Value>>>;
+
 struct PastAnswer {
   MissCause next_cause = MissCause::kFirstUse;  // if it should miss now
   uint64_t flushes = 0;                         // of its class, when it was cached
 };
 
 struct ClassHistory {
-  std::unordered_map<uint32_t, PastAnswer> answers;  // by the selector's key
+  PoolMap<uint32_t, PastAnswer> answers;  // by the selector's key
   uint64_t flushes = 0;
   uint32_t valid = 0;  // the entries that a cache would hold if it never gave one up
   uint32_t slots = 0;  // the fewest that would always have held them
@@ -32,7 +36,7 @@ struct ClassHistory {
   }
 };
 
-using ClassHistories = std::unordered_map<Class, ClassHistory>;
+using ClassHistories = PoolMap<Class, ClassHistory>;
 
 // Each is made at first use, and guarded by the cache lock of the same number.
 constinit std::array<ClassHistories*, stripe_count(Rank::kCache)> class_histories{};
@@ -41,7 +45,7 @@ constinit std::atomic<uint64_t> slots_for_every_entry{0};
 
 ClassHistories& histories_beside(Class cls) {
   ClassHistories*& histories = class_histories[stripe_of(Rank::kCache, cls)];
-  if (histories == nullptr) histories = new ClassHistories;
+  if (histories == nullptr) histories = pool_new<ClassHistories>(nullptr);
   return *histories;
 }
 
@@ -51,7 +55,14 @@ ClassHistory* find_history(Class cls) {
   return found == histories_beside(cls).end() ? nullptr : &found->second;
 }
 
+void count_cause(MissCause cause) {
+  ++misses_by_cause[static_cast<size_t>(cause)];
+  if (sharing.file != nullptr) ++sharing.file->miss_causes[static_cast<size_t>(cause)];
+}
+
 }  // namespace
+
+void MissHistory::note_contended_miss() { count_cause(MissCause::kNotCacheable); }
 
 impel_miss_causes MissHistory::totals() {
   const auto total = [](MissCause cause) { return misses_by_cause[static_cast<size_t>(cause)].load(); };
@@ -64,8 +75,7 @@ void MissHistory::note_miss(const objc_selector& selector, bool was_cached) cons
   ClassHistory& history = histories_beside(cls_)[cls_];
   PastAnswer& answer = history.answers[selector.key];
   const MissCause cause = history.cause_of(answer);
-  ++misses_by_cause[static_cast<size_t>(cause)];
-  if (sharing.file != nullptr) ++sharing.file->miss_causes[static_cast<size_t>(cause)];
+  count_cause(cause);
 
   // An entry that goes missing, and that nothing else has been noted of, was evicted.
   answer = {was_cached ? MissCause::kEvicted : MissCause::kNotCacheable, history.flushes};

@@ -17,6 +17,8 @@ class MissHistory {
   static bool is_kept() { return is_kept_.load(std::memory_order_relaxed); }
   static void start_keeping() { is_kept_.store(true); }
   static impel_miss_causes totals();
+  // For a miss that did not get the lock.
+  static void note_contended_miss();
 
   void note_miss(const objc_selector& selector, bool was_cached) const;
   // Before the policy empties the table.

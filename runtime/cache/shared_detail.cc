@@ -17,13 +17,6 @@ constexpr uint64_t kNanosecondsBetweenTimings = 100'000;
 constexpr uint64_t kMissesForLongerStride = 64;
 constexpr uint64_t kLongestMeanStride = 1024;
 
-struct Timings {
-  uint64_t last_end = 0;
-  uint64_t misses = 0;
-  uint32_t stride = 1;
-};
-constinit thread_local Timings timings;
-
 // Past this many in one process, a class's misses are passed on in batches.
 constexpr uint32_t kExactMisses = 1024;
 constexpr uint32_t kMissesInBatch = 64;
@@ -86,19 +79,20 @@ uint64_t MissTimer::now() {
 }
 
 void MissTimer::record() const {
+  ThreadData::MissTimings& timings = thread_data().miss_timings;
   const uint64_t end = now();
+  const uint64_t stride = timings.skipped + 1;
   shared::MissTimes& times = sharing.file->miss_times;
-  times.nanoseconds += (end - start_) * timings.stride;
-  times.buckets[shared::MissTimes::bucket_of(end - start_)] += timings.stride;
+  times.nanoseconds += (end - start_) * stride;
+  times.buckets[shared::MissTimes::bucket_of(end - start_)] += stride;
 
-  timings.misses += timings.stride;
+  timings.misses += stride;
   const uint64_t mean =
-      std::clamp<uint64_t>(timings.stride * kNanosecondsBetweenTimings / (end - timings.last_end + 1), 1,
+      std::clamp<uint64_t>(stride * kNanosecondsBetweenTimings / (end - timings.last_end + 1), 1,
                            std::min(1 + timings.misses / kMissesForLongerStride, kLongestMeanStride));
   // The clock's last digits vary the stride, so that it cannot fall in step with a loop.
-  timings.stride = 1 + end % (2 * mean - 1);
+  timings.left_to_skip = timings.skipped = end % (2 * mean - 1);
   timings.last_end = end;
-  misses_to_skip = timings.stride - 1;
 }
 
 void share_class_miss(Class cls, bool table_was_replaced) {

@@ -3,6 +3,7 @@
 
 #include "abi/layout.h"
 #include "base/shared_counts.h"
+#include "base/thread_data.h"
 
 namespace impel {
 
@@ -10,7 +11,7 @@ namespace impel {
 class MissTimer {
  public:
   MissTimer() {
-    if (sharing.has_detail && misses_to_skip-- == 0) [[unlikely]]
+    if (sharing.has_detail && thread_data().miss_timings.left_to_skip-- == 0) [[unlikely]]
       start_ = now();
   }
   ~MissTimer() {
@@ -24,7 +25,6 @@ class MissTimer {
   static uint64_t now();
   void record() const;
 
-  static constinit inline thread_local uint32_t misses_to_skip = 0;
   uint64_t start_ = 0;
 };
 

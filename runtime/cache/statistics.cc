@@ -1,18 +1,48 @@
 // The statistics API.
-#include <impel/statistics.h>
+#include "cache/statistics.h"
 
+#include <bit>
 #include <cstring>
+#include <functional>
 
-#include "cache/counters.h"
+#include "base/counters.h"
+#include "base/locks.h"
 #include "cache/miss_causes.h"
 #include "cache/table.h"
+#include "rcu/grace_observer.h"
 #include "rcu/reclaim.h"
 
 namespace impel {
 namespace {
 
-constinit std::array<CacheCounters, stripe_count(Rank::kCache)> counters;
-constinit TableCounter freed;
+// What is added to the counters to give this process's own statistics. It wraps.
+constinit impel_statistics correction{};
+
+impel_statistics read_counters() {
+  const auto& [counters, levels] = counting.own;
+  // What is freed is read before what is retired, so that it is never the greater.
+  impel_statistics total{.freed = counters->process.freed, .grace_periods = counters->process.grace_periods};
+  total.live_tables = levels->tables;
+  total.live_bytes = levels->bytes;
+  total.retired_bytes = levels->retired_bytes;
+  for (const shared::CacheStripe& stripe : counters->stripes) {
+    total.retired += stripe.retired;
+    total.misses += stripe.misses + stripe.contended_misses;
+    total.growths += stripe.growths;
+    total.flushes += stripe.flushes;
+    total.evictions += stripe.evictions;
+    for (size_t i = 0; i < IMPEL_PROBE_LENGTHS; ++i) total.probe_lengths[i] += stripe.probe_lengths[i];
+  }
+  return total;
+}
+
+impel_statistics combine(const impel_statistics& first, const impel_statistics& second, auto operation) {
+  using Words = std::array<uint64_t, sizeof(impel_statistics) / sizeof(uint64_t)>;
+  Words result;
+  std::ranges::transform(std::bit_cast<Words>(first), std::bit_cast<Words>(second), result.begin(),
+                         operation);
+  return std::bit_cast<impel_statistics>(result);
+}
 
 template <typename Statistics>
 void copy_out(const Statistics& from, Statistics* to, size_t size) {
@@ -23,32 +53,19 @@ void copy_out(const Statistics& from, Statistics* to, size_t size) {
 
 }  // namespace
 
-CacheCounters& counters_for(Class cls) { return counters[stripe_of(Rank::kCache, cls)]; }
-TableCounter& freed_tables() { return freed; }
+impel_statistics own_statistics() { return combine(read_counters(), correction, std::plus{}); }
+
+void continue_statistics_from(const impel_statistics& so_far) {
+  correction = combine(so_far, read_counters(), std::minus{});
+}
 
 }  // namespace impel
 
 using namespace impel;
 
 void impel_get_statistics(impel_statistics* statistics, size_t size) {
-  // Read in the reverse of the order in which a table is counted, so that no difference is negative.
-  impel_statistics total{.freed = freed.tables.get(), .grace_periods = grace_periods()};
-  const uint64_t freed_bytes = freed.bytes.get();
-  for (const CacheCounters& stripe : counters) {
-    const uint64_t retired = stripe.retired.tables.get();
-    const uint64_t retired_bytes = stripe.retired.bytes.get();
-    total.retired += retired;
-    total.retired_bytes += retired_bytes;
-    total.live_tables += stripe.allocated.tables.get() - retired;
-    total.live_bytes += stripe.allocated.bytes.get() - retired_bytes;
-    total.misses += stripe.misses.get();
-    total.growths += stripe.growths.get();
-    total.flushes += stripe.flushes.get();
-    total.evictions += stripe.evictions.get();
-    for (size_t i = 0; i < IMPEL_PROBE_LENGTHS; ++i) total.probe_lengths[i] += stripe.probe_lengths[i].get();
-  }
-  total.retired_bytes -= freed_bytes;
-  copy_out(total, statistics, size);
+  ensure_started();
+  copy_out(own_statistics(), statistics, size);
 }
 
 void impel_get_class_statistics(Class cls, impel_class_statistics* statistics, size_t size) {

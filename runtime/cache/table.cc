@@ -111,8 +111,8 @@ uint32_t Table::first_hash() const { return at(next_taken(0))->hash; }
 
 uint32_t Table::seed() const { return hashing_.multiplier * kInverseOfGolden / 2; }
 
-std::vector<Method> Table::entries() const {
-  std::vector<Method> all;
+PoolVector<Method> Table::entries() const {
+  PoolVector<Method> all;
   for (uint32_t index = 0; index < capacity(); ++index) {
     if (at(index) != &no_method) all.push_back(at(index));
   }

@@ -8,9 +8,8 @@
 // 4. A reader that races with a writer may miss an entry that is there; it never finds a wrong one.
 #pragma once
 
-#include <vector>
-
 #include "abi/layout.h"
+#include "base/pool.h"
 
 namespace impel {
 
@@ -54,7 +53,7 @@ class Table {
   // The hash of the entry in the lowest slot. There must be one.
   [[nodiscard]] uint32_t first_hash() const;
   [[nodiscard]] uint32_t seed() const;
-  [[nodiscard]] std::vector<Method> entries() const;
+  [[nodiscard]] PoolVector<Method> entries() const;
   // The best seed in a range for these entries and one more hash, in a table of at most kMostArrangedSlots.
   [[nodiscard]] Arrangement arrange(uint32_t slots, uint32_t new_hash, uint32_t first_seed,
                                     uint32_t end_seed) const;

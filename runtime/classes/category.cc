@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/shared_counts.h"
+#include "base/counters.h"
 #include "classes/change.h"
 #include "classes/members.h"
 #include "classes/storage.h"
@@ -75,7 +75,7 @@ List* merge(Class cls, std::span<const impel_category> categories, Part<Item> pa
 void attach_merged(Class cls, const objc_category& merged, size_t categories) IMPEL_REQUIRES(classes_lock()) {
   stage_members(cls, merged);
   add_method_lists(cls, merged.instance_methods, merged.class_methods);
-  share(&shared::ProcessCounters::attaches, categories);
+  count(&shared::ProcessCounters::attaches, categories);
 }
 
 }  // namespace

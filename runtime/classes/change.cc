@@ -43,6 +43,7 @@ bool stage(Class cls, MethodList* list) IMPEL_REQUIRES(classes_lock()) {
   // Pairs with the load in find_own_method(): the list is whole before it is reachable.
   cls->methods.store(list, std::memory_order_release);
   invalidate(cls, list->items());
+  if (lender_of(cls->isa) == cls) invalidate(cls->isa, list->items());
   return std::ranges::any_of(list->items(), decides_traits, &objc_method::key);
 }
 

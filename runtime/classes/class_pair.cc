@@ -1,10 +1,7 @@
 #include "classes/class_pair.h"
 
-#include <objc/hooks.h>
-
 #include <cstring>
 
-#include "abi/gcc_library.h"
 #include "base/fatal.h"
 #include "cache/cache.h"
 #include "cache/table.h"
@@ -18,8 +15,6 @@
 #include "classes/traits.h"
 #include "classes/version.h"
 #include "rcu/reclaim.h"
-
-void (*_objc_load_callback)(Class cls, objc_category* category);
 
 namespace impel {
 namespace {
@@ -35,16 +30,19 @@ void build_pair(Class cls, Class meta, Class superclass, const char* name) IMPEL
   set_up_locked(cls);
 }
 
-void free_one(Class cls) {
-  free_method_index(cls);
-  delete cls->subclasses;
-}
-
 void free_class(void* address, size_t /*bytes*/, const void* /*owner*/) {
   auto* cls = static_cast<Class>(address);
-  if (!cls->has(kHidden)) free_one(cls->isa);
-  free_one(cls);
+  if (!cls->has(kHidden)) free_method_index(cls->isa);
+  free_method_index(cls);
   free_with_owned(cls);
+}
+
+// For a class or a metaclass that has no subclasses.
+void take_apart(Class cls) IMPEL_REQUIRES(classes_lock()) {
+  leave_tree(cls);
+  delete std::exchange(cls->subclasses, nullptr);
+  discard_cache(cls);
+  retire_member_index(cls);
 }
 
 // Fills a new class or metaclass with copies of another's methods, properties and protocols. What comes first
@@ -72,12 +70,10 @@ void copy_contents(Class from, Class to) IMPEL_REQUIRES(classes_lock()) {
 
 }  // namespace
 
-void add_builtin_class(Class cls, Class meta, Class superclass, const char* name, size_t instance_size,
-                       uint32_t flags) {
+void add_builtin_class(Class cls, size_t instance_size) {
   Guard guard{classes_lock()};
-  build_pair(cls, meta, superclass, name);
+  build_pair(cls, cls->isa, cls->parent(), cls->name);
   cls->instance_size = static_cast<int64_t>(instance_size);
-  cls->set(flags);
   register_class(cls);
 }
 
@@ -108,13 +104,9 @@ void dispose_class(Class cls) {
     Guard guard{classes_lock()};
     if (!cls->has(kHidden)) {
       unregister_class(cls);
-      leave_tree(cls->isa);
-      discard_cache(cls->isa);
-      retire_member_index(cls->isa);
+      take_apart(cls->isa);
     }
-    leave_tree(cls);
-    discard_cache(cls);
-    retire_member_index(cls);
+    take_apart(cls);
     publish_version();  // callers that keep lookups must not mistake a later class at this address for it
     retire({cls, 2 * sizeof(objc_class), nullptr, free_class});
   }
@@ -137,16 +129,6 @@ Class objc_allocateClassPair(Class superclass, const char* name, size_t extra_by
   char* memory = reinterpret_cast<char*>(cls);
   build_pair(cls, reinterpret_cast<Class>(memory + each), superclass, std::strcpy(memory + 2 * each, name));
   return cls;
-}
-
-void objc_registerClassPair(Class cls) {
-  if (cls == nullptr || cls->has(kMeta | kHidden | kRegistered)) return;
-  {
-    Guard guard{classes_lock()};
-    if (!register_class(cls)) return warn("class %s is not registered: another has that name", cls->name);
-  }
-  reclaim_if_due();
-  if (_objc_load_callback != nullptr && !serves_gcc()) _objc_load_callback(cls, nullptr);
 }
 
 Class objc_duplicateClass(Class original, const char* name, size_t extra_bytes) {

@@ -4,11 +4,12 @@
 
 #include <cstring>
 
-#include "abi/gcc_library.h"
+#include "abi/rules.h"
 #include "base/copy_list.h"
 #include "base/fatal.h"
-#include "classes/callbacks.h"
+#include "classes/hooks.h"
 #include "classes/literal_names.h"
+#include "classes/questions.h"
 #include "classes/storage.h"
 #include "rcu/epoch.h"
 #include "rcu/read_mostly_table.h"
@@ -37,10 +38,10 @@ constinit std::atomic<objc_hook_getClass> class_hook{no_such_class};
 
 __attribute__((noinline)) Class ask_class_hook(const char* name) {
   const objc_hook_getClass hook = class_hook.load(std::memory_order_acquire);
-  if (hook == no_such_class || InProgress::has(&class_hook, hash_name(name))) return nullptr;
-  const InProgress asking{&class_hook, hash_name(name)};
+  if (hook == no_such_class) return nullptr;
   Class cls = nullptr;
-  return hook(name, &cls) != NO ? cls : nullptr;
+  return ask_unless_open({&class_hook, hash_name(name)}, [&] { return hook(name, &cls) != NO; }) ? cls
+                                                                                                 : nullptr;
 }
 
 constinit LiteralNames classes_by_literal;
@@ -48,7 +49,7 @@ constinit LiteralNames classes_by_literal;
 enum class IfMissing { kNil, kEndProgram };
 
 __attribute__((noinline)) id find_class_for_literal(const char* name, IfMissing if_missing) {
-  const bool is_required = if_missing == IfMissing::kEndProgram && serves_gcc();
+  const bool is_required = if_missing == IfMissing::kEndProgram && rules::kNamedClassIsRequired;
   Class cls = is_required ? objc_getRequiredClass(name) : reinterpret_cast<Class>(objc_getClass(name));
   // What a hook supplies may be another class the next time.
   if (cls != nullptr && cls == class_named(name)) classes_by_literal.offer(name, cls);

@@ -1,7 +1,9 @@
-// The tree of classes that are set up. Metaclasses are in it too: a root metaclass is a child of its class.
+// The tree of classes that are set up. Metaclasses are in it too: a root metaclass is a child of its class,
+// or of Object (see abi/rules.h).
 #pragma once
 
 #include "abi/layout.h"
+#include "abi/rules.h"
 #include "base/locks.h"
 
 namespace impel {
@@ -39,6 +41,14 @@ inline Class next_in_subtree(Class top, Class cls) IMPEL_REQUIRES(classes_lock()
 inline bool inherits_from(Class cls, Class ancestor) {
   while (cls != nullptr && cls != ancestor) cls = cls->parent();
   return cls != nullptr;
+}
+
+// For a root metaclass that inherits from Object and not from its own class, that class: its instance methods
+// answer class messages all the same. Null for any other class.
+inline Class lender_of(Class cls) {
+  if (!rules::kRootMetaclassInheritsObject || !cls->has(kMeta)) return nullptr;
+  Class own = cls->instance_class;
+  return own->parent() == nullptr && own != cls->parent() ? own : nullptr;
 }
 
 // The class of the pair that `cls` belongs to.

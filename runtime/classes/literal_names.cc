@@ -1,7 +1,6 @@
 #include "classes/literal_names.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "base/pool.h"
 #include "selectors/images.h"
@@ -13,8 +12,9 @@ void LiteralNames::offer(const char* name, Class cls) {
   if (cls->has(kAllocated) || active_checker == Checker::kThreadSanitizer) return;
   const LoadedImage* image = image_containing(name);
   if (image == nullptr || !image->read_only.contains(name)) return;
-  Guard guard{classes_lock()};
+  if (!classes_lock().try_lock()) return;
   if (find(name) == nullptr) add(name, cls);
+  classes_lock().unlock();
 }
 
 void LiteralNames::put(std::span<Entry> entries, const char* name, Class cls) {
@@ -37,7 +37,6 @@ void LiteralNames::add(const char* name, Class cls) {
     entries_.store(grown.data(), std::memory_order_release);
     mask_.store(capacity - 1, std::memory_order_release);
     entries = grown;
-    tables_[std::bit_width(capacity / kLeastEntries)] = grown.data();
   }
   put(entries, name, cls);
 }

@@ -6,8 +6,6 @@
 // 3. A table that is outgrown is kept. All of them together are smaller than the newest.
 #pragma once
 
-#include <array>
-
 #include "abi/layout.h"
 #include "base/locks.h"
 
@@ -30,7 +28,8 @@ class LiteralNames {
     }
   }
 
-  // Does nothing unless the name is in the read-only part of an image, and the class is a compiled one.
+  // Does nothing unless the name is in the read-only part of an image, and the class is a compiled one. It is
+  // part of a send, so it also does nothing if the lock is taken.
   void offer(const char* name, Class cls);
 
  private:
@@ -47,8 +46,6 @@ class LiteralNames {
   std::atomic<size_t> mask_{0};
   std::atomic<Entry*> entries_{&none_};
   size_t size_ = 0;
-  // Every table so far, so that a leak checker does not take the outgrown ones for lost.
-  std::array<const Entry*, 32> tables_{};
 };
 
 }  // namespace impel

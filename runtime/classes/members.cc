@@ -49,7 +49,7 @@ MemberIndex* index_if_any(Class cls) {
 
 MemberIndex& index_for(Class cls) IMPEL_REQUIRES(classes_lock()) {
   if (MemberIndex* index = index_if_any(cls)) return *index;
-  auto* index = new MemberIndex{cls};
+  auto* index = pool_new<MemberIndex>(cls, cls);
   member_indexes.insert(hash_class(cls), index);
   return *index;
 }
@@ -222,12 +222,12 @@ void retire_member_index(Class cls) {
   MemberIndex* index = index_if_any(cls);
   if (index == nullptr) return;
   member_indexes.erase(hash_class(cls), index);
-  retire({index, sizeof *index, nullptr, [](void* address, size_t /*bytes*/, const void* /*owner*/) {
+  retire({index, sizeof *index, cls, [](void* address, size_t bytes, const void* owner) {
             auto* retired = static_cast<MemberIndex*>(address);
             retired->ivars.free();
             retired->properties.by_name.free();
             retired->protocols.by_name.free();
-            delete retired;
+            pool_free(retired, bytes, owner);
           }});
 }
 

@@ -5,6 +5,7 @@
 #include "base/locks.h"
 #include "base/pool.h"
 #include "cache/cache.h"
+#include "classes/hierarchy.h"
 #include "classes/setup.h"
 #include "classes/version.h"
 #include "rcu/reclaim.h"
@@ -71,7 +72,7 @@ void extend_index(Class cls, uint64_t version) {
   const uint64_t covered = old != nullptr ? old->version() : 0;
   if (covered >= version) return;
 
-  std::vector<MethodList*> lists;
+  PoolVector<MethodList*> lists;
   size_t methods = 0;
   for (MethodList* list = cls->methods.load(std::memory_order_acquire);
        list != nullptr && list->version > covered; list = list->next) {
@@ -95,11 +96,11 @@ void extend_index(Class cls, uint64_t version) {
   if (old != nullptr) retire({old, old->bytes(), cls, pool_free});
 }
 
-// Returns false if another thread is extending an index. The search then goes through the lists, and so never
-// waits.
+// Returns false if another thread is extending an index, or if there is no room to retire the old one. The
+// search then goes through the lists, and so never waits.
 bool try_extend_index(Class cls, uint64_t version) {
   Lock& lock = lock_for(Rank::kMethodIndex, cls);
-  if (!lock.try_lock()) return false;
+  if (!has_room_to_retire() || !lock.try_lock()) return false;
   extend_index(cls, version);
   lock.unlock();
   return true;
@@ -137,6 +138,10 @@ Found search(Class cls, const objc_selector& selector, const ReadSection& /*sect
     Found found{nullptr, cls, published_version()};
     for (; found.owner != nullptr; found.owner = found.owner->parent()) {
       found.method = find_own_method(found.owner, selector, found.version);
+      if (Class lender = found.method == nullptr ? lender_of(found.owner) : nullptr) {
+        found.method = find_own_method(lender, selector, found.version);
+        if (found.method != nullptr) found.owner = lender;
+      }
       if (found.method != nullptr) break;
     }
     // A change that was published during the walk may have been seen in one class and missed in another.
@@ -147,7 +152,7 @@ Found search(Class cls, const objc_selector& selector, const ReadSection& /*sect
 
 Method find_method(Class cls, SEL selector) {
   set_up(cls);
-  if (const Cached cached = impel_probe(cls, selector); cached.entry != nullptr) return cached.method();
+  if (const Cached cached = probe_cache(cls, *selector); cached.entry != nullptr) return cached.method();
   return search(cls, *selector, ReadSection{}).method;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/fatal.h"
 #include "cache/table.h"
+#include "classes/class_table.h"
 #include "classes/hierarchy.h"
 #include "classes/traits.h"
 #include "classes/version.h"
@@ -76,6 +77,11 @@ int64_t slide_ivars(Class cls, std::span<objc_ivar> ivars, int64_t slide) IMPEL_
   return slide;
 }
 
+Class parent_of_root_metaclass(Class root) {
+  Class object = rules::kRootMetaclassInheritsObject ? class_named("Object") : nullptr;
+  return object != nullptr ? object : root;
+}
+
 // The superclass is set up.
 void set_up_pair(Class cls) IMPEL_REQUIRES(classes_lock()) {
   if (!cls->has(kLoaded)) fatal("class %s is used before the image that defines it has loaded", cls->name);
@@ -95,10 +101,11 @@ void link_pair(Class cls) {
   // again for each of its classes.
   Class top = cls;
   while (top->isa->isa == nullptr && top->parent() != nullptr) top = top->parent();
-  if (top->isa->isa == nullptr) top->isa->isa = top->isa;
+  if (top->isa->isa == nullptr) top->isa->isa = parent_of_root_metaclass(top)->isa;
   for (Class each = cls; each != top; each = each->parent()) each->isa->isa = top->isa->isa;
   Class meta = cls->isa;
-  meta->superclass.store(cls->parent() == nullptr ? cls : cls->parent()->isa, std::memory_order_relaxed);
+  meta->superclass.store(cls->parent() == nullptr ? parent_of_root_metaclass(cls) : cls->parent()->isa,
+                         std::memory_order_relaxed);
   meta->instance_class = cls;
   meta->instance_size = sizeof(objc_class);
   for (Class each : {cls, meta}) Table::none().publish_in(each);

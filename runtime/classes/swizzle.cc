@@ -10,8 +10,8 @@
 // Writers hold classes_lock(). Readers take no lock, and never wait for a writer that has been stopped.
 #include <array>
 
+#include "base/counters.h"
 #include "base/faults.h"
-#include "base/shared_counts.h"
 #include "classes/change.h"
 #include "classes/traits.h"
 #include "classes/version.h"
@@ -53,7 +53,7 @@ void exchange_implementations(Method first, Method second) IMPEL_REQUIRES(classe
   }
   current_exchange.advance();
   for (const auto& [method, imp] : changes) method->key.set_exchanging(false);
-  share(&shared::ProcessCounters::swizzles);
+  count(&shared::ProcessCounters::swizzles);
   publish_version();  // for callers that keep implementations
 }
 
@@ -74,7 +74,7 @@ IMP implementation_during_exchange(Method method) {
 IMP swizzle(Method method, IMP imp) {
   note_swizzled(method);
   IMP old = method->imp.exchange(imp, std::memory_order_acq_rel);
-  share(&shared::ProcessCounters::swizzles);
+  count(&shared::ProcessCounters::swizzles);
   publish_version();  // for callers that keep implementations
   return old;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "abi/gcc_library.h"
+#include "abi/rules.h"
 #include "base/immortal.h"
 #include "base/pointer_map.h"
 #include "classes/class_table.h"
@@ -17,8 +17,10 @@ namespace {
 constexpr uint32_t kTraits = kHasDealloc | kRuntimeCounts | kPlainAutorelease | kPlainAlloc | kPlainInit |
                              kConstructs | kDestructs | kNoResolver;
 
-// A root class with no -retain at all leaves the counting to the runtime, except that GCC's counts nothing.
-uint32_t traits_above_root() { return kNoResolver | (serves_gcc() ? 0 : kRuntimeCounts | kPlainAutorelease); }
+constexpr uint32_t kCountingTraits = kRuntimeCounts | kPlainAutorelease;
+constexpr uint32_t kPossibleTraits = rules::kCountsReferences ? kTraits : kTraits & ~kCountingTraits;
+// A root class with no -retain at all leaves the counting to the runtime.
+constexpr uint32_t kTraitsAboveRoot = kNoResolver | kCountingTraits;
 
 // The methods that decide traits and have been swizzled. An entry stays when its class is disposed of. If a
 // new method gets the same address, its class merely sends a message that it could have skipped.
@@ -80,9 +82,9 @@ uint32_t instance_traits(Class cls, const OwnMethods& own, uint32_t inherited)
 
 uint32_t traits_of(Class cls, const OwnMethods& own) IMPEL_REQUIRES(classes_lock()) {
   Class parent = cls->parent();
-  const uint32_t inherited =
-      parent != nullptr ? parent->info.load(std::memory_order_relaxed) : traits_above_root();
-  if (!cls->has(kMeta)) return instance_traits(cls, own, inherited);
+  uint32_t inherited = parent != nullptr ? parent->info.load(std::memory_order_relaxed) : kTraitsAboveRoot;
+  if (!cls->has(kMeta)) return instance_traits(cls, own, inherited) & kPossibleTraits;
+  if (Class lender = lender_of(cls)) inherited &= lender->info.load(std::memory_order_relaxed);
   const uint32_t allocators = bit(Known::kAlloc) | bit(Known::kAllocWithZone);
   uint32_t traits = own.has_resolver() ? 0 : inherited & kNoResolver;
   if (own.plain(allocators, own.has(Known::kTrivialAllocInit), inherited & kPlainAlloc))

@@ -2,12 +2,12 @@
 
 #include <objc/hooks.h>
 
-#include "abi/gcc_library.h"
 #include "abi/object.h"
+#include "abi/rules.h"
 #include "base/fatal.h"
-#include "classes/callbacks.h"
 #include "classes/hierarchy.h"
 #include "classes/initialize.h"
+#include "classes/questions.h"
 #include "classes/search.h"
 #include "dispatch/lookup.h"
 #include "selectors/images.h"
@@ -47,26 +47,29 @@ Result ask(Method method, id receiver, SEL about) {
   does_not_recognize(static_cast<id>(second), static_cast<SEL>(third));
 }
 
-}  // namespace
-
-bool run_resolver(Class cls, SEL selector) {
+bool send_resolver(Class cls, SEL selector) {
   const Known name = cls->has(kMeta) ? Known::kResolveClassMethod : Known::kResolveInstanceMethod;
-  if (cls->has(kNoResolver) || InProgress::has(cls, selector->key)) return false;
-  const InProgress resolving{cls, selector->key};
   cls = instance_side(cls);
   while (cls->has(kHidden)) cls = cls->parent();
   Method resolver = find_and_cache(cls->isa, known(name));
   if (resolver == nullptr) return false;
   initialize(cls);
-  // Only GCC's runtime takes the resolver at its word.
-  return ask<BOOL>(resolver, cls->as_object(), selector) != NO || !serves_gcc();
+  return ask<BOOL>(resolver, cls->as_object(), selector) != NO || !rules::kBelievesResolver;
+}
+
+}  // namespace
+
+bool run_resolver(Class cls, SEL selector) {
+  if (cls->has(kNoResolver)) return false;
+  const auto resolve = [=] { return send_resolver(cls, selector); };
+  return rules::kStopsResolverRecursion ? ask_unless_open({cls, selector->key}, resolve) : resolve();
 }
 
 id forwarding_target(id receiver, SEL selector) {
   id target = nullptr;
   if (objc_proxy_lookup != nullptr) {
     target = objc_proxy_lookup(receiver, selector);
-  } else if (forward_handler(false) != nullptr || serves_gcc()) {
+  } else if (forward_handler(false) != nullptr || !rules::kHasForwardingTargets) {
     return nullptr;
   } else if (Method method = find_and_cache(class_of(receiver), known(Known::kForwardingTargetForSelector))) {
     target = ask<id>(method, receiver, selector);
@@ -88,8 +91,12 @@ IMP forwarder(id receiver, SEL selector) {
     const objc_slot* slot = __objc_msg_forward3(receiver, selector);
     if (slot != nullptr && slot->method != nullptr) return slot->method;
   }
-  return serves_gcc() ? impel_gcc_library.last_forwarder(selector) : reinterpret_cast<IMP>(unrecognized);
+  return last_forwarder(selector);
 }
+
+#ifndef IMPEL_GCC_ABI
+IMP last_forwarder(SEL /*selector*/) { return reinterpret_cast<IMP>(unrecognized); }
+#endif
 
 }  // namespace impel
 

@@ -20,4 +20,7 @@ IMP forward_handler(bool after_result_address);
 // unrecognised selector.
 IMP forwarder(id receiver, SEL selector);
 
+// The last of those. Never null. GCC's ABI has its own, in gcc/forwarding.cc.
+IMP last_forwarder(SEL selector);
+
 }  // namespace impel

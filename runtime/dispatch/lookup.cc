@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "abi/gcc_library.h"
 #include "abi/object.h"
+#include "abi/rules.h"
 #include "base/fatal.h"
 #include "base/faults.h"
 #include "cache/absence.h"
@@ -40,6 +40,7 @@ Method entry_for(const Found& found, const objc_selector& selector, const ReadSe
 __attribute__((noinline)) Method search_and_cache(Class cls, const objc_selector& selector) {
   if (!cls->has(kInitialized) || send_observer.load(std::memory_order_acquire) != nullptr)
     return search(cls, selector, ReadSection{}).method;
+  make_room_to_retire();
   Found found;
   {
     const MissTimer timer;
@@ -127,7 +128,7 @@ IMP zero_result_by_type([[maybe_unused]] SEL selector) {
   if (selector == nullptr) return impel_return_zero;
   if (const char* types = selector_types(selector)) return zero_result_of_type(types);
   // @selector() gives no types. They are known if all the methods of that name agree.
-  const std::vector<SEL> typed = typed_selectors(selector_name(selector));
+  const PoolVector<SEL> typed = typed_selectors_like(*selector);
   IMP first = typed.empty() ? impel_return_zero : zero_result_of_type(typed.front()->types);
   if (std::ranges::all_of(typed, [first](SEL each) { return zero_result_of_type(each->types) == first; }))
     return first;
@@ -137,13 +138,14 @@ IMP zero_result_by_type([[maybe_unused]] SEL selector) {
 
 Answer look_up(Class cls, SEL selector) {
   // The first probe may have been aborted, and that is not a miss.
-  if (const Cached cached = impel_probe(cls, selector); cached.entry != nullptr) {
+  if (const Cached cached = probe_cache(cls, *selector); cached.entry != nullptr) {
     return {cached.imp, cached.method()};
   }
   initialize(cls);
   const impel_send_observer observer = send_observer.load(std::memory_order_acquire);
   // Other threads must keep missing, and so waiting, until +initialize has ended.
   const bool may_cache = cls->has(kInitialized) && observer == nullptr;
+  make_room_to_retire();
   Found found;
   Answer answer;
   {
@@ -162,7 +164,7 @@ Answer look_up(Class cls, SEL selector) {
 
 Method find_and_cache(Class cls, SEL selector) {
   set_up(cls);
-  const Cached cached = impel_probe(cls, selector);
+  const Cached cached = probe_cache(cls, *selector);
   return cached.entry != nullptr ? cached.method() : search_and_cache(cls, *selector);
 }
 
@@ -191,7 +193,7 @@ IMP look_up_for_receiver(id receiver, SEL selector, Class cls) {
   }
   IMP imp = resolved ? look_up(cls, selector).imp : nullptr;
   if (imp != nullptr) return imp;
-  if (!serves_gcc()) return _objc_msgForward;
+  if (rules::kHasForwardingTargets) return _objc_msgForward;
   report_forwarding(cls, selector);
   return forwarder(receiver, selector);
 }

@@ -1,4 +1,6 @@
-// The miss path: what a send does when the probe finds nothing. User code is called with no lock held.
+// The miss path: what a send does when the probe finds nothing. For an initialised class it waits for no lock
+// and calls neither malloc nor free, so it finishes wherever other threads are stopped, and works in a signal
+// handler. The program's own code is called with no lock held.
 #pragma once
 
 #include "abi/layout.h"

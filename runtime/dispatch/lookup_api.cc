@@ -6,8 +6,8 @@
 #include <objc/hooks.h>
 #include <objc/message.h>
 
-#include "abi/gcc_library.h"
 #include "abi/object.h"
+#include "abi/rules.h"
 #include "base/shared_counts.h"
 #include "cache/cache.h"
 #include "classes/initialize.h"
@@ -25,11 +25,8 @@ namespace {
 static_assert(offsetof(objc_method, imp) == offsetof(objc_slot2, method));
 static_assert(offsetof(objc_method, selector) == IMPEL_METHOD_IMP + 8, "dispatch/invoke.S assumes this");
 
-thread_local objc_slot old_style_slot;
-thread_local objc_slot2 forwarding_slot;
-
 IMPEL_DISPATCH_CODE IMP implementation_for(id receiver, SEL selector, Class cls) {
-  if (IMP imp = impel_probe(cls, selector).imp) [[likely]]
+  if (IMP imp = probe_cache(cls, *selector).imp) [[likely]]
     return imp;
   return look_up_for_receiver(receiver, selector, cls);
 }
@@ -41,14 +38,16 @@ Answer answer_for(id& receiver, SEL selector) {
 
 objc_slot* as_old_style_slot(const Answer& answer, SEL selector) {
   if (answer.method != nullptr) selector = answer.method->selector;
-  old_style_slot = {.types = sel_getType_np(selector), .method = answer.imp, .selector = selector};
-  return &old_style_slot;
+  objc_slot& slot = thread_data().old_style_slot;
+  slot = {.types = sel_getType_np(selector), .method = answer.imp, .selector = selector};
+  return &slot;
 }
 
 objc_slot2* as_slot(const Answer& answer) {
   if (answer.method != nullptr) return reinterpret_cast<objc_slot2*>(answer.method);
-  forwarding_slot.method = answer.imp;
-  return &forwarding_slot;
+  objc_slot2& slot = thread_data().forwarding_slot;
+  slot.method = answer.imp;
+  return &slot;
 }
 
 // The caller passes the receiver itself, so a forwarding target is reached through the implementation.
@@ -65,7 +64,7 @@ Method find_or_resolve(Class cls, SEL selector, Method (*find)(Class, SEL)) {
   return method == nullptr && run_resolver(cls, selector) ? find(cls, selector) : method;
 }
 
-bool responding_runs_resolver() { return !serves_gcc() && objc_proxy_lookup == nullptr; }
+bool responding_runs_resolver() { return rules::kRespondingResolves && objc_proxy_lookup == nullptr; }
 
 }  // namespace
 
@@ -85,8 +84,8 @@ IMP objc_msg_lookup2(id* receiver, SEL selector) { return answer_for(*receiver, 
 
 Method class_getInstanceMethod(Class cls, SEL name) {
   if (cls == nullptr || name == nullptr) return nullptr;
-  // GCC's runtime does not initialise a class in order to ask +resolveClassMethod:.
-  const bool is_too_early = serves_gcc() && cls->has(kMeta) && !cls->instance_class->has(kInitializeBegun);
+  const bool is_too_early = !rules::kInitializesToResolveClassMethod && cls->has(kMeta) &&
+                            !cls->instance_class->has(kInitializeBegun);
   return objc_proxy_lookup != nullptr || is_too_early ? find_method(cls, name)
                                                       : find_or_resolve(cls, name, find_method);
 }
@@ -97,7 +96,7 @@ Method class_getClassMethod(Class cls, SEL name) {
 
 extern "C" BOOL impel_responds_to_selector(Class cls, SEL name) {
   if (cls == nullptr || name == nullptr) return NO;
-  if (serves_gcc()) initialize(cls);
+  if (rules::kQuestionsInitialize) initialize(cls);
   return (responding_runs_resolver() ? find_or_resolve(cls, name, find_and_cache)
                                      : find_and_cache(cls, name)) != nullptr;
 }
@@ -109,9 +108,9 @@ extern "C" IMPEL_DISPATCH_CODE BOOL impel_responds_by_resolver(Class cls, SEL na
 
 extern "C" IMP impel_method_implementation(Class cls, SEL name) {
   if (cls == nullptr || name == nullptr) return nullptr;
-  if (serves_gcc() || objc_proxy_lookup == nullptr) initialize(cls);
+  if (rules::kQuestionsInitialize || objc_proxy_lookup == nullptr) initialize(cls);
   if (Method method = find_or_resolve(cls, name, find_and_cache)) return implementation_of(method);
-  return serves_gcc() ? forwarder(nullptr, name) : _objc_msgForward;
+  return rules::kHasForwardingTargets ? _objc_msgForward : forwarder(nullptr, name);
 }
 
 IMP class_getMethodImplementation_stret(Class cls, SEL name) {

@@ -56,9 +56,9 @@
 
 .macro THIS_READER register, scratch
   mrs \register, tpidr_el0
-  adrp \scratch, :gottprel:impel_reader
-  ldr \scratch, [\scratch, #:gottprel_lo12:impel_reader]
-  ldr \register, [\register, \scratch]
+  LOAD \scratch, impel_thread_data_offset
+  add \register, \register, \scratch
+  ldr \register, [\register, #IMPEL_THREAD_READER]
 .endm
 
 // The probe under both schemes: \name\()_rseq, and \name\()_either, which chooses. Runs \finish on a hit.
@@ -92,8 +92,14 @@
 #endif
   LOAD x9, impel_unusual_receiver_bits
   tbz x9, #63, \name\()_rseq
+  // The miss path probes in C++ for a thread whose data is out of reach, that has no record yet, or that is in a
+  // section already, as a signal handler may be.
+  LOAD x10, impel_thread_data_offset
+  cbz x10, \absent
   THIS_READER x9, x10
-  cbz x9, \absent  // the miss path registers this thread
+  cbz x9, \absent
+  ldr x10, [x9, #IMPEL_READER_EPOCH]
+  cbnz x10, \absent
   ADDRESS x10, impel_epoch
   ldar x10, [x10]
   str x10, [x9, #IMPEL_READER_EPOCH]

@@ -7,6 +7,9 @@
 #include "abi/offsets.h"
 
 #define RSEQ_SIGNATURE 0x53053053
+// A send stores its descriptor before it looks at the scheme, and even before the runtime has started. Without rseq
+// it goes here: to `unused_vgetcpu_cache` in glibc's header of a thread, whose layout is fixed by the ABI.
+#define UNUSED_THREAD_WORD 0x38
 
 // Describes to the kernel the sequence from \name\()_start to \name\()_end.
 .macro DESCRIPTOR name
@@ -75,8 +78,8 @@
 .endm
 
 .macro THIS_READER
-  mov impel_reader@gottpoff(%rip), %r10
-  mov %fs:(%r10), %r10
+  mov impel_thread_data_offset(%rip), %r10
+  mov %fs:IMPEL_THREAD_READER(%r10), %r10
 .endm
 
 // The whole probe for the class in %r10, under either scheme. With the method in %r11, runs \take inside the read
@@ -99,9 +102,15 @@
   \finish
 
 \name\()_epoch:
+  // The miss path probes in C++ for a thread whose data is out of reach, that has no record yet, or that is in a
+  // section already, as a signal handler may be.
+  cmpq $0, impel_thread_data_offset(%rip)
+  je \name\()_abort
   THIS_READER
   test %r10, %r10
-  jz \name\()_abort  // the miss path registers this thread
+  jz \name\()_abort
+  cmpq $0, IMPEL_READER_EPOCH(%r10)
+  jne \name\()_abort
   mov impel_epoch(%rip), %r11
   xchg %r11, IMPEL_READER_EPOCH(%r10)  // as in ReadSection
   WALK \selector, \name\()_epoch_absent, \or_absence
@@ -138,7 +147,7 @@
   .globl impel_rseq_cs_offset, impel_unusual_receiver_bits
   .hidden impel_rseq_cs_offset, impel_unusual_receiver_bits
 impel_rseq_cs_offset:
-  .quad 0
+  .quad UNUSED_THREAD_WORD
 impel_unusual_receiver_bits:
   .quad -1
   DESCRIPTOR .Lobjc_msgSend

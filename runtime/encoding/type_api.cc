@@ -5,7 +5,7 @@
 #include <climits>
 #include <cstring>
 
-#include "abi/gcc_library.h"
+#include "abi/rules.h"
 #include "encoding/type.h"
 
 using namespace impel::encoding;
@@ -14,8 +14,7 @@ namespace {
 
 Type read_leniently(const char* text) {
   if (!text) return {nullptr, 0, 1};
-  if (impel::serves_gcc()) {
-    // Its programs pass a structure's member with its name in front, and void has gcc's size.
+  if (impel::rules::kReadsGccTypes) {
     if (const char* name_end = *text == '"' ? std::strchr(text + 1, '"') : nullptr) text = name_end + 1;
     if (*text == _C_VOID) return {text + 1, 1, 1};
   }
@@ -93,7 +92,9 @@ void objc_layout_structure_get_info(objc_struct_layout* layout, unsigned* offset
                                     const char** type) {
   const std::optional<Member> member = layout ? current_member(*layout) : std::nullopt;
   if (offset) *offset = member ? member->first_bit / 8 : 0;
-  // GCC's runtime gives the alignment of the structure so far.
-  if (alignment) *alignment = !member ? 1 : impel::serves_gcc() ? layout->record_align : member->alignment;
+  if (alignment)
+    *alignment = !member                                     ? 1
+                 : impel::rules::kLayoutGivesRecordAlignment ? layout->record_align
+                                                             : member->alignment;
   if (type) *type = member ? member->type : nullptr;
 }

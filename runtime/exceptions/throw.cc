@@ -11,28 +11,26 @@
 
 #include "base/fatal.h"
 #include "base/sanitizer.h"
+#include "base/thread_data.h"
 #include "classes/search.h"
 
 void (*_objc_unexpected_exception)(id) = nullptr;
 Class (*_objc_class_for_boxing_foreign_exception)(int64_t) = nullptr;
 
 namespace impel::exceptions {
-namespace {
 
 // An open @catch or @finally whose exception is neither Objective-C's nor C++'s, such as pthread_exit's. The
 // C++ runtime refuses to stack those, so they are kept here.
 struct ForeignHandler {
   _Unwind_Exception* exception;
-  unsigned depth;  // the value of open_handlers inside it
+  unsigned depth;  // how many handlers are open inside it
   bool rethrown;
   ForeignHandler* outer;
 };
 
-constinit thread_local unsigned open_handlers = 0;
-constinit thread_local ForeignHandler* foreign_handler = nullptr;
-// The latest box around a C++ exception. Its -rethrow calls the unwinder directly, so the C++ runtime's count
-// of uncaught exceptions has to be corrected here.
-constinit thread_local id cxx_box = nil;
+namespace {
+
+ThreadData::Handlers& own_handlers() { return thread_data().handlers; }
 
 [[noreturn]] void end_uncaught(_Unwind_Exception* exception) {
   if (is_cxx(exception)) begin_cxx_catch(exception);
@@ -46,8 +44,8 @@ constinit thread_local id cxx_box = nil;
 // handler began, which need not be an object. If `token` is such a value, this returns the exception to
 // rethrow.
 _Unwind_Exception* exception_for_token(id token) {
-  if (foreign_handler && token == reinterpret_cast<id>(foreign_handler->exception)) {
-    return foreign_handler->exception;
+  if (own_handlers().foreign && token == reinterpret_cast<id>(own_handlers().foreign->exception)) {
+    return own_handlers().foreign->exception;
   }
   _Unwind_Exception* caught = innermost_caught();
   if (!caught) return nullptr;
@@ -59,8 +57,8 @@ _Unwind_Exception* exception_for_token(id token) {
 }
 
 [[noreturn]] void rethrow(_Unwind_Exception* exception) {
-  if (foreign_handler && foreign_handler->exception == exception) {
-    foreign_handler->rethrown = true;
+  if (own_handlers().foreign && own_handlers().foreign->exception == exception) {
+    own_handlers().foreign->rethrown = true;
   } else {
     mark_rethrown(exception);
   }
@@ -72,7 +70,7 @@ void let_box_rethrow(id object) {
   if (!object || !_objc_class_for_boxing_foreign_exception) return;
   SEL selector = sel_registerName("rethrow");
   if (!find_method(object_getClass(object), selector)) return;
-  const bool holds_cxx = object == std::exchange(cxx_box, nil);
+  const bool holds_cxx = object == std::exchange(own_handlers().cxx_box, nil);
   cxx_thread_state().uncaught += holds_cxx;
   reinterpret_cast<void (*)(id, SEL)>(objc_msgSend)(object, selector);
   cxx_thread_state().uncaught -= holds_cxx;
@@ -83,7 +81,7 @@ void let_box_rethrow(id object) {
 _Unwind_Exception* box_foreign_exception(_Unwind_Exception* foreign, Class box_class) {
   id box = reinterpret_cast<id (*)(Class, SEL, _Unwind_Exception*)>(objc_msgSend)(
       box_class, sel_registerName("exceptionWithForeignException:"), foreign);
-  cxx_box = is_cxx(foreign) ? box : nil;
+  own_handlers().cxx_box = is_cxx(foreign) ? box : nil;
   if (!is_cxx(foreign)) ++cxx_thread_state().uncaught;
   return new_exception(box);
 }
@@ -132,9 +130,10 @@ void objc_exception_throw(id object) {
 IMPEL_API void objc_exception_rethrow(_Unwind_Exception* exception) { rethrow(exception); }
 
 IMPEL_API void* objc_begin_catch(_Unwind_Exception* exception) {
-  ++open_handlers;
+  ++own_handlers().open;
   if (!is_cxx(exception)) {
-    foreign_handler = new ForeignHandler{exception, open_handlers, false, foreign_handler};
+    own_handlers().foreign =
+        new ForeignHandler{exception, own_handlers().open, false, own_handlers().foreign};
     return exception;
   }
   const id* object = thrown_object(exception);
@@ -143,10 +142,10 @@ IMPEL_API void* objc_begin_catch(_Unwind_Exception* exception) {
 }
 
 IMPEL_API void objc_end_catch() {
-  const unsigned depth = open_handlers--;
-  if (!foreign_handler || foreign_handler->depth != depth) return end_cxx_catch();
-  const ForeignHandler closed = *foreign_handler;
-  delete std::exchange(foreign_handler, closed.outer);
+  const unsigned depth = own_handlers().open--;
+  if (!own_handlers().foreign || own_handlers().foreign->depth != depth) return end_cxx_catch();
+  const ForeignHandler closed = *own_handlers().foreign;
+  delete std::exchange(own_handlers().foreign, closed.outer);
   if (!closed.rethrown) _Unwind_DeleteException(closed.exception);
 }
 

@@ -2,72 +2,71 @@
 #include <objc/hooks.h>
 
 #include "base/copy_list.h"
+#include "classes/search.h"
 #include "gcc/library.h"
 
 using namespace impel;
 using gcc::is_under_construction;
-using gcc::services;
 
 Class objc_allocateClassPair(Class superclass, const char* name, size_t extra_bytes) {
   if (is_under_construction(superclass)) return nullptr;
-  Class cls = services.allocate_class_pair(superclass, name, extra_bytes);
+  Class cls = common_objc_allocateClassPair(superclass, name, extra_bytes);
   // A root class gets its isa from the program, as its first ivar.
   if (cls != nullptr && superclass == nullptr) cls->instance_size = 0;
   return cls;
 }
 
 void objc_disposeClassPair(Class cls) {
-  if (is_under_construction(cls) && !cls->has(kMeta)) services.dispose_class_pair(cls);
+  if (is_under_construction(cls) && !cls->has(kMeta)) common_objc_disposeClassPair(cls);
 }
 
 BOOL class_addIvar(Class cls, const char* name, size_t size, uint8_t log2_alignment, const char* type) {
   if (!is_under_construction(cls) || name == nullptr || *name == '\0' || size == 0 || type == nullptr)
     return NO;
-  if (services.find_ivar(cls, name) != nullptr) return NO;
-  return services.add_ivar(cls, name, size, log2_alignment, type);
+  if (common_class_getInstanceVariable(cls, name) != nullptr) return NO;
+  return common_class_addIvar(cls, name, size, log2_alignment, type);
 }
 
 Ivar* class_copyIvarList(Class cls, unsigned* count) {
-  return services.copy_ivar_list(is_under_construction(cls) ? nullptr : cls, count);
+  return common_class_copyIvarList(is_under_construction(cls) ? nullptr : cls, count);
 }
 
 Ivar class_getInstanceVariable(Class cls, const char* name) {
-  return is_under_construction(cls) ? nullptr : services.find_ivar(cls, name);
+  return is_under_construction(cls) ? nullptr : common_class_getInstanceVariable(cls, name);
 }
 
 Ivar class_getClassVariable(Class /*cls*/, const char* /*name*/) { return nullptr; }
 
 int objc_getClassList(Class* buffer, int capacity) {
-  return buffer != nullptr && capacity <= 0 ? 0 : services.list_classes(buffer, capacity);
+  return buffer != nullptr && capacity <= 0 ? 0 : common_objc_getClassList(buffer, capacity);
 }
 
 // A root metaclass also lists the instance methods that answer its messages. GNUstep Base relies on that when
 // it copies NSObject's behaviour to a class with another root.
 Method* class_copyMethodList(Class cls, unsigned* count) {
   if (cls == nullptr || !cls->has(kMeta) || cls->parent()->has(kMeta))
-    return services.copy_method_list(cls, count);
+    return common_class_copyMethodList(cls, count);
   std::vector<Method> methods;
-  for (Class owner : {cls, cls->parent()}) {
+  for (Class owner : {cls, cls->instance_class}) {
     unsigned listed = 0;
-    Method* list = services.copy_method_list(owner, &listed);
-    std::copy_if(list, list + listed, std::back_inserter(methods), [=](Method method) {
-      return owner == cls || services.find_method(cls, method->selector) == method;
-    });
+    Method* list = common_class_copyMethodList(owner, &listed);
+    std::copy_if(list, list + listed, std::back_inserter(methods),
+                 [=](Method method) { return owner == cls || find_method(cls, method->selector) == method; });
     std::free(static_cast<void*>(list));
   }
   return copy_list(methods, count);
 }
 
 BOOL class_addMethod(Class cls, SEL name, IMP implementation, const char* types) {
-  return types != nullptr && *types != '\0' && services.add_method(cls, name, implementation, types) != NO;
+  return types != nullptr && *types != '\0' && common_class_addMethod(cls, name, implementation, types) != NO;
 }
 
 // An inherited method is replaced where it is, and so for the superclass too.
 IMP class_replaceMethod(Class cls, SEL name, IMP implementation, const char* types) {
   if (cls == nullptr || name == nullptr || implementation == nullptr || types == nullptr) return nullptr;
-  Method method = services.find_method(cls, name);
+  Method method = find_method(cls, name);
   if (method == nullptr && class_addMethod(cls, name, implementation, types) == NO)
-    method = services.find_method(cls, name);  // another thread may have added it meanwhile
+    method = find_method(cls, name);  // another thread may have added it meanwhile
   return method_setImplementation(method, implementation);
 }
 

@@ -8,13 +8,12 @@
 
 #include "abi/layout.h"
 #include "base/fatal.h"
+#include "base/sanitizer.h"
 #include "exceptions/call_sites.h"
 
 using impel::exceptions::CallSite;
 
-// Null unless AddressSanitizer is checking the program. Its compiler does not know that a throw never
-// returns.
-IMPEL_API __attribute__((weak)) void __asan_handle_no_return();
+void (*_objc_unexpected_exception)(id) = nullptr;
 
 namespace {
 
@@ -84,7 +83,7 @@ IMPEL_API _Unwind_Reason_Code __gnu_objc_personality_v0(int version, _Unwind_Act
 
 void objc_exception_throw(id object) {
   auto* exception = new Exception{{kObjectiveCClass, free_exception}, object};
-  if (__asan_handle_no_return != nullptr) __asan_handle_no_return();
+  impel::frames_will_be_abandoned();
   _Unwind_RaiseException(&exception->unwind);
   delete exception;
   if (auto handler = __atomic_load_n(&_objc_unexpected_exception, __ATOMIC_ACQUIRE)) handler(object);
@@ -93,4 +92,8 @@ void objc_exception_throw(id object) {
 
 IMPEL_API Matcher objc_setExceptionMatcher(Matcher matcher) {
   return exception_matcher.exchange(matcher != nullptr ? matcher : is_instance_of);
+}
+
+objc_uncaught_exception_handler objc_setUncaughtExceptionHandler(objc_uncaught_exception_handler handler) {
+  return __atomic_exchange_n(&_objc_unexpected_exception, handler, __ATOMIC_ACQ_REL);
 }

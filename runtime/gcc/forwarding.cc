@@ -3,7 +3,8 @@
 #include <objc/encoding.h>
 
 #include "base/fatal.h"
-#include "gcc/library.h"
+#include "dispatch/forwarding.h"
+#include "selectors/selectors.h"
 
 IMPEL_API IMP (*__objc_msg_forward)(SEL selector);
 IMP (*__objc_msg_forward)(SEL selector);
@@ -25,8 +26,8 @@ bool has_result_address_first([[maybe_unused]] SEL selector) {
 }
 
 template <typename... Arguments>
-bool send_if_understood(id receiver, const char* name, void*& result, Arguments... arguments) {
-  SEL selector = sel_registerName(name);
+bool send_if_understood(id receiver, impel::Known name, void*& result, Arguments... arguments) {
+  SEL selector = impel::known(name);
   if (class_respondsToSelector(receiver->isa, selector) == NO) return false;
   IMP imp = class_getMethodImplementation(receiver->isa, selector);
   result = reinterpret_cast<void* (*)(id, SEL, Arguments...)>(imp)(receiver, selector, arguments...);
@@ -38,14 +39,15 @@ bool send_if_understood(id receiver, const char* name, void*& result, Arguments.
 // `arguments` is for __builtin_apply(). Returns what that gave -forward::, or null for a result of zero.
 extern "C" void* impel_gcc_forward(id receiver, SEL selector, void* arguments) {
   void* result = nullptr;
-  if (receiver == nullptr || send_if_understood(receiver, "forward::", result, selector, arguments))
+  if (receiver == nullptr ||
+      send_if_understood(receiver, impel::Known::kForward, result, selector, arguments))
     return result;
-  if (send_if_understood(receiver, "doesNotRecognize:", result, selector)) return nullptr;
+  if (send_if_understood(receiver, impel::Known::kDoesNotRecognize, result, selector)) return nullptr;
   impel::fatal("%c[%s %s]: unrecognized selector sent to %p", receiver->isa->has(impel::kMeta) ? '+' : '-',
                receiver->isa->name, sel_getName(selector), static_cast<void*>(receiver));
 }
 
-IMP impel::gcc::last_forwarder(SEL selector) {
+IMP impel::last_forwarder(SEL selector) {
   if (IMP imp = __objc_msg_forward != nullptr ? __objc_msg_forward(selector) : nullptr) return imp;
   return has_result_address_first(selector) ? impel_gcc_forward_entry_stret : impel_gcc_forward_entry;
 }

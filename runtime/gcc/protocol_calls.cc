@@ -65,14 +65,14 @@ Protocol** protocol_copyProtocolList(Protocol* protocol, unsigned* count) {
 }
 
 Protocol** class_copyProtocolList(Class cls, unsigned* count) {
-  return copy_list(items_in(cls != nullptr ? gcc::services.protocols_of(cls) : nullptr), count);
+  return copy_list(items_in(cls != nullptr ? protocols_of(cls) : nullptr), count);
 }
 
 // Does not look in the superclasses.
 BOOL class_conformsToProtocol(Class cls, Protocol* protocol) {
-  return cls != nullptr && is_protocol(protocol) && gcc::services.adopts_protocol(cls, protocol->name);
+  return cls != nullptr && is_protocol(protocol) && adopts_protocol(cls, protocol->name);
 }
 
 BOOL class_addProtocol(Class cls, Protocol* protocol) {
-  return is_protocol(protocol) && gcc::services.add_protocol(cls, protocol) != NO;
+  return is_protocol(protocol) && common_class_addProtocol(cls, protocol) != NO;
 }

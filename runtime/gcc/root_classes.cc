@@ -1,4 +1,4 @@
-// The three classes that GCC's runtime provides. libimpel.so has already made the first two, empty.
+// The three classes that GCC's runtime provides. The common code has already made the first two, empty.
 #include <cstddef>
 
 #include "classes/protocol.h"
@@ -8,6 +8,9 @@
 IMPEL_API const int __objc_class_name_Object = 0;
 IMPEL_API const int __objc_class_name_Protocol = 0;
 IMPEL_API const int __objc_class_name_NXConstantString = 0;
+
+// By this, libimpel.so knows that the process is one for GCC's runtime.
+IMPEL_API const int impel_gcc_library = 0;
 
 namespace impel::gcc {
 namespace {
@@ -21,7 +24,7 @@ struct ConstantString {
 // Every ivar of these classes takes one word.
 template <size_t kCount>
 struct WordIvars {
-  IvarList list{kCount, sizeof(objc_ivar)};
+  impel::IvarList list{kCount, sizeof(objc_ivar)};
   objc_ivar items[kCount]{};
   int32_t offsets[kCount]{};
 

@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "base/copy_list.h"
-#include "gcc/library.h"
+#include "gcc/definitions.h"
+#include "selectors/selectors.h"
 
 using namespace impel;
 
@@ -28,7 +29,7 @@ SEL with_types_like(const std::vector<SEL>& selectors, const char* types) {
 std::vector<SEL> typed_variants(const char* name) {
   std::vector<SEL> variants;
   if (name == nullptr) return variants;
-  for (SEL each : gcc::services.typed_selectors(name)) {
+  for (SEL each : typed_selectors(name)) {
     if (with_types_like(variants, each->types) == nullptr) variants.push_back(each);
   }
   return variants;
@@ -37,14 +38,14 @@ std::vector<SEL> typed_variants(const char* name) {
 }  // namespace
 
 SEL sel_registerName(const char* name) {
-  return name != nullptr ? gcc::services.first_untyped_selector(name, true) : nullptr;
+  return name != nullptr ? gcc::first_untyped_selector(name, true) : nullptr;
 }
 
 SEL sel_getUid(const char* name) { return sel_registerName(name); }
 
 IMPEL_API SEL sel_registerTypedName(const char* name, const char* types) {
   if (name == nullptr || types == nullptr) return sel_registerName(name);
-  SEL present = with_types_like(gcc::services.typed_selectors(name), types);
+  SEL present = with_types_like(typed_selectors(name), types);
   return present != nullptr ? present : sel_registerTypedName_np(name, types);
 }
 
@@ -57,7 +58,7 @@ IMPEL_API SEL sel_getTypedSelector(const char* name) {
 
 IMPEL_API SEL* sel_copyTypedSelectorList(const char* name, unsigned* count) {
   std::vector<SEL> all = typed_variants(name);
-  if (SEL untyped = name != nullptr ? gcc::services.first_untyped_selector(name, false) : nullptr)
+  if (SEL untyped = name != nullptr ? gcc::first_untyped_selector(name, false) : nullptr)
     all.push_back(untyped);
   return copy_list(all, count);
 }

@@ -8,6 +8,8 @@
 #include <atomic>
 #include <memory>
 
+#include "base/thread_data.h"
+
 // Programs may read `owner` and `depth`.
 struct objc_mutex {
   std::atomic<void*> owner{nullptr};
@@ -30,7 +32,6 @@ using ThreadCallback = void (*)();
 
 constinit std::atomic<ThreadCallback> thread_callback{nullptr};
 constinit std::atomic<bool> has_other_threads{false};
-constinit thread_local void* thread_data = nullptr;
 
 struct FirstMessage {
   id receiver;
@@ -48,14 +49,14 @@ void* run_thread(void* context) {
   return &__objc_thread_exit_status;
 }
 
-void* this_thread() { return reinterpret_cast<void*>(pthread_self()); }
+void* this_thread_handle() { return reinterpret_cast<void*>(pthread_self()); }
 
 bool is_held_here(const objc_mutex* mutex) {
-  return mutex != nullptr && mutex->owner.load(std::memory_order_relaxed) == this_thread();
+  return mutex != nullptr && mutex->owner.load(std::memory_order_relaxed) == this_thread_handle();
 }
 
 int become_owner(objc_mutex* mutex) {
-  mutex->owner.store(this_thread(), std::memory_order_relaxed);
+  mutex->owner.store(this_thread_handle(), std::memory_order_relaxed);
   return mutex->depth = 1;
 }
 
@@ -135,7 +136,7 @@ IMPEL_API void* objc_thread_detach(SEL selector, id receiver, id argument) {
   return reinterpret_cast<void*>(thread);
 }
 
-IMPEL_API void* objc_thread_id() { return this_thread(); }
+IMPEL_API void* objc_thread_id() { return this_thread_handle(); }
 
 IMPEL_API void objc_thread_yield() { sched_yield(); }
 
@@ -156,10 +157,10 @@ IMPEL_API int objc_thread_get_priority() {
   return pthread_getschedparam(pthread_self(), &policy, &parameters) == 0 ? parameters.sched_priority : -1;
 }
 
-IMPEL_API void* objc_thread_get_data() { return thread_data; }
+IMPEL_API void* objc_thread_get_data() { return impel::thread_data().programs_data; }
 
 IMPEL_API int objc_thread_set_data(void* value) {
-  thread_data = value;
+  impel::thread_data().programs_data = value;
   return 0;
 }
 

@@ -16,6 +16,7 @@ CLASS_IVARS, CLASS_METHODS, CLASS_SLOTS, CLASS_HASHING = 48, 56, 64, 72
 IS_META, IS_HIDDEN = 1 << 0, 1 << 5
 KEY_BITS, IS_ABSENCE = (1 << 30) - 1, 1 << 30
 HASH_SHIFT = 8
+FIRST_SEGMENT_BITS = 14
 TAG_BITS = 7
 # Memory that is not an object may look like an endless chain, or a huge list.
 LONGEST_CHAIN, LONGEST_LIST = 100_000, 1 << 21
@@ -84,7 +85,11 @@ def class_name(cls: int) -> str:
 
 
 def selector_name(key: int) -> str:
-    return text_at(word(word(address_of("_ZN5impel16selector_recordsE")) + 16 * key + 8))
+    bits = key.bit_length() - 1
+    if bits < FIRST_SEGMENT_BITS:
+        return text_at(word(address_of("_ZN5impel15first_selectorsE") + 16 * key + 8))
+    segment = word(address_of("_ZN5impel15later_selectorsE") + 8 * (bits - FIRST_SEGMENT_BITS))
+    return text_at(word(segment + 16 * (key - (1 << bits)) + 8))
 
 
 def key_of(selector: int) -> int:

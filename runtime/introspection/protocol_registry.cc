@@ -17,10 +17,20 @@
 #include "selectors/images.h"
 #include "selectors/selectors.h"
 
+namespace {
+constinit objc_class object_metaclass = impel::builtin_metaclass("Object");
+constinit objc_class protocol_metaclass = impel::builtin_metaclass("Protocol");
+}  // namespace
+
 // Programs can name the runtime's two classes, so these have the symbols that the compiler gives a class.
 #pragma GCC visibility push(default)
-constinit objc_class object_class asm("._OBJC_CLASS_Object"){};
-constinit objc_class protocol_class asm("._OBJC_CLASS_Protocol"){};
+constinit objc_class object_class asm("._OBJC_CLASS_Object") = impel::builtin_class("Object",
+                                                                                    &object_metaclass,
+                                                                                    nullptr);
+constinit objc_class protocol_class asm("._OBJC_CLASS_Protocol") = impel::builtin_class("Protocol",
+                                                                                        &protocol_metaclass,
+                                                                                        &object_class,
+                                                                                        impel::kImmortal);
 constinit Class object_class_reference asm("._OBJC_REF_CLASS_Object") = &object_class;
 constinit Class protocol_class_reference asm("._OBJC_REF_CLASS_Protocol") = &protocol_class;
 // libobjc2 exports the two under these names.
@@ -30,8 +40,6 @@ extern objc_class _OBJC_CLASS_Protocol __attribute__((alias("._OBJC_CLASS_Protoc
 
 namespace impel {
 namespace {
-
-constinit objc_class object_metaclass{}, protocol_metaclass{};
 
 Lock& registry_lock() { return lock_of(Rank::kProtocols); }
 
@@ -71,9 +79,8 @@ void append(List*& list, const Item& item) {
 
 void register_protocol_classes() {
   add_image(&object_metaclass, {});
-  add_builtin_class(&object_class, &object_metaclass, nullptr, "Object", sizeof(Class), 0);
-  add_builtin_class(&protocol_class, &protocol_metaclass, &object_class, "Protocol", sizeof(Protocol),
-                    kImmortal);
+  add_builtin_class(&object_class, sizeof(Class));
+  add_builtin_class(&protocol_class, sizeof(Protocol));
 }
 
 Protocol* load_protocol(Protocol* protocol) {

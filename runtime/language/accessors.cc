@@ -8,7 +8,7 @@
 #include <functional>
 #include <utility>
 
-#include "abi/gcc_library.h"
+#include "abi/rules.h"
 #include "base/immortal.h"
 #include "base/monitor.h"
 #include "base/pointer_map.h"
@@ -92,8 +92,8 @@ __attribute__((always_inline)) inline void store(id* ivar, id value) {
 }
 
 id copy_of(id value) {
-  return serves_gcc() ? send<id>(value, Known::kCopyWithZone, static_cast<void*>(nullptr))
-                      : send<id>(value, Known::kCopy);
+  return rules::kCopiesWithZone ? send<id>(value, Known::kCopyWithZone, static_cast<void*>(nullptr))
+                                : send<id>(value, Known::kCopy);
 }
 
 using CopyHelper = void (*)(void* to, const void* from);

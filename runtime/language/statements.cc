@@ -2,8 +2,8 @@
 #include <objc/objc-sync.h>
 #include <objc/runtime.h>
 
-#include "abi/gcc_library.h"
 #include "abi/object.h"
+#include "abi/rules.h"
 #include "base/fatal.h"
 #include "base/monitor.h"
 
@@ -41,7 +41,7 @@ IMPEL_API void objc_setEnumerationMutationHandler(void (*handler)(id collection)
 __attribute__((weak)) void objc_enumerationMutation(id collection) {
   if (auto handler = mutation_handler.load(std::memory_order_acquire)) {
     handler(collection);
-    if (!serves_gcc()) return;
+    if (rules::kMutationHandlerMayReturn) return;
   }
   fatal("an instance of %s changed while it was being enumerated", object_getClassName(collection));
 }

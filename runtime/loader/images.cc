@@ -1,15 +1,17 @@
 #include "loader/images.h"
 
+#include <dlfcn.h>
 #include <objc/blocks_private.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cstring>
 
 #include "base/copy_list.h"
 #include "base/immortal.h"
-#include "classes/callbacks.h"
 #include "classes/class_table.h"
 #include "classes/hierarchy.h"
+#include "classes/hooks.h"
 #include "rcu/epoch.h"
 
 using namespace impel;
@@ -43,6 +45,25 @@ const LoadedImage* image_for(const void* handle_or_address) {
     if (image->handle == handle_or_address) return image;
   }
   return image_containing(handle_or_address);
+}
+
+// By any path to its file, or by what dladdr() calls it. For the program, that is however it was typed.
+const LoadedImage* image_named(const char* path) {
+  const std::vector<const LoadedImage*> all = loaded_images();
+  for (const LoadedImage* image : all) {
+    Dl_info place{};
+    dladdr(reinterpret_cast<const void*>(image->mapped.start), &place);
+    if (std::strcmp(image->path, path) == 0 ||
+        (place.dli_fname != nullptr && std::strcmp(place.dli_fname, path) == 0))
+      return image;
+  }
+  struct stat wanted{}, each{};
+  if (stat(path, &wanted) != 0) return nullptr;
+  for (const LoadedImage* image : all) {
+    if (stat(image->path, &each) == 0 && each.st_dev == wanted.st_dev && each.st_ino == wanted.st_ino)
+      return image;
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -88,11 +109,11 @@ const char** objc_copyImageNames(unsigned* count) {
 
 const char** objc_copyClassNamesForImage(const char* path, unsigned* count) {
   std::vector<const char*> names;
-  const ReadSection section;
-  for (Class cls : registered_classes()) {
-    const LoadedImage* image = image_of(cls);
-    if (image != nullptr && path != nullptr && std::strcmp(image->path, path) == 0)
-      names.push_back(cls->name);
+  if (const LoadedImage* image = path != nullptr ? image_named(path) : nullptr) {
+    const ReadSection section;
+    for (Class cls : registered_classes()) {
+      if (image_of(cls) == image) names.push_back(cls->name);
+    }
   }
   return copy_list(names, count);
 }

@@ -122,6 +122,7 @@ bool impel_get_choice(impel_option option, size_t index, impel_choice* choice) {
 }
 
 bool impel_describe_policy(impel_choice* choice) {
+  ensure_started();
   const Policy& policy = *current_policy().policy;
   if (choice != nullptr) *choice = {policy.name, policy.summary, policy.parameters};
   return policy.defaults.loaded != nullptr;
@@ -130,6 +131,7 @@ bool impel_describe_policy(impel_choice* choice) {
 void impel_set_policy_error_handler(impel_policy_error_handler handler) { set_policy_error_handler(handler); }
 
 bool impel_set_option(impel_option option, const char* value, char* error, size_t error_size) {
+  ensure_started();
   try {
     if (!choice_at(option, 0)) throw std::invalid_argument("there is no such option");
     set(option, value != nullptr ? value : "", When::kLater);
@@ -141,6 +143,7 @@ bool impel_set_option(impel_option option, const char* value, char* error, size_
 }
 
 const char* impel_get_option(impel_option option) {
+  ensure_started();
   switch (option) {
     case IMPEL_OPTION_POLICY:
       return current_policy().spelling;

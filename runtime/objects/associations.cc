@@ -117,6 +117,7 @@ id objc_getAssociatedObject(id object, const void* key) {
 }
 
 void objc_setAssociatedObject(id object, const void* key, id value, objc_AssociationPolicy policy) {
+  ensure_started();  // which chooses the table
   share_association_operation();
   if (object == nullptr || (value == nullptr && !may_have(object, kHasAssociations))) return;
   const Association association = acquire(value, policy);

@@ -63,7 +63,8 @@ inline void increment(id object) { increment(*header_of(object)); }
 
 // Neither retained nor released, by message or otherwise.
 inline bool is_uncounted(id object) {
-  return object == nullptr || tag_of(object) != 0 || class_of(object)->has(kImmortal);
+  return object == nullptr || tag_of(object) != 0 ||
+         (rules::kCountsReferences && class_of(object)->has(kImmortal));
 }
 
 // Whether the count is all there is to retaining and releasing this object, which is not an uncounted one.

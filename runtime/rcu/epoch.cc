@@ -1,32 +1,52 @@
 #include "rcu/epoch.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <limits>
 
-#include "base/fatal.h"
+#include "base/pool.h"
+#include "base/saved_errno.h"
 
 alignas(64) constinit std::atomic<uint64_t> impel_epoch{1};
-__thread impel::Reader* impel_reader;
 
 namespace impel {
 namespace {
 
-constinit std::atomic<Reader*> readers{nullptr};
-pthread_key_t reader_key;
+// A new thread looks at this many records for one to reuse, going on from where the last new thread stopped.
+// So its cost is bounded, and about one record in this many is left unused.
+constexpr int kRecordsTried = 4;
 
-void release(Reader* reader) {
-  reader->epoch.store(0, std::memory_order_release);
-  reader->taken.store(false, std::memory_order_release);
+constinit std::atomic<Reader*> readers{nullptr};
+constinit std::atomic<Reader*> next_to_try{nullptr};
+
+Reader::Owner this_owner() { return {getpid(), static_cast<pid_t>(this_thread_id())}; }
+
+// The kernel is asked, because a destructor for the thread's end would need pthread_setspecific(), which may
+// call malloc. An owner in another process came through a fork that ran no handlers, and may be alive under a
+// new id.
+bool has_ended(Reader::Owner owner, pid_t process) {
+  if (owner.thread == 0) return true;
+  return owner.process == process && syscall(SYS_tgkill, process, owner.thread, 0) != 0 && errno == ESRCH;
 }
 
-Reader* claim() {
-  for (Reader* reader = readers.load(); reader != nullptr; reader = reader->next) {
-    if (!reader->taken.load(std::memory_order_relaxed) && !reader->taken.exchange(true)) return reader;
+Reader* reuse_reader(Reader::Owner self) {
+  Reader* reader = next_to_try.load();
+  for (int tried = 0; tried < kRecordsTried; ++tried, reader = reader->next) {
+    if (reader == nullptr) reader = readers.load();
+    if (reader == nullptr) break;
+    next_to_try.store(reader->next);
+    Reader::Owner owner = reader->owner.load();
+    if (has_ended(owner, self.process) && reader->owner.compare_exchange_strong(owner, self)) {
+      reader->epoch.store(0);
+      return reader;
+    }
   }
-  auto* reader = new Reader;
-  reader->next = readers.load();
+  return nullptr;
+}
+
+Reader* add_reader(Reader::Owner self) {
+  const auto start = reinterpret_cast<uintptr_t>(pool_allocate(sizeof(Reader) + alignof(Reader), nullptr));
+  auto* reader =
+      new (reinterpret_cast<void*>(start + -start % alignof(Reader))) Reader{0, self, readers.load()};
   while (!readers.compare_exchange_weak(reader->next, reader)) {
   }
   return reader;
@@ -34,20 +54,14 @@ Reader* claim() {
 
 }  // namespace
 
-void start_epochs() {
-  // If a later destructor of the thread sends a message, the thread registers again and this runs again.
-  const auto on_exit = [](void* reader) {
-    impel_reader = nullptr;
-    release(static_cast<Reader*>(reader));
-  };
-  if (pthread_key_create(&reader_key, on_exit) != 0) fatal("out of thread-specific keys");
-}
-
 Reader* register_reader() {
-  impel_reader = claim();
-  impel_reader->thread_id.store(this_thread_id());
-  pthread_setspecific(reader_key, impel_reader);
-  return impel_reader;
+  ensure_started();
+  const SavedErrno saved;
+  Reader*& own = thread_data().reader;
+  if (own != nullptr) return own;  // starting up has registered it
+  const Reader::Owner self = this_owner();
+  Reader* reused = reuse_reader(self);
+  return own = reused != nullptr ? reused : add_reader(self);
 }
 
 uint64_t advance_epoch() { return impel_epoch.fetch_add(1) + 1; }
@@ -62,16 +76,13 @@ uint64_t oldest_epoch() {
   return oldest;
 }
 
-void for_each_reader_since(uint64_t epoch, const std::function<void(long)>& visit) {
-  for (Reader* reader = readers.load(); reader != nullptr; reader = reader->next) {
-    if (reader->epoch.load() >= epoch) visit(reader->thread_id.load());
-  }
-}
+const Reader* first_reader() { return readers.load(); }
 
 void forget_other_readers() {
-  if (impel_reader != nullptr) impel_reader->thread_id.store(this_thread_id());
   for (Reader* reader = readers.load(); reader != nullptr; reader = reader->next) {
-    if (reader != impel_reader) release(reader);
+    const bool is_own = reader == thread_data().reader;
+    reader->owner.store(is_own ? this_owner() : Reader::Owner{});
+    if (!is_own) reader->epoch.store(0);
   }
 }
 

@@ -1,18 +1,19 @@
 #include "rcu/reclaim.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <chrono>
-#include <cstring>
+#include <optional>
 #include <utility>
-#include <vector>
 
+#include "base/counters.h"
 #include "base/fatal.h"
 #include "base/faults.h"
+#include "base/immortal.h"
 #include "base/locks.h"
-#include "base/monitor.h"
-#include "base/shared_counts.h"
+#include "base/pool.h"
+#include "base/saved_errno.h"
 #include "rcu/epoch.h"
+#include "rcu/grace_observer.h"
 #include "rcu/rseq.h"
 #include "rcu/stragglers.h"
 
@@ -25,11 +26,19 @@ using Clock = std::chrono::steady_clock;
 constexpr size_t kBatchWeight = size_t{256} << 10;
 constexpr size_t kLeastWeight = 1024;
 
+constexpr size_t kMostRetiredBytes = size_t{16} << 20;
+// Past that limit, a thread tries to reclaim at its first miss, and then at one in this many.
+constexpr uint32_t kMissesBetweenTries = 64;
+
 struct Node {
   Garbage garbage;
   Node* next = nullptr;
   Clock::time_point retired_at;  // known only for the first of a batch
   uint64_t safe_from = 0;        // readers that began in this epoch or later cannot see it
+  uint64_t waited_ns = 0;        // once it is freed
+
+  [[nodiscard]] size_t bytes_held() const { return garbage.bytes + sizeof(Node); }
+  void free() { pool_free(this, sizeof(Node), garbage.owner); }
 };
 
 // Oldest first. A pass looks only at the front, so it stays quick when a stopped reader makes the queue long.
@@ -49,26 +58,20 @@ Lock& reclaim_lock() { return lock_of(Rank::kReclaim); }
 
 alignas(kCacheLine) constinit std::atomic<Node*> incoming{nullptr};
 constinit std::atomic<size_t> incoming_weight{0};
-alignas(kCacheLine) constinit std::atomic<uint64_t> completed{0};
+constinit std::atomic<size_t> unfreed_bytes{0};
+// Whether that is past the limit. Every miss reads this, so it has a line that is seldom written.
+alignas(kCacheLine) constinit std::atomic<bool> is_over_limit{false};
 
 constinit Queue waiting_for_fence IMPEL_GUARDED_BY(reclaim_lock());
 constinit Queue waiting_for_epoch IMPEL_GUARDED_BY(reclaim_lock());
-// Not null from the failure of membarrier until no probe can be running without an epoch.
-constinit Stragglers* stragglers IMPEL_GUARDED_BY(reclaim_lock()) = nullptr;
-
-// The observer is user code, so it runs in this object's monitor, which also guards its fields.
-struct GraceObserver {
-  std::atomic<impel_grace_period_observer> function{nullptr};
-  void* context = nullptr;
-};
-constinit GraceObserver grace_observer;
-// Set, under the lock, by a thread that has something to report. Other threads do not reclaim until it has
-// finished, so that none has to wait for the observer.
-constinit std::atomic<bool> is_reporting{false};
+// Present from the failure of membarrier until no probe can be running without an epoch.
+constinit Immortal<std::optional<Stragglers>> stragglers IMPEL_GUARDED_BY(reclaim_lock());
 
 // What a pass has to say once it has dropped the lock.
 struct ReclaimReport {
-  std::vector<uint64_t> grace_periods_ns;  // empty if there is no observer
+  GraceReporter reporter;
+  Queue grace_periods;  // the first node of each batch that was freed; empty if there is no observer
+  size_t freed_bytes = 0;
   int membarrier_error = 0;
   bool threads_are_known = false;
 };
@@ -82,36 +85,35 @@ void collect_incoming() IMPEL_REQUIRES(reclaim_lock()) {
   while (node != nullptr) {
     Node* next = node->next;
     node->safe_from = epoch;
-    (using_rseq() || stragglers != nullptr ? waiting_for_fence : waiting_for_epoch).push(node);
+    (using_rseq() || stragglers->has_value() ? waiting_for_fence : waiting_for_epoch).push(node);
     node = next;
   }
 }
 
-void free_node(const Node* node, ReclaimReport& report) IMPEL_REQUIRES(reclaim_lock()) {
-  if (node->retired_at != Clock::time_point{}) {
-    completed.fetch_add(1, std::memory_order_relaxed);
-    share(&shared::ProcessCounters::grace_periods);
-    if (grace_observer.function.load(std::memory_order_relaxed) != nullptr)
-      report.grace_periods_ns.push_back(std::chrono::nanoseconds{Clock::now() - node->retired_at}.count());
-  }
+void free_node(Node* node, ReclaimReport& report) IMPEL_REQUIRES(reclaim_lock()) {
   node->garbage.destroy(node->garbage.address, node->garbage.bytes, node->garbage.owner);
-  delete node;
+  report.freed_bytes += node->bytes_held();
+  if (node->retired_at == Clock::time_point{}) return node->free();
+  count(&shared::ProcessCounters::grace_periods);
+  if (!report.reporter.has_right()) return node->free();
+  node->waited_ns = std::chrono::nanoseconds{Clock::now() - node->retired_at}.count();
+  report.grace_periods.push(node);
 }
 
 // Whether every restartable sequence that could have seen what is retired has ended. If membarrier fails,
 // this begins the move to epochs.
 bool sequences_have_ended(ReclaimReport& report) IMPEL_REQUIRES(reclaim_lock()) {
   if (const int error = abort_running_probes(); error != 0) {
-    if (stragglers == nullptr) {
+    if (!stragglers->has_value()) {
       stop_rseq();
-      stragglers = new Stragglers;
+      stragglers->emplace();
       report.membarrier_error = error;
     }
-    const bool are_gone = stragglers->are_gone();
-    report.threads_are_known = stragglers->are_known();
+    const bool are_gone = (*stragglers)->are_gone();
+    report.threads_are_known = (*stragglers)->are_known();
     if (!are_gone) return false;
   }
-  delete std::exchange(stragglers, nullptr);
+  stragglers->reset();
   return true;
 }
 
@@ -135,22 +137,18 @@ void pass_epoch(ReclaimReport& report) IMPEL_REQUIRES(reclaim_lock()) {
   }
 }
 
-// The caller holds no lock. A send must not disturb its caller's errno.
-void deliver(const ReclaimReport& report) {
-  const int saved_errno = errno;
+// The caller holds no lock.
+void deliver(ReclaimReport& report) {
+  const SavedErrno saved;
   if (report.membarrier_error != 0) {
-    warn("membarrier failed (%s), so method caches use epochs from now on%s",
-         std::strerror(report.membarrier_error),
+    warn("membarrier failed (error %d), so method caches use epochs from now on%s", report.membarrier_error,
          report.threads_are_known ? "" : "; old tables are kept until /proc/self/task can be listed");
   }
-  if (!report.grace_periods_ns.empty()) {
-    const MonitorGuard monitor{&grace_observer, MonitorUse{}};
-    for (const uint64_t nanoseconds : report.grace_periods_ns) {
-      if (const auto observer = grace_observer.function.load()) observer(nanoseconds, grace_observer.context);
-    }
-    is_reporting.store(false);
+  while (report.grace_periods.first != nullptr) {
+    Node* node = report.grace_periods.pop();
+    GraceReporter::report(node->waited_ns);
+    node->free();
   }
-  errno = saved_errno;
 }
 
 }  // namespace
@@ -159,7 +157,9 @@ void retire(const Garbage& garbage) {
   if (has_fault(Fault::kNoGracePeriod) && garbage.is_cache_table) {
     return garbage.destroy(garbage.address, garbage.bytes, garbage.owner);
   }
-  auto* node = new Node{garbage, incoming.load(std::memory_order_relaxed)};
+  Node* node = pool_new<Node>(garbage.owner, garbage, incoming.load(std::memory_order_relaxed));
+  if (unfreed_bytes.fetch_add(node->bytes_held(), std::memory_order_relaxed) > kMostRetiredBytes)
+    is_over_limit.store(true, std::memory_order_relaxed);
   do {
     node->retired_at = node->next == nullptr ? Clock::now() : Clock::time_point{};
   } while (!incoming.compare_exchange_weak(node->next, node, std::memory_order_release));
@@ -174,28 +174,34 @@ void reclaim_if_due() {
 void reclaim() {
   if (!reclaim_lock().try_lock()) return;
   ReclaimReport report;
-  if (!is_reporting.load()) {
+  // Nothing is freed while another thread is in the observer, so that no grace period goes unreported.
+  if (!report.reporter.is_shut_out()) {
     collect_incoming();
     pass_fence(report);
     pass_epoch(report);
-    if (!report.grace_periods_ns.empty()) is_reporting.store(true);
+    const size_t left =
+        unfreed_bytes.fetch_sub(report.freed_bytes, std::memory_order_relaxed) - report.freed_bytes;
+    if (left <= kMostRetiredBytes && !has_room_to_retire())
+      is_over_limit.store(false, std::memory_order_relaxed);
   }
   reclaim_lock().unlock();
   deliver(report);
 }
 
+bool has_room_to_retire() { return !is_over_limit.load(std::memory_order_relaxed); }
+
+void make_room_to_retire() {
+  if (has_room_to_retire()) [[likely]]
+    return;
+  uint32_t& misses = thread_data().misses_over_limit;
+  if (misses++ % kMissesBetweenTries == 0) reclaim();
+  if (has_room_to_retire()) misses = 0;
+}
+
 void restart_reclamation_in_child() {
   restart_rseq_in_child();
   forget_other_readers();
-  is_reporting.store(false);
-}
-
-uint64_t grace_periods() { return completed.load(std::memory_order_relaxed); }
-
-void set_grace_period_observer(impel_grace_period_observer observer, void* context) {
-  const MonitorGuard monitor{&grace_observer, MonitorUse{}};
-  grace_observer.function.store(observer);
-  grace_observer.context = context;
+  forget_other_threads_reports();
 }
 
 }  // namespace impel

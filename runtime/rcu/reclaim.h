@@ -3,9 +3,11 @@
 // next calls reclaim_if_due(); it never waits, for a reader or for another thread that is freeing.
 // 1. A thing is unlinked before it is retired.
 // 2. A retired thing outlives the next grace period.
+// 3. A send may be the one to free it, so it is memory from base/pool.h, and `destroy` takes no lock.
+// 4. A thread that is stopped in a read section, or while it frees, holds up all freeing. So sends retire
+// nothing
+//    more once a fixed amount is waiting.
 #pragma once
-
-#include <impel/statistics.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -27,10 +29,13 @@ void retire(const Garbage& garbage);
 void reclaim_if_due();
 void reclaim();
 
+// Whether a send may do optional work that retires memory.
+bool has_room_to_retire();
+// Call this before a miss, with no lock held. If there is no room to retire, it tries now and then to make
+// some.
+void make_room_to_retire();
+
 // In a forked child: forgets what the threads that did not come along were doing.
 void restart_reclamation_in_child();
-
-uint64_t grace_periods();
-void set_grace_period_observer(impel_grace_period_observer observer, void* context);
 
 }  // namespace impel

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/faults.h"
+#include "base/saved_errno.h"
 
 // The header came with glibc 2.35, the first to register threads for rseq. A sanitizer build probes in C++,
 // which is not a restartable sequence.
@@ -20,13 +21,6 @@
 #endif
 
 namespace impel {
-
-void prepare_probes() {
-  // The x86-64 fast path stores its descriptor before it looks at the scheme. Without rseq it goes here.
-  static __thread const void* unread_descriptor;
-  impel_rseq_cs_offset =
-      reinterpret_cast<char*>(&unread_descriptor) - static_cast<char*>(__builtin_thread_pointer());
-}
 
 #ifdef IMPEL_HAS_RSEQ
 
@@ -39,12 +33,10 @@ constexpr uintptr_t kUnusualUnderRseq = uintptr_t{1} << 63 | OBJC_SMALL_OBJECT_M
 constexpr uintptr_t kUnusualUnderRseq = OBJC_SMALL_OBJECT_MASK;
 #endif
 
-// Returns 0 or an error number. A send must not disturb its caller's errno.
+// Returns 0 or an error number.
 int membarrier(int command) {
-  const int saved = errno;
-  const int error = syscall(SYS_membarrier, command, 0, 0) == 0 ? 0 : errno;
-  errno = saved;
-  return error;
+  const SavedErrno saved;
+  return syscall(SYS_membarrier, command, 0, 0) == 0 ? 0 : errno;
 }
 
 // On arm64, Linux 6.19 to 7.0 can miss an abort.

@@ -20,9 +20,6 @@ namespace impel {
 
 constexpr uintptr_t kUnusualUnderEpochs = ~uintptr_t{0};
 
-// Must run before the first send, under either scheme.
-void prepare_probes();
-
 // Switches cache probes to rseq if this kernel and C library support it. At start-up only.
 void start_rseq();
 

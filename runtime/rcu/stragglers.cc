@@ -1,22 +1,20 @@
+// A send may come here, so this uses the system calls themselves: the C library's wrappers allocate, or are
+// points at which a thread can be cancelled.
 #include "rcu/stragglers.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstdlib>
-#include <memory>
-#include <string>
+#include <charconv>
+#include <cstdio>
 #include <string_view>
 
+#include "base/saved_errno.h"
+#include "base/single_threaded.h"
 #include "rcu/epoch.h"
-
-#if __has_include(<sys/single_threaded.h>)
-#include <sys/single_threaded.h>
-#endif
 
 namespace impel {
 namespace {
@@ -24,69 +22,89 @@ namespace {
 // A busy sender is inside a section about half of the time, so a few looks nearly always find it there.
 constexpr int kLooksAtReaders = 32;
 
-bool never_had_threads() {
-#if __has_include(<sys/single_threaded.h>)
-  return __libc_single_threaded != 0;
-#else
-  return false;
-#endif
-}
-
-// The text of a /proc/.../status file, which has a line "Name:\tvalue" for each field.
-class ProcStatus {
+class ProcFile {
  public:
-  ProcStatus(DIR* tasks, const std::string& folder) {
-    const int file = openat(dirfd(tasks), (folder + "/status").c_str(), O_RDONLY | O_CLOEXEC);
-    ssize_t length = file;
-    std::array<char, 1024> chunk;
-    while (file >= 0 && (length = read(file, chunk.data(), chunk.size())) > 0)
-      text_.append(chunk.data(), length);
-    error_ = length < 0 ? errno : 0;
-    if (file >= 0) close(file);
+  explicit ProcFile(const char* path)
+      : descriptor_(syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC)) {}
+  ~ProcFile() {
+    if (descriptor_ >= 0) syscall(SYS_close, descriptor_);
   }
+  ProcFile(const ProcFile&) = delete;
+  ProcFile& operator=(const ProcFile&) = delete;
 
-  [[nodiscard]] bool was_read() const { return error_ == 0; }
-  [[nodiscard]] bool thread_has_ended() const { return error_ == ENOENT || error_ == ESRCH; }
-
-  // The field's last number, or 0.
-  [[nodiscard]] long number(std::string_view name) const {
-    const std::string value = field(name);
-    return std::strtol(value.c_str() + (value.rfind('\t') + 1), nullptr, 10);
-  }
-
-  [[nodiscard]] Stragglers::Thread thread(long proc_id) const {
-    // State D does not count: a thread has it for a moment during a page fault, perhaps without a switch.
-    const bool is_off_processor = field("State").find_first_of("STtZX") == 0;
-    return {proc_id, number("NSpid"), is_off_processor,
-            static_cast<uint64_t>(number("voluntary_ctxt_switches") + number("nonvoluntary_ctxt_switches"))};
+  // `call` is SYS_read or SYS_getdents64. False on an error, which errno then holds.
+  template <typename Visit>
+  bool for_each_chunk(long call, Visit visit) const {
+    alignas(dirent64) std::array<char, 512> chunk;
+    long length = descriptor_;
+    while (descriptor_ >= 0 && (length = syscall(call, descriptor_, chunk.data(), chunk.size())) > 0)
+      visit(std::string_view{chunk.data(), static_cast<size_t>(length)});
+    return length == 0;
   }
 
  private:
-  [[nodiscard]] std::string field(std::string_view name) const {
-    const std::string label = "\n" + std::string{name} + ":\t";
-    const size_t found = text_.find(label);
-    if (found == std::string::npos) return "";
-    const size_t start = found + label.size();
-    return text_.substr(start, text_.find('\n', start) - start);
+  long descriptor_;
+};
+
+long number_in(std::string_view text) {
+  long number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+// What is needed of /proc/self/task/ID/status, which has a line "Name:\tvalue" for each field.
+struct ProcStatus {
+  explicit ProcStatus(long proc_id) : thread{proc_id} {
+    std::array<char, 64> path;
+    std::snprintf(path.data(), path.size(), "/proc/self/task/%ld/status", proc_id);
+    std::array<char, 384> line;  // has room for an id in each of 32 nested namespaces
+    size_t length = 0;
+    const ProcFile file{path.data()};
+    was_read = file.for_each_chunk(SYS_read, [&](std::string_view text) {
+      for (const char letter : text) {
+        if (letter == '\n') {
+          take({line.data(), std::exchange(length, 0)});
+        } else if (length < line.size()) {
+          line[length++] = letter;
+        }
+      }
+    });
+    thread_has_ended = !was_read && (errno == ENOENT || errno == ESRCH);
   }
 
-  std::string text_;
-  int error_;
+  void take(std::string_view line) {
+    const std::string_view name = line.substr(0, line.find(':'));
+    const std::string_view last_value = line.substr(line.rfind('\t') + 1);
+    // State D does not count: a thread has it for a moment during a page fault, perhaps without a switch.
+    if (name == "State") thread.is_off_processor = last_value.find_first_of("STtZX") == 0;
+    if (name == "NSpid") thread.id = number_in(last_value);
+    if (name.ends_with("voluntary_ctxt_switches")) thread.switches += number_in(last_value);
+    if (name == "Threads") threads_in_process = number_in(last_value);
+  }
+
+  Stragglers::Thread thread;
+  long threads_in_process = 0;
+  bool was_read = false;
+  bool thread_has_ended = false;
 };
 
 // A listing can skip a thread while others end. So it counts only if it is as long as the kernel's own count,
 // and every thread in it was still there after that count was taken.
-std::optional<std::vector<Stragglers::Thread>> list_threads(DIR* tasks) {
-  std::vector<Stragglers::Thread> threads;
-  while (const dirent* entry = readdir(tasks)) {
-    if (const long proc_id = std::strtol(entry->d_name, nullptr, 10)) threads.push_back({proc_id});
-  }
-  if (threads.empty() || ProcStatus{tasks, ".."}.number("Threads") != std::ssize(threads))
+std::optional<PoolVector<Stragglers::Thread>> list_threads() {
+  PoolVector<Stragglers::Thread> threads;
+  ProcFile{"/proc/self/task"}.for_each_chunk(SYS_getdents64, [&threads](std::string_view entries) {
+    while (!entries.empty()) {
+      const auto* entry = reinterpret_cast<const dirent64*>(entries.data());
+      if (const long proc_id = number_in(entry->d_name)) threads.push_back({proc_id});
+      entries.remove_prefix(entry->d_reclen);
+    }
+  });
+  if (threads.empty() || ProcStatus{threads.front().proc_id}.threads_in_process != std::ssize(threads))
     return std::nullopt;
   for (Stragglers::Thread& thread : threads) {
-    const ProcStatus status{tasks, std::to_string(thread.proc_id)};
-    if (!status.was_read()) return std::nullopt;
-    thread = status.thread(thread.proc_id);
+    const ProcStatus status{thread.proc_id};
+    if (!status.was_read) return std::nullopt;
+    thread = status.thread;
   }
   return threads;
 }
@@ -96,17 +114,16 @@ std::optional<std::vector<Stragglers::Thread>> list_threads(DIR* tasks) {
 Stragglers::Stragglers() : first_epoch_(advance_epoch()) {}
 
 void Stragglers::examine_proc() {
-  const auto close_folder = [](DIR* folder) { closedir(folder); };
-  const std::unique_ptr<DIR, decltype(close_folder)> tasks{opendir("/proc/self/task")};
-  if (tasks == nullptr) return;
-  if (!suspects_) suspects_ = list_threads(tasks.get());
-  if (!suspects_) return;
-  std::erase_if(*suspects_, [&tasks](const Thread& before) {
+  const SavedErrno saved;
+  if (!suspects_) suspects_ = list_threads();
+  // If /proc has been hidden since, every thread would seem to have ended.
+  if (!suspects_ || !ProcFile{"/proc/self/task"}.for_each_chunk(SYS_getdents64, [](std::string_view) {}))
+    return;
+  std::erase_if(*suspects_, [](const Thread& before) {
     if (before.is_off_processor) return true;
-    const ProcStatus status{tasks.get(), std::to_string(before.proc_id)};
-    if (!status.was_read()) return status.thread_has_ended();
-    const Thread now = status.thread(before.proc_id);
-    return now.is_off_processor || now.switches != before.switches;
+    const ProcStatus now{before.proc_id};
+    if (!now.was_read) return now.thread_has_ended;
+    return now.thread.is_off_processor || now.thread.switches != before.switches;
   });
 }
 
@@ -115,21 +132,18 @@ bool Stragglers::are_gone() {
     suspects_.emplace();
     return true;
   }
-  // This may be part of a send, which must neither change errno nor be a point at which a thread is
-  // cancelled.
-  const int saved_errno = errno;
-  int cancel_state = 0;
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
   examine_proc();
-  pthread_setcancelstate(cancel_state, nullptr);
-  errno = saved_errno;
   if (!suspects_) return false;
 
   const auto clear = [&suspects = *suspects_](long id) {
     std::erase_if(suspects, [id](const Thread& thread) { return thread.id == id; });
   };
   clear(this_thread_id());
-  for (int look = 0; look < kLooksAtReaders; ++look) for_each_reader_since(first_epoch_, clear);
+  for (int look = 0; look < kLooksAtReaders; ++look) {
+    for (const Reader* reader = first_reader(); reader != nullptr; reader = reader->next) {
+      if (reader->epoch.load() >= first_epoch_) clear(reader->owner.load().thread);
+    }
+  }
   return suspects_->empty();
 }
 

@@ -10,7 +10,8 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
+
+#include "base/pool.h"
 
 namespace impel {
 
@@ -36,7 +37,7 @@ class Stragglers {
   void examine_proc();
 
   uint64_t first_epoch_;
-  std::optional<std::vector<Thread>> suspects_;
+  std::optional<PoolVector<Thread>> suspects_;
 };
 
 }  // namespace impel

@@ -18,7 +18,7 @@ struct ImageSelectors : LoadedImage {
   AddressRange records;
   ImageSelectors* next = nullptr;
   std::span<objc_selector> selectors;
-  std::atomic<const std::vector<SEL>*> untyped_by_key{nullptr};  // sorted when first needed
+  std::atomic<const PoolVector<SEL>*> untyped_by_key{nullptr};  // sorted when first needed
 };
 
 // Newest first. A program has a handful of Objective-C images, so a list serves.
@@ -55,16 +55,21 @@ void describe_image(const void* inside, LoadedImage& image) {
   if (is_program) image.path = program_path();
 }
 
-const std::vector<SEL>& untyped_by_key(ImageSelectors& image) {
-  const std::vector<SEL>* published = image.untyped_by_key.load(std::memory_order_acquire);
+// A send may come here.
+const PoolVector<SEL>& untyped_by_key(ImageSelectors& image) {
+  const PoolVector<SEL>* published = image.untyped_by_key.load(std::memory_order_acquire);
   if (published != nullptr) return *published;
-  auto sorted = std::make_unique<std::vector<SEL>>();
+  const IgnoredAccesses ignored;
+  auto* sorted = pool_new<PoolVector<SEL>>(&image);
+  sorted->reserve(std::ranges::count(image.selectors, nullptr, &objc_selector::types));
   for (objc_selector& record : image.selectors) {
     if (record.types == nullptr) sorted->push_back(&record);
   }
   std::ranges::sort(*sorted, {}, &objc_selector::key);
-  return image.untyped_by_key.compare_exchange_strong(published, sorted.get()) ? *sorted.release()
-                                                                               : *published;
+  if (image.untyped_by_key.compare_exchange_strong(published, sorted)) return *sorted;
+  std::destroy_at(sorted);
+  pool_free(sorted, sizeof *sorted, &image);
+  return *published;
 }
 
 }  // namespace
@@ -80,6 +85,7 @@ const LoadedImage& add_image(const void* inside, std::span<objc_selector> select
 }
 
 std::vector<const LoadedImage*> loaded_images() {
+  ensure_started();
   std::vector<const LoadedImage*> all;
   for (ImageSelectors* image = images.load(std::memory_order_acquire); image != nullptr; image = image->next)
     all.push_back(image);
@@ -89,6 +95,7 @@ std::vector<const LoadedImage*> loaded_images() {
 }
 
 const LoadedImage* image_containing(const void* address) {
+  ensure_started();
   ImageSelectors* image = images.load(std::memory_order_acquire);
   happens_after(&images);
   while (image != nullptr && !image->mapped.contains(address)) image = image->next;
@@ -97,7 +104,7 @@ const LoadedImage* image_containing(const void* address) {
 
 bool is_selector(const void* address) {
   if (reinterpret_cast<uintptr_t>(address) % alignof(objc_selector) != 0) return false;
-  if (selector_records.contains(address)) return true;
+  if (is_in_registry(address)) return true;
   for (ImageSelectors* image = images.load(std::memory_order_acquire); image != nullptr;
        image = image->next) {
     if (image->records.contains(address)) return true;
@@ -109,7 +116,7 @@ SEL selector_as_written_in(const void* code, SEL selector) {
   for (ImageSelectors* image = images.load(std::memory_order_acquire); image != nullptr;
        image = image->next) {
     if (!image->mapped.contains(code)) continue;
-    const std::vector<SEL>& written = untyped_by_key(*image);
+    const PoolVector<SEL>& written = untyped_by_key(*image);
     const auto found = std::ranges::lower_bound(written, selector->key, {}, &objc_selector::key);
     if (found != written.end() && (*found)->key == selector->key) return *found;
   }

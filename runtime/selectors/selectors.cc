@@ -16,7 +16,8 @@
 
 namespace impel {
 
-constinit Region selector_records;
+constinit decltype(first_selectors) first_selectors{};
+constinit decltype(later_selectors) later_selectors{};
 
 namespace {
 
@@ -39,7 +40,9 @@ constexpr std::array kKnownNames{"retain",
                                  "load",
                                  "initialize",
                                  "forwardingTargetForSelector:",
-                                 "doesNotRecognizeSelector:"};
+                                 "doesNotRecognizeSelector:",
+                                 "forward::",
+                                 "doesNotRecognize:"};
 static_assert(kKnownNames.size() + 1 == static_cast<size_t>(Known::kEnd));
 
 enum class Strings { kCopy, kInPlace };
@@ -84,10 +87,12 @@ class Registry {
 
   // Returns its index.
   uint32_t add_record(const objc_selector& contents) {
-    auto* added = static_cast<SEL>(selector_records.take(sizeof contents));
-    if (added == nullptr)
-      fatal("more than %zu selectors and typed variants", selector_records.size() / sizeof contents);
-    *added = contents;
+    if (record_count_ >= first_selectors.size() && std::has_single_bit(record_count_)) {
+      if (record_count_ >> kKeyBits != 0) fatal("more than %u selectors and typed variants", record_count_);
+      later_selectors[std::countr_zero(record_count_) - kFirstSegmentBits].store(
+          static_cast<SEL>(pool_allocate(record_count_ * sizeof contents, this)), std::memory_order_relaxed);
+    }
+    *untyped_selector(record_count_) = contents;
     return record_count_++;
   }
 
@@ -141,7 +146,6 @@ uint32_t hash_name(std::string_view text) {
 }
 
 void start_selectors() {
-  selector_records.reserve();
   Guard guard{selectors_lock()};
   registry->add_record({});  // no name has the key 0
   for (const char* name : kKnownNames) registry->untyped(name, Strings::kInPlace);
@@ -185,17 +189,27 @@ SEL load_selector(const char* name, const char* types) {
   return types != nullptr ? registry->typed(untyped, types, Strings::kInPlace) : untyped;
 }
 
-std::vector<SEL> typed_selectors(const char* name) {
-  std::vector<SEL> found;
+PoolVector<SEL> typed_selectors_like(const objc_selector& name) {
+  PoolVector<uint32_t> indexes;
   const ReadSection section;
-  SEL untyped = find_untyped(name, hash_name(name));
-  if (untyped == nullptr) return found;
-  std::ignore = typed_records.find(untyped->hash, [&](uint32_t index) {
-    if (record_at(index)->key == untyped->key) found.push_back(record_at(index));
+  const IgnoredAccesses ignored;
+  std::ignore = typed_records.find(name.hash, [&](uint32_t index) {
+    if (record_at(index)->key == name.key) indexes.push_back(index);
     return false;
   });
-  std::ranges::sort(found);
+  std::ranges::sort(indexes);
+  PoolVector<SEL> found(indexes.size());
+  std::ranges::transform(indexes, found.begin(), record_at);
   return found;
+}
+
+std::vector<SEL> typed_selectors(const char* name) {
+  const ReadSection section;
+  SEL untyped = find_untyped(name, hash_name(name));
+  if (untyped == nullptr) return {};
+  const PoolVector<SEL> found = typed_selectors_like(*untyped);
+  const IgnoredAccesses ignored;
+  return {found.begin(), found.end()};
 }
 
 }  // namespace impel

@@ -55,6 +55,7 @@ struct alignas(64) CacheStripe {
   Word allocated_bytes;
   Word retired;
   std::array<Word, 8> probe_lengths;
+  Word contended_misses;  // those that found the lock taken; they are not in `misses`
 };
 
 struct alignas(64) ThreadLine {

@@ -1,9 +1,16 @@
 /* The method cache's protocol: publish, fill, invalidate and reclaim. docs/concurrency.md describes it.
    There is one selector, and a method is the number of the change that added it. Each -DNO_... removes one
-   safeguard, and -DEPOCH chooses epochs over restartable sequences. Memory is sequentially consistent here. */
+   safeguard, and -DEPOCH chooses epochs over restartable sequences. Memory is sequentially consistent here.
+   With -DSTOPS, any one thread may stop for good at any point, and every other sender must still finish. */
 
 #define SENDERS 2
+#ifdef STOPS
+#define SENDS 1
+#define UNLESS_STOPPED provided (victim != _pid)
+#else
 #define SENDS 2
+#define UNLESS_STOPPED
+#endif
 #define CHANGES 1
 
 #define CLASS 0
@@ -32,6 +39,9 @@ byte epoch = 1;
 byte reader[SENDERS];  /* its epoch, or 1 inside a restartable sequence; otherwise 0 */
 bool aborted[SENDERS];
 
+byte victim = NONE;
+bool has_sent_all[SENDERS];
+
 inline lock(cache) { atomic { !locked[cache] -> locked[cache] = true } }
 inline unlock(cache) { locked[cache] = false }
 
@@ -44,6 +54,19 @@ inline begin_section() {
 #endif
 }
 
+/* A signal handler sends in the middle of a probe. The kernel aborts a sequence; an epoch must be left as it is. */
+inline maybe_interrupt() {
+  if
+#ifndef EPOCH
+  :: aborted[me] = true
+#endif
+#ifdef NO_NESTED_SECTIONS
+  :: reader[me] = 0
+#endif
+  :: skip
+  fi
+}
+
 inline probe() {
 #ifdef NO_LOAD_INSIDE_SECTION
   my_mask = mask[cache];
@@ -53,6 +76,9 @@ inline probe() {
   begin_section();
   my_mask = mask[cache];
   table = slots[cache];
+#endif
+#ifdef STOPS
+  maybe_interrupt();
 #endif
   d_step {
     if
@@ -97,9 +123,6 @@ inline grow() {
 #endif
 
 inline fill() {
-#ifndef NO_CACHE_LOCK
-  lock(cache);
-#endif
   if
   :: entry[TABLE(cache, slots[cache])] == NONE && IS_CURRENT ->
     if
@@ -108,14 +131,25 @@ inline fill() {
     fi;
     entry[TABLE(cache, slots[cache])] = answer
   :: else
+  fi
+}
+
+/* Filling is optional, so a miss that finds the lock taken goes without. */
+inline try_to_fill() {
+#ifdef NO_CACHE_LOCK
+  fill();
+#else
+  if
+  :: lock(cache); fill(); unlock(cache)
+#ifndef NO_GIVING_UP_ON_LOCK
+  :: locked[cache]
+#endif
   fi;
-#ifndef NO_CACHE_LOCK
-  unlock(cache);
 #endif
   version = 0
 }
 
-active [SENDERS] proctype sender() {
+active [SENDERS] proctype sender() UNLESS_STOPPED {
   byte me = _pid, sends, cache, oldest, answer, version, scratch;
   bit my_mask, table;
   do
@@ -130,12 +164,12 @@ active [SENDERS] proctype sender() {
     }
     probe();
     if
-    :: answer == NONE -> search(); fill()
+    :: answer == NONE -> search(); try_to_fill()
     :: else
     fi;
     /* The guarantee: no older than a change that had returned, nor than one this thread has seen any part of. */
     d_step { assert(answer >= oldest); oldest = answer; answer = 0; cache = 0; sends++ }
-  :: else -> break
+  :: else -> has_sent_all[me] = true; break
   od
 }
 
@@ -149,7 +183,7 @@ inline invalidate(cache) {
 }
 
 /* Attaches categories, each with an instance method and a class method. */
-active proctype writer() {
+active proctype writer() UNLESS_STOPPED {
   byte change;
   for (change : 1 .. CHANGES) {
     linked[0] = change;
@@ -167,7 +201,7 @@ active proctype writer() {
   }
 }
 
-active proctype reclaimer() {
+active proctype reclaimer() UNLESS_STOPPED {
   byte other;
 end:
   retired[CLASS];
@@ -183,3 +217,12 @@ end:
 #endif
   freed[CLASS] = true
 }
+
+#ifdef STOPS
+/* The writer and the reclaimer may be left waiting, so this is checked in place of the end states. */
+active proctype stopper() {
+  byte chosen;
+  atomic { select (chosen : 0 .. SENDERS + 1); victim = chosen; chosen = 0 }
+  timeout -> assert((has_sent_all[0] || victim == 0) && (has_sent_all[1] || victim == 1))
+}
+#endif

@@ -103,5 +103,30 @@ TEST_P(StoppedReader, BlocksNoSenderOrWriter) {
   EXPECT_EQ(statistics().retired_bytes, 0U);
 }
 
+TEST(StoppedSearch, MakesMissesGoWithoutCachingOnceMuchIsRetired) {
+  constexpr size_t kMethods = 8192;
+  std::vector<impel_method> methods;
+  for (size_t i = 0; i < kMethods; ++i) methods.push_back(method(numbered(i), 1));
+  Class searched = new_class();
+  ASSERT_TRUE(attach(searched, methods));
+  Method trapped = class_getInstanceMethod(searched, numbered(kMethods / 2));
+  Class cls = class_with_methods(2);
+  OnStack object{cls};
+  send(&object, numbered(0));
+
+  const Trap trap{trapped};
+  std::thread reader{[searched, name = numbered(kMethods / 2)] { class_getInstanceMethod(searched, name); }};
+  Trap::await_reader();
+  // A class and its metaclass are 272 bytes, and the limit is 16 MiB.
+  for (int i = 0; i < 70'000; ++i) objc_disposeClassPair(objc_allocateClassPair(nullptr, "Brief", 0));
+  for (int i = 0; i < 200; ++i) EXPECT_EQ(send(&object, numbered(1)), 1);
+  EXPECT_EQ(statistics(cls).entries, 1U);
+
+  Trap::resume_reader();
+  reader.join();
+  for (int i = 0; i < 200; ++i) EXPECT_EQ(send(&object, numbered(1)), 1);
+  EXPECT_EQ(statistics(cls).entries, 2U) << "the misses themselves must have freed what was retired";
+}
+
 }  // namespace
 }  // namespace impel::test

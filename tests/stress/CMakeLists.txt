@@ -7,6 +7,8 @@ if(IMPEL_SANITIZER)
   return() # it would catch the faults before the stress tool could
 endif()
 impel_add_pytests()
+# Some races need two threads that are running at the same moment, which a busy machine seldom allows.
+set_tests_properties(test_stress PROPERTIES RUN_SERIAL ON)
 
 # Runtimes with one fault each, in lib/faulty/. They have the C++ probe, which can pause, and check lock order.
 impel_add_runtime(impel_test_build OBJECT)
@@ -38,6 +40,8 @@ add_faulty_runtime(get-without-retain kGetWithoutRetain kNone)
 add_faulty_runtime(weak-load-race kWeakLoadRace kNone)
 add_faulty_runtime(exchange-in-two-steps kExchangeInTwoSteps kNone)
 add_faulty_runtime(weak-pin-outlives-monitor kWeakPinOutlivesMonitor kNone)
+add_faulty_runtime(lost-wake-up kLostWakeUp kNone)
+add_faulty_runtime(miss-waits-for-lock kMissWaitsForLock kNone)
 add_faulty_runtime(no-fault-in-assembly kNone kNone REAL_ASSEMBLY)
 add_faulty_runtime(no-membarrier kNoMembarrier kNone REAL_ASSEMBLY)
 add_faulty_runtime(leak kNone kLeak)

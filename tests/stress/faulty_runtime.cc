@@ -28,6 +28,7 @@ constexpr unsigned rarity_of(Window window) {
     case Window::kPublish:
     case Window::kExchange:
     case Window::kWeakUnpin:
+    case Window::kMonitorSleep:
       return 4;
     default:
       return 32;

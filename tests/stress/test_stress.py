@@ -64,6 +64,24 @@ def test_each_fault_is_caught(build, faulty, fault, scenario, words):
     assert words in json.dumps(finding)
 
 
+@pytest.mark.parametrize(
+    ("fault", "scenario", "role"),
+    [("lost-wake-up", "synchronized", "synchronize"), ("miss-waits-for-lock", "stops", "send")],
+)
+def test_each_fault_that_holds_a_thread_up_is_caught(impel, faulty, fault, scenario, role):
+    flags = ["--runtime", faulty(fault), "--scenario", scenario, "--duration", "120s", "--hang-timeout", "2s"]
+    report = stress(impel, *flags, code=3)
+    assert report["turns"][-1]["verdict"] == "hung"
+    assert role in findings(report)[scenario]["in"]
+
+
+def test_the_drop_in_passes_what_gccs_abi_allows(impel, build):
+    flags = ["--runtime", build / "lib/impel/libobjc.so.4", "--duration", "3s", "--hang-timeout", "60s"]
+    verdicts = {turn["scenario"]: turn["verdict"] for turn in stress(impel, *flags)["turns"]}
+    assert set(verdicts.values()) == {"passed", "unsupported"}
+    assert {verdicts[name] for name in ("categories", "initialize", "synchronized", "stops", "fork")} == {"passed"}
+
+
 def assert_a_freed_table_is_read(build, runtime):
     """The reader crashes on its poison, or finds a wrong method if another class has the table by then."""
     flags = ["--runtime", runtime, "--scenario", "reclamation", "--duration", "120s", "--hang-timeout", "60s"]

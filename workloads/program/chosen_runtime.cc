@@ -75,7 +75,9 @@ void ChosenRuntime::load_in(Launch& program) const {
   }
 }
 
-bool ChosenRuntime::is_among(const std::set<fs::path>& loaded) const { return loaded.contains(library_); }
+bool ChosenRuntime::is_among(const std::set<fs::path>& loaded) const {
+  return loaded.contains(library_) || loaded.contains(drop_in_);
+}
 
 std::vector<std::string> ChosenRuntime::others_among(const std::set<fs::path>& loaded) const {
   std::vector<std::string> others;

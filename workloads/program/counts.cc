@@ -16,7 +16,7 @@ void add_counters(const shared::Counters& counters, ProgramCounts& total) {
   cache.grace_periods += counters.process.grace_periods;
   for (const shared::ThreadLine& line : counters.threads) total.association_ops += line.association_ops;
   for (const shared::CacheStripe& stripe : counters.stripes) {
-    cache.misses += stripe.misses;
+    cache.misses += stripe.misses + stripe.contended_misses;
     cache.growths += stripe.growths;
     cache.flushes += stripe.flushes;
     cache.evictions += stripe.evictions;

@@ -27,6 +27,7 @@ inline constexpr auto kStressScenarios = std::to_array<StressScenario>({
     {"synchronized", "Threads contend for recursive and nested @synchronized"},
     {"threads", "Short-lived threads send, even as they exit"},
     {"signals", "A mix of the above, interrupted 10,000 times a second"},
+    {"stops", "Threads are stopped at any instruction, and another must go on sending"},
     {"fork", "Children of a busy process use the runtime"},
 });
 

@@ -84,7 +84,7 @@ std::optional<Limitation> Library::limitation(Role role) const {
       return unless(counts_references && objc_setAssociatedObject, "the runtime has no associated objects");
     case Role::classes:
     case Role::renew:
-      return unless(family_ != Family::gcc && objc_disposeClassPair,
+      return unless(!has_gcc_abi() && objc_disposeClassPair,
                     "the runtime cannot dispose of a registered class");
     case Role::weak:
       return unless(counts_references && objc_initWeak, "the runtime has no weak references");
@@ -98,7 +98,7 @@ std::optional<Limitation> Library::limitation(SendKind kind) const {
   if (kind == SendKind::super && !objc_msg_lookup_super) {
     return Limitation{"super", false, "the runtime has no objc_msg_lookup_super"};
   }
-  if (kind != SendKind::forwarded || family_ == Family::impel) return std::nullopt;
+  if (kind != SendKind::forwarded || (family_ == Family::impel && !has_gcc_abi())) return std::nullopt;
   if (!symbol("objc_proxy_lookup") && !symbol("__objc_msg_forward2") && family_ != Family::objfw) {
     return Limitation{"forwarding", false, "the runtime has no hook for forwarding"};
   }

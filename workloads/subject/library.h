@@ -63,6 +63,8 @@ class Library {
 
   [[nodiscard]] Family family() const { return family_; }
   [[nodiscard]] std::string family_name() const;
+  // True of GCC's runtime, and of Impel's drop-in for it.
+  [[nodiscard]] bool has_gcc_abi() const { return symbol("__objc_class_name_NXConstantString") != nullptr; }
   [[nodiscard]] void* symbol(const char* name) const;
 
   // Nothing if the runtime does it as Impel does.

@@ -64,7 +64,8 @@ TestObjects::TestObjects(const Library& library, bool forwards) {
   id first = create();
   library.send<void>(first, marker.selector);
   library.object_dispose(first);
-  if (forwards && library.family() != Library::Family::impel) install_forwarding_hook(library);
+  if (forwards && (library.family() != Library::Family::impel || library.has_gcc_abi()))
+    install_forwarding_hook(library);
 }
 
 id TestObjects::create(bool* tombstone) const {

@@ -48,7 +48,8 @@ typedef struct impel_miss_causes {
   uint64_t dropped_by_growth;  // the policy had emptied the table, usually as it grew
   uint64_t evicted;            // the policy had removed this entry to make room
   uint64_t invalidated;        // a change to methods had made the entry wrong, or had flushed the cache
-  uint64_t not_cacheable;      // the last answer could not be kept, as during +initialize
+  uint64_t
+      not_cacheable;  // the last answer could not be kept, as during +initialize or another thread's miss
   // The size of the smallest tables that would never have had to give up an entry.
   uint64_t bytes_for_every_entry;
 } impel_miss_causes;
@@ -66,7 +67,7 @@ IMPEL_API unsigned impel_probe_length(struct objc_class* cls, const struct objc_
 
 // Called after each grace period with the time from the oldest retirement of its batch until the batch could
 // be freed. It runs on whichever thread reclaimed, which may be in the middle of a send, one call at a time
-// and with none of the runtime's locks held. It may call the runtime, but must not throw. Nothing more is
+// and with none of the runtime's locks held. It may call the runtime, but must return. Nothing more is
 // freed until it returns. Setting an observer waits for a call of the old one on another thread to end.
 typedef void (*impel_grace_period_observer)(uint64_t nanoseconds, void* context);
 // Sets that observer, which is given `context`. Null removes it.

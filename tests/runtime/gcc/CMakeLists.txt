@@ -14,7 +14,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.m)
 add_executable(gcc_abi_test ${sources} ../harness.c)
 add_dependencies(gcc_abi_test gcc_plugin)
 target_compile_definitions(gcc_abi_test PRIVATE PLUGIN="$<TARGET_FILE:gcc_plugin>")
-target_link_libraries(gcc_abi_test PRIVATE impel_gcc $<LINK_ONLY:impel> Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(gcc_abi_test PRIVATE impel_gcc Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(gcc_abi_test PROPERTIES ENABLE_EXPORTS ON LINKER_LANGUAGE CXX)
 add_test(NAME gcc_abi_test COMMAND gcc_abi_test)
 # The plug-in defines one of the program's classes again, on purpose.

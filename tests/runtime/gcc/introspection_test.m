@@ -173,6 +173,6 @@ TEST(the_runtime_has_three_classes_of_its_own) {
     while (class_getSuperclass(root)) root = class_getSuperclass(root);
     foreign += root != [Root class];
   }
-  CHECK(foreign == 3);
+  CHECK(foreign == 3 + 1);  // and OwnRank, the other root of these tests
   CHECK(class_getSuperclass(objc_getClass("Protocol")) == objc_getClass("Object"));
 }

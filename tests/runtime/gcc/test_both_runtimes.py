@@ -42,7 +42,15 @@ def test_all_that_gccs_headers_declare_is_there(build):
     declared = set(re.findall(r"\w+", output("gcc", "-E", "-P", "-x", "objective-c", "-", input=text)))
     wanted = declared & exported_by(output("gcc", "-print-file-name=libobjc.so").strip())
     assert len(wanted) > 100
-    assert wanted - exported_by(build / "lib/impel/libobjc.so.4", build / "lib/libimpel.so") == set()
+    assert wanted - exported_by(build / "lib/impel/libobjc.so.4") == set()
+
+
+def test_a_process_sees_no_name_that_gccs_runtime_lacks(build):
+    drop_in = build / "lib/impel/libobjc.so.4"
+    extra = exported_by(drop_in) - exported_by(output("gcc", "-print-file-name=libobjc.so").strip())
+    assert {name for name in extra if not name.startswith("impel_")} == set()
+    assert {name for name in exported_by(build / "lib/libimpel.so") if name.startswith("impel_")} <= extra
+    assert "libimpel" not in output("readelf", "--dynamic", drop_in)
 
 
 HOST = """
@@ -68,7 +76,26 @@ def test_a_process_has_one_abi(build, tmp_path):
     gcc_host = compile_text(HOST, "gcc_host", "gcc", "-lobjc")
     gcc_plugin = compile_text(CLASS, "gcc.so", "gcc", *library, "-lobjc")
     other_host = compile_text(HOST, "other_host", "gcc", build / "lib/libimpel.so")
-    other_plugin = compile_text(CLASS, "other.so", "clang-19", *library, "-fobjc-runtime=gnustep-2.2")
+    other_plugin = compile_text(CLASS, "other.so", "clang-19", *library, "-fobjc-runtime=gnustep-2.2", build / "lib/libimpel.so")
     assert "compiled for libobjc2" in refusal(gcc_host, other_plugin)
     assert "only one ABI" in refusal(other_host, gcc_plugin)
     assert "do not preload" in refusal(gcc_host, gcc_plugin, LD_PRELOAD=build / "lib/libimpel.so")
+
+
+ASKS_FOR_MISSES = """
+#include <objc/Object.h>
+#include <objc/runtime.h>
+void impel_get_statistics(unsigned long* first_words, unsigned long size);
+int main(void) {
+  unsigned long misses = 0;
+  [(id)objc_getClass("Object") class];
+  impel_get_statistics(&misses, sizeof misses);
+  return misses != 1;
+}
+"""
+
+
+def test_a_program_may_link_libimpel_for_its_own_calls(build, run_on, tmp_path):
+    linking = ["-Wl,--no-as-needed", "-lobjc", build / "lib/libimpel.so", f"-Wl,-rpath,{build}/lib"]
+    output("gcc", "-xobjective-c", "-", "-xnone", *linking, "-o", tmp_path / "program", input=ASKS_FOR_MISSES)
+    assert run_on("impel", tmp_path / "program").statistics.count("\n") == 1

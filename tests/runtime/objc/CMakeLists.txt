@@ -50,4 +50,7 @@ target_link_libraries(debugged PRIVATE impel_nsobject)
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
 if(IMPEL_TOOLS AND NOT IMPEL_SANITIZER)
   impel_add_pytests()
+  # It loads a runtime itself.
+  add_executable(lookups_alone lookups_alone.c)
+  set_target_properties(lookups_alone PROPERTIES LINK_LIBRARIES "Threads::Threads;${CMAKE_DL_LIBS}" ENABLE_EXPORTS ON)
 endif()

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ctime>
+#include <functional>
 
 #include "workloads/input/duration.h"
 
@@ -11,7 +12,8 @@ namespace impel {
 class Interruptions {
  public:
   // Of the calling thread, while this lives. An interval of zero means none; it must be under a second.
-  explicit Interruptions(Duration interval);
+  // If there is an `action`, the handler calls that and does not sleep. It must outlive the thread.
+  Interruptions(Duration interval, const std::function<void()>& action);
   Interruptions(const Interruptions&) = delete;
   Interruptions& operator=(const Interruptions&) = delete;
   ~Interruptions();

@@ -1,17 +1,28 @@
 #include "workloads/stress/worker/racing_thread.h"
 
 #include <ctime>
+#include <utility>
 
 namespace impel {
 
 using std::memory_order_relaxed;
 
 RacingThread::~RacingThread() {
+  leave_out_of_lulls();
   if (steps_ <= kLeastSteps) round_end_.unready.fetch_sub(1, memory_order_relaxed);
   round_end_.is_due.store(true, memory_order_relaxed);
 }
 
+void RacingThread::leave_out_of_lulls() {
+  if (std::exchange(rests_, false)) round_end_.working.fetch_sub(1, memory_order_relaxed);
+}
+
 bool RacingThread::goes_on() {
+  if (rests_ && round_end_.is_lull.load(memory_order_relaxed)) {
+    round_end_.working.fetch_sub(1, memory_order_relaxed);
+    while (round_end_.is_lull.load(memory_order_relaxed)) nap();
+    round_end_.working.fetch_add(1, memory_order_relaxed);
+  }
   if (steps_ > 0) role_.steps.fetch_add(1, memory_order_relaxed);
   if (++steps_ <= kLeastSteps) return true;
   if (steps_ == kLeastSteps + 1) round_end_.unready.fetch_sub(1, memory_order_relaxed);

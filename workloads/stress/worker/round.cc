@@ -17,9 +17,21 @@ constexpr Duration kLength = 40ms;
 // How much longer the others keep going, so that a thread that is short of processor time has company.
 constexpr Duration kPatience = 400ms;
 
-void wait_until(Duration limit, auto is_done) {
+// A thread that has slept through its wake-up is usually woken by the next one to use the same lock, which
+// hides the fault. So every few milliseconds, each thread waits at the end of its step until all have ended
+// theirs.
+void hold_lull(RoundEnd& round_end) {
+  round_end.is_lull.store(true, std::memory_order_relaxed);
+  while (round_end.working.load(std::memory_order_relaxed) > 0) nap();
+  round_end.is_lull.store(false, std::memory_order_relaxed);
+}
+
+void race_until(Duration limit, RoundEnd& round_end, auto is_done) {
   const auto end = std::chrono::steady_clock::now() + limit;
-  while (!is_done() && std::chrono::steady_clock::now() < end) std::this_thread::sleep_for(2ms);
+  while (!is_done() && std::chrono::steady_clock::now() < end) {
+    std::this_thread::sleep_for(2ms);
+    hold_lull(round_end);
+  }
 }
 
 }  // namespace
@@ -57,7 +69,7 @@ void Round::run() {
     stressed_runtime().enter_thread();
     RacingThread thread{round_end, *plan.role, plan.seed};
     started.arrive_and_wait();
-    const Interruptions interruptions{signal_interval};
+    const Interruptions interruptions{signal_interval, when_interrupted};
     plan.work(thread);
   };
   std::vector<std::jthread> threads;
@@ -69,9 +81,9 @@ void Round::run() {
   }
   started.arrive_and_wait();
 
-  wait_until(kLength, [&] { return round_end.is_due.load(std::memory_order_relaxed); });
+  race_until(kLength, round_end, [&] { return round_end.is_due.load(std::memory_order_relaxed); });
   round_end.is_due.store(true, std::memory_order_relaxed);
-  wait_until(kPatience, [&] { return round_end.unready.load(std::memory_order_relaxed) == 0; });
+  race_until(kPatience, round_end, [&] { return round_end.unready.load(std::memory_order_relaxed) == 0; });
   round_end.is_overdue.store(true, std::memory_order_relaxed);
 }
 

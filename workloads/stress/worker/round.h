@@ -40,6 +40,7 @@ class Round {
   Random random;
   const unsigned number;  // from 0
   Duration signal_interval{};
+  std::function<void()> when_interrupted;  // runs in the signal handler
   bool disposes_of_classes = stressed_runtime().can_dispose_of_classes();
   bool loads_images = false;  // which cannot be unloaded, so memory cannot be level
   bool is_last = false;       // for a scenario that has used up something that the process cannot get back

@@ -54,7 +54,7 @@ void add_image_loader(Round& round, ClassTree& tree) {
   round.loads_images = true;
   round.is_last = round.number + 1 == kMostRounds;
   // Only Impel says that a class may be disposed of once it has a compiled category.
-  round.disposes_of_classes = stressed_runtime().family() == Library::Family::impel;
+  round.disposes_of_classes &= stressed_runtime().family() == Library::Family::impel;
 
   MethodGroup& group =
       tree.add_group({.name = "compiled", .methods = 4, .class_methods = 2, .first_body = 0});

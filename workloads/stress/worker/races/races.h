@@ -36,6 +36,7 @@ void use_private_associations(TrackedObjects& tracked, Random& random);
 void add_weak_referrers(Round& round, TrackedObjects& tracked);  // weak.cc
 void add_self_counting_referrers(Round& round);                  // self_counting.cc
 void add_synchronizers(Round& round, const ClassTree& tree);     // synchronized.cc
+void add_stops(Round& round, const ClassTree& tree);             // stops.cc
 
 // process.cc. `tracked` is null if the runtime does not count references.
 void add_thread_starters(Round& round, const ClassTree& tree, TrackedObjects* tracked);

@@ -88,6 +88,17 @@ void signals(Round& round) {
   add_initializers(round);
 }
 
+void stops(Round& round) {
+  // So that nearly every send misses.
+  if (round.number % 2 == 0) stressed_runtime().prefer(IMPEL_OPTION_POLICY, "bounded:cap=8");
+  ClassTree& tree = tree_with_senders(round);
+  add_method_adder(round, tree);
+  add_attacher(round, tree);
+  add_swizzler(round, tree);
+  if (stressed_runtime().can_dispose_of_classes()) add_class_makers(round, tree);
+  add_stops(round, tree);
+}
+
 void forks(Round& round) {
   ClassTree& tree = tree_with_senders(round);
   TrackedObjects* tracked = tracked_if_counted(round);
@@ -116,6 +127,7 @@ constexpr auto kSetups = std::to_array<ScenarioSetup>({
     {"synchronized", sends_and<add_synchronizers>},
     {"threads", threads},
     {"signals", signals},
+    {"stops", stops},
     {"fork", forks},
 });
 static_assert(std::ranges::equal(kSetups, kStressScenarios, {}, &ScenarioSetup::name, &StressScenario::name));

@@ -1,33 +1,28 @@
 // Loading the modules of a program that was built for GCC's runtime. A module is one source file, and they
 // come in link order, so what one defines may have to wait for a class from a later one.
-// 1. A class is registered once its superclass is.
+// 1. A class is registered once its superclass is, which may be a class that is made at run time.
 // 2. No +load runs while any class is waiting.
 // 3. A class's +load comes after its superclasses', and is followed by its categories'.
 // 4. A class's categories are attached in this order, and the last one's methods win: those in its own
 //    module, those that came before it from the latest to the earliest, and the rest as they come.
 // Programs come to depend on these orders, so they are the ones that GCC's runtime has.
-#include "loader/gcc_modules.h"
-
-#include <dlfcn.h>
 #include <objc/hooks.h>
 
 #include <string_view>
 #include <unordered_map>
 #include <utility>
 
-#include "abi/gcc_library.h"
 #include "abi/object.h"
-#include "base/fatal.h"
-#include "base/immortal.h"
 #include "base/pointer_map.h"
 #include "classes/category.h"
 #include "classes/class_table.h"
-#include "classes/members.h"
-#include "classes/search.h"
-#include "loader/gcc_definitions.h"
+#include "classes/initialize.h"
+#include "gcc/definitions.h"
+#include "gcc/library.h"
+#include "loader/abi_loader.h"
 #include "loader/images.h"
+#include "loader/load_methods.h"
 #include "rcu/reclaim.h"
-#include "selectors/selectors.h"
 
 namespace impel::gcc {
 namespace {
@@ -41,7 +36,8 @@ struct Definition {
 // What is left to do, outside the lock, for modules that are in place.
 struct Loaded {
   std::vector<Definition> definitions;  // the newest module's first
-  std::unordered_map<Class, std::vector<IMP>> load_methods;
+  std::vector<Class> awaited;           // made at run time, so their categories may be from any module
+  bool has_load_methods = false;
 };
 
 class ModuleLoader {
@@ -59,9 +55,30 @@ class ModuleLoader {
       add_instances(**list);
   }
 
+  [[nodiscard]] bool awaits(const char* class_name) const {
+    return waiting_.contains(class_name) || early_categories_.contains(class_name);
+  }
+
+  void add_made(Class cls) IMPEL_REQUIRES(classes_lock()) {
+    awaited_.push_back(cls);
+    wake_waiters(cls);
+    add_early_categories(cls->name);
+  }
+
+  // Null if the class has none left. They stay here until their turn, so that a bundle that is opened from a
+  // +load can call those of its superclasses first.
+  IMP take_load_method(Class cls) {
+    const auto found = load_methods_.find(cls);
+    if (found == load_methods_.end()) return nullptr;
+    IMP first = found->second.front();
+    found->second.erase(found->second.begin());
+    if (found->second.empty()) load_methods_.erase(found);
+    return first;
+  }
+
   Loaded take_loaded() {
     if (waiting_classes_ != 0) return {};
-    Loaded loaded{{}, std::exchange(load_methods_, {})};
+    Loaded loaded{{}, std::exchange(awaited_, {}), !load_methods_.empty()};
     for (; !modules_.empty(); modules_.pop_back()) {
       for (ClassDefinition* definition : modules_.back()->classes()) {
         if (definition->first_module == modules_.back() && definition->decoded != nullptr)
@@ -88,7 +105,7 @@ class ModuleLoader {
     const char* superclass_name = definition.superclass_name;
     Class superclass = superclass_name != nullptr ? class_named(superclass_name) : nullptr;
     if (superclass_name == nullptr || superclass != nullptr)
-      return define_with_subclasses(definition, superclass);
+      return wake_waiters(define(definition, superclass));
     waiting_[superclass_name].subclasses.push_back(&definition);
     waiting_[definition.name].has_arrived = true;
     ++waiting_classes_;
@@ -113,10 +130,11 @@ class ModuleLoader {
     waiting_[instances.class_name].instances.push_back(&instances);
   }
 
-  void define_with_subclasses(ClassDefinition& first, Class first_superclass) IMPEL_REQUIRES(classes_lock()) {
-    std::vector<std::pair<ClassDefinition*, Class>> ready{{&first, first_superclass}};
-    for (size_t next = 0; next < ready.size(); ++next) {
-      Class cls = define(*ready[next].first, ready[next].second);
+  // Goes down through the subclasses that waited, breadth first.
+  void wake_waiters(Class first) IMPEL_REQUIRES(classes_lock()) {
+    std::vector<std::pair<ClassDefinition*, Class>> ready;
+    for (size_t next = 0; next <= ready.size(); ++next) {
+      Class cls = next == 0 ? first : define(*ready[next - 1].first, ready[next - 1].second);
       const auto entry = waiting_.extract(cls->name);
       if (entry.empty()) continue;
       for (Category* category : entry.mapped().categories) attach(*category, cls);
@@ -132,7 +150,7 @@ class ModuleLoader {
     const bool is_first = cls == nullptr;
     if (is_first) cls = definition.decoded = decode_class(definition, superclass);
     definition.superclass = superclass;
-    definition.metaclass->superclass = superclass != nullptr ? superclass->isa : cls;
+    definition.metaclass->superclass = superclass != nullptr ? superclass->isa : cls->isa->parent();
     if (is_first) {
       note_load_method(cls, cls->isa->methods.load(std::memory_order_relaxed));
       register_class(cls);
@@ -157,57 +175,62 @@ class ModuleLoader {
     }
   }
 
-  void note_load_method(Class cls, impel::MethodList* list) {
-    if (list == nullptr) return;
-    for (const objc_method& method : list->items()) {
-      if (method.selector->key == known(Known::kLoad)->key) load_methods_[cls].push_back(method.imp.load());
-    }
+  void note_load_method(Class cls, impel::MethodList* list) IMPEL_REQUIRES(classes_lock()) {
+    if (IMP load = expect_load_method(cls, list)) load_methods_[cls].push_back(load);
   }
 
   std::unordered_map<std::string_view, Waiting> waiting_;
   size_t waiting_classes_ = 0;
   // Those that came before their class, by its name.
   std::unordered_map<std::string_view, std::vector<Category*>> early_categories_;
-  // These two gather until no class is waiting.
+  // These gather until no class is waiting.
   std::vector<Symbols*> modules_;
+  std::vector<Class> awaited_;
   std::unordered_map<Class, std::vector<IMP>> load_methods_;
 };
 
 // Never destroyed, since a destructor may still load a bundle.
 ModuleLoader* module_loader IMPEL_GUARDED_BY(classes_lock()) = nullptr;
 
+IMP next_load_method(Class cls) {
+  Guard guard{classes_lock()};
+  return module_loader->take_load_method(cls);
+}
+
 // Goes down the tree of classes depth first. Of two siblings, the one that the definitions reach last is
 // first.
 void call_loads(const Loaded& loaded) {
-  if (loaded.load_methods.empty()) return;
+  if (!loaded.has_load_methods) return;
   std::unordered_map<Class, std::vector<Class>> subclasses;  // the roots are under null
   PointerMap<bool> seen;
-  for (const Definition& each : loaded.definitions) {
-    for (Class cls = each.cls; cls != nullptr && !std::exchange(seen[cls], true); cls = cls->parent())
+  const auto add_to_tree = [&](Class cls) {
+    for (; cls != nullptr && !std::exchange(seen[cls], true); cls = cls->parent())
       subclasses[cls->parent()].push_back(cls);
-  }
+  };
+  for (const Definition& each : loaded.definitions) add_to_tree(each.cls);
+  for (Class cls : loaded.awaited) add_to_tree(cls);
   for (std::vector<Class> pending = subclasses[nullptr]; !pending.empty();) {
     Class cls = pending.back();
     pending.pop_back();
     pending.insert(pending.end(), subclasses[cls].begin(), subclasses[cls].end());
-    const auto methods = loaded.load_methods.find(cls);
-    if (methods == loaded.load_methods.end()) continue;
-    for (IMP load : methods->second) reinterpret_cast<void (*)(Class, SEL)>(load)(cls, known(Known::kLoad));
+    while (IMP load = next_load_method(cls)) call_load_method(cls, load);
   }
 }
 
-void load_module(Module& module) {
-  if (image_containing(&module) == nullptr) announce_image(add_image(&module, {}));
-  load_selector_table(module.symbols->selectors);
+// Takes a module, or else a class that was made at run time.
+void load(Symbols* symbols, Class made) {
   Loaded loaded;
   {
-    Guard guard{classes_lock()};
-    if (module_loader == nullptr) module_loader = new ModuleLoader;
-    module_loader->add(*module.symbols);
-    loaded = module_loader->take_loaded();
+    const LoadMonitor monitor;
+    {
+      Guard guard{classes_lock()};
+      if (module_loader == nullptr) module_loader = new ModuleLoader;
+      symbols != nullptr ? module_loader->add(*symbols) : module_loader->add_made(made);
+      loaded = module_loader->take_loaded();
+    }
+    reclaim_if_due();
+    call_loads(loaded);
   }
-  reclaim_if_due();
-  call_loads(loaded);
   for (const Definition& each : loaded.definitions) {
     if (_objc_load_callback != nullptr)
       _objc_load_callback(each.cls, reinterpret_cast<objc_category*>(each.category));
@@ -217,40 +240,22 @@ void load_module(Module& module) {
 }  // namespace
 }  // namespace impel::gcc
 
-void impel::start_gcc_library() {
-  static constexpr GccServices kServices{.add_ivar = class_addIvar,
-                                         .add_method = class_addMethod,
-                                         .add_protocol = class_addProtocol,
-                                         .allocate_class_pair = objc_allocateClassPair,
-                                         .dispose_class_pair = objc_disposeClassPair,
-                                         .copy_ivar_list = class_copyIvarList,
-                                         .find_ivar = class_getInstanceVariable,
-                                         .copy_method_list = class_copyMethodList,
-                                         .list_classes = objc_getClassList,
-                                         .typed_selectors = typed_selectors,
-                                         .find_method = find_method,
-                                         .adopts_protocol = adopts_protocol,
-                                         .protocols_of = protocols_of,
-                                         .first_untyped_selector = gcc::first_untyped_selector};
-  if (!serves_gcc()) return;
-  if (dlsym(RTLD_DEFAULT, "class_createInstance") == reinterpret_cast<void*>(class_createInstance))
-    fatal(
-        "libimpel.so hides the calls of libobjc.so.4: do not preload or link it in a program for GCC's "
-        "runtime");
-  impel_gcc_library.start(kServices);
+using namespace impel;
+
+bool impel::is_in_use() { return true; }
+
+void impel::add_classes_of_abi() { gcc::define_root_classes(); }
+
+bool impel::is_awaited(const char* class_name) {
+  return gcc::module_loader != nullptr && gcc::module_loader->awaits(class_name);
 }
 
+void impel::resume_loading(Class cls) { gcc::load(nullptr, cls); }
+
 IMPEL_API void __objc_exec_class(void* emitted) {
-  using namespace impel;
   auto* module = static_cast<gcc::Module*>(emitted);
-  if (module == nullptr || module->version != gcc::Module::kVersion)
-    fatal(
-        "an image was compiled for version 1 of GNUstep's ABI: compile it with clang "
-        "-fobjc-runtime=gnustep-2.2");
-  if (!serves_gcc()) {
-    fatal(
-        "an image was compiled for GCC's runtime, in a program that was not: link the program with GCC's "
-        "-lobjc, or compile the image with clang -fobjc-runtime=gnustep-2.2");
-  }
-  gcc::load_module(*module);
+  refuse_version_1(module);
+  if (image_containing(module) == nullptr) announce_image(add_image(module, {}));
+  gcc::load_selector_table(module->symbols->selectors);
+  gcc::load(module->symbols, nullptr);
 }

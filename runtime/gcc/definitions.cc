@@ -1,4 +1,4 @@
-#include "loader/gcc_definitions.h"
+#include "gcc/definitions.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,23 +1,31 @@
-// Loading a compiled image. The dynamic linker runs one image's constructors at a time, but other threads may
-// be sending meanwhile.
+// Loading an image that was compiled for libobjc2. The dynamic linker runs one image's constructors at a
+// time, but other threads may be sending meanwhile.
 #include <objc/hooks.h>
 #include <objc/objc-arc.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
-#include "abi/gcc_library.h"
 #include "base/fatal.h"
 #include "base/immortal.h"
 #include "base/pointer_map.h"
+#include "blocks/block_classes.h"
 #include "classes/category.h"
 #include "classes/class_table.h"
+#include "classes/hierarchy.h"
+#include "classes/initialize.h"
 #include "classes/setup.h"
 #include "introspection/protocols.h"
+#include "loader/abi_loader.h"
 #include "loader/images.h"
+#include "loader/load_methods.h"
 #include "rcu/reclaim.h"
 #include "selectors/images.h"
 #include "selectors/selectors.h"
+
+// Defined by libobjc.so.4.
+IMPEL_API __attribute__((weak)) const int impel_gcc_library;
 
 using namespace impel;
 
@@ -70,16 +78,21 @@ struct Arrival {
 // In order of arrival, which decides whose methods win.
 constinit Immortal<std::vector<objc_category*>> waiting_categories IMPEL_GUARDED_BY(classes_lock());
 
-// +load goes to classes first, each after its superclasses, and then to categories, in link order. Each is
-// called directly, so a category's does not hide its class's.
+// +load goes to classes first, each after its superclasses, and then to categories, in link order.
 struct LoadMethod {
   Class cls;
-  IMP imp;
-  bool in_category;
+  IMP in_category;  // null for the class's own
 };
 
+// Those that are not yet due.
 constinit Immortal<std::vector<LoadMethod>> pending_loads IMPEL_GUARDED_BY(classes_lock());
-constinit Immortal<PointerMap<IMP>> pending_classes IMPEL_GUARDED_BY(classes_lock());
+// A class's own +load stays here until it is called. So if another +load opens a bundle with a subclass, that
+// call of the loader can bring it forward.
+constinit Immortal<PointerMap<IMP>> uncalled_loads IMPEL_GUARDED_BY(classes_lock());
+
+// The classes whose own +load is running. If one opens a bundle, the +load of a subclass or a category in
+// that waits until it has returned.
+constinit Immortal<std::vector<Class>> running_loads IMPEL_GUARDED_BY(classes_lock());
 
 bool superclasses_loaded(Class cls) {
   while (cls != nullptr && cls->has(kLoaded) && !cls->has(kSetUp)) cls = cls->parent();
@@ -92,7 +105,7 @@ void take_with_superclasses(Class cls, PointerMap<bool>& seen, std::vector<LoadM
     IMPEL_REQUIRES(classes_lock()) {
   const auto first = std::ssize(due);
   for (; cls != nullptr && !std::exchange(seen[cls], true); cls = cls->parent()) {
-    if (const IMP imp = pending_classes->take(cls)) due.push_back({cls, imp, false});
+    if (uncalled_loads->find(cls) != nullptr) due.push_back({cls, nullptr});
   }
   std::reverse(due.begin() + first, due.end());
 }
@@ -103,16 +116,14 @@ std::vector<LoadMethod> take_due() {
   std::vector<LoadMethod> categories;
   PointerMap<bool> seen;
   for (const LoadMethod& method : std::exchange(*pending_loads, {})) {
-    if (!superclasses_loaded(method.cls)) {
+    const auto holds_it_up = [&method](Class running) { return inherits_from(method.cls, running); };
+    if (!superclasses_loaded(method.cls) || std::ranges::any_of(*running_loads, holds_it_up)) {
       pending_loads->push_back(method);
       continue;
     }
     set_up_locked(method.cls);
-    if (method.in_category) {
-      categories.push_back(method);
-    } else {
-      take_with_superclasses(method.cls, seen, due);
-    }
+    take_with_superclasses(method.cls, seen, due);
+    if (method.in_category != nullptr) categories.push_back(method);
   }
   due.insert(due.end(), categories.begin(), categories.end());
   return due;
@@ -120,21 +131,39 @@ std::vector<LoadMethod> take_due() {
 
 // For a class as it loads (`category` is null), or a category as it is attached.
 void note_load_method(Class cls, const objc_category* category) IMPEL_REQUIRES(classes_lock()) {
-  MethodList* list = category != nullptr ? category->class_methods : cls->isa->methods.load();
-  if (list == nullptr) return;
-  for (const objc_method& method : list->items()) {
-    if (method.selector->key != known(Known::kLoad)->key) continue;
-    pending_loads->push_back({cls, method.imp.load(), category != nullptr});
-    if (category == nullptr) (*pending_classes)[cls] = method.imp.load();
+  IMP load =
+      expect_load_method(cls, category != nullptr ? category->class_methods : cls->isa->methods.load());
+  if (load == nullptr) return;
+  pending_loads->push_back({cls, category != nullptr ? load : nullptr});
+  if (category == nullptr) (*uncalled_loads)[cls] = load;
+}
+
+void call_in_pool(Class cls, IMP load) {
+  void* pool = objc_autoreleasePoolPush();
+  call_load_method(cls, load);
+  objc_autoreleasePoolPop(pool);
+}
+
+void call_own_load(Class cls) {
+  IMP load = nullptr;
+  {
+    Guard guard{classes_lock()};
+    load = uncalled_loads->take(cls);
+    if (load == nullptr) return;
+    running_loads->push_back(cls);
   }
+  call_in_pool(cls, load);
+  Guard guard{classes_lock()};
+  running_loads->pop_back();
 }
 
 // Calls those that are due. One whose superclass is in an image that has not loaded waits for it.
-void call_load_methods() {
-  for (const LoadMethod& method : take_due()) {
-    void* pool = objc_autoreleasePoolPush();
-    reinterpret_cast<void (*)(Class, SEL)>(method.imp)(method.cls, known(Known::kLoad));
-    objc_autoreleasePoolPop(pool);
+void call_load_methods(const LoadMonitor& monitor) {
+  // What is left here was running in another thread at a fork, or never returned.
+  if (Guard guard{classes_lock()}; !monitor.is_nested()) running_loads->clear();
+  for (std::vector<LoadMethod> due; !(due = take_due()).empty();) {
+    for (const auto& [cls, in_category] : due)
+      in_category != nullptr ? call_in_pool(cls, in_category) : call_own_load(cls);
   }
 }
 
@@ -164,10 +193,7 @@ void load_classes(const Image& image, std::vector<Arrival>& arrivals) IMPEL_REQU
   }
 }
 
-void load_categories(const Image& image, std::vector<Arrival>& arrivals) IMPEL_REQUIRES(classes_lock()) {
-  for (objc_category& category : image.categories) {
-    if (category.class_name != nullptr) waiting_categories->push_back(&category);
-  }
+void attach_waiting_categories(std::vector<Arrival>& arrivals) IMPEL_REQUIRES(classes_lock()) {
   std::vector<objc_category*> still_waiting;
   for (objc_category* category : *waiting_categories) {
     Class cls = class_named(category->class_name);
@@ -182,13 +208,49 @@ void load_categories(const Image& image, std::vector<Arrival>& arrivals) IMPEL_R
   waiting_categories->swap(still_waiting);
 }
 
+// Without an image, it only goes on with what was waiting.
+void load_definitions(const Image* image, const LoadedImage* place) {
+  std::vector<Arrival> arrivals;
+  {
+    const LoadMonitor monitor;
+    {
+      Guard guard{classes_lock()};
+      if (image != nullptr) {
+        load_classes(*image, arrivals);
+        for (objc_category& category : image->categories) {
+          if (category.class_name != nullptr) waiting_categories->push_back(&category);
+        }
+      }
+      attach_waiting_categories(arrivals);
+    }
+    reclaim_if_due();
+    if (image != nullptr) announce_image(*place);
+    call_load_methods(monitor);
+  }
+  for (const Arrival& arrival : arrivals) {
+    if (_objc_load_callback != nullptr) _objc_load_callback(arrival.cls, arrival.category);
+  }
+}
+
 }  // namespace
+
+bool impel::is_in_use() { return &impel_gcc_library == nullptr; }
+
+void impel::add_classes_of_abi() { register_block_classes(); }
+
+bool impel::is_awaited(const char* class_name) {
+  return std::ranges::any_of(*waiting_categories, [class_name](const objc_category* category) {
+    return std::strcmp(category->class_name, class_name) == 0;
+  });
+}
+
+void impel::resume_loading(Class /*cls*/) { load_definitions(nullptr, nullptr); }
 
 IMPEL_API void __objc_load(void* sections) {
   auto* image = static_cast<Image*>(sections);
   if (image->version == kLoadedImage) return;
   if (image->version != 0) fatal("an image has an unknown ABI: compile with -fobjc-runtime=gnustep-2.2");
-  if (serves_gcc()) {
+  if (!is_in_use()) {
     fatal(
         "an image was compiled for libobjc2, in a program that uses GCC's runtime: compile it with gcc, or "
         "with clang -fobjc-runtime=gcc");
@@ -196,18 +258,16 @@ IMPEL_API void __objc_load(void* sections) {
   image->version = kLoadedImage;
 
   load_selectors(image->selectors);
-  const LoadedImage& loaded = add_image(image, image->selectors);
+  const LoadedImage& place = add_image(image, image->selectors);
   load_protocols(*image);
-  std::vector<Arrival> arrivals;
-  {
-    Guard guard{classes_lock()};
-    load_classes(*image, arrivals);
-    load_categories(*image, arrivals);
-  }
-  reclaim_if_due();
-  announce_image(loaded);
-  call_load_methods();
-  for (const Arrival& arrival : arrivals) {
-    if (_objc_load_callback != nullptr) _objc_load_callback(arrival.cls, arrival.category);
-  }
+  load_definitions(image, &place);
+}
+
+IMPEL_API void __objc_exec_class(void* module) {
+  refuse_version_1(static_cast<gcc::Module*>(module));
+  ensure_started();  // which has a message for a program that has libobjc.so.4 too
+  fatal(
+      "an image was compiled for GCC's runtime, in a program that was not, and a process can have only one "
+      "ABI: "
+      "link the program with GCC's -lobjc, or compile the image with clang -fobjc-runtime=gnustep-2.2");
 }
