@@ -22,6 +22,8 @@ constexpr bool kHasSmallObjects = by_abi(true, false);
 constexpr bool kCountsReferences = by_abi(true, false);
 // A copying property sends -copyWithZone:, and not -copy.
 constexpr bool kCopiesWithZone = by_abi(false, true);
+// A retaining property sends nothing when it is given the value that it has.
+constexpr bool kSetterSkipsSameValue = by_abi(false, true);
 // The program goes on after the handler for a collection that changed during for-in.
 constexpr bool kMutationHandlerMayReturn = by_abi(true, false);
 
@@ -33,6 +35,8 @@ constexpr bool kRootMetaclassInheritsObject = by_abi(false, true);
 constexpr bool kNamedClassIsRequired = by_abi(false, true);
 // _objc_load_callback hears of classes that are made at run time.
 constexpr bool kAnnouncesClassesMadeAtRunTime = by_abi(true, false);
+// method_getName() gives the oldest selector whose types are like the method's (selectors/alike.h).
+constexpr bool kMethodsShareAlikeSelectors = by_abi(false, true);
 
 // +load and +initialize
 // One of these methods runs at a time in the whole process, so programs may have two that need each other.
@@ -41,8 +45,6 @@ constexpr bool kInitializesOneAtATime = by_abi(false, true);
 constexpr bool kWaitsForWholeLoad = by_abi(true, false);
 // class_respondsToSelector() and class_getMethodImplementation() always send +initialize first.
 constexpr bool kQuestionsInitialize = by_abi(false, true);
-// class_getClassMethod() sends +initialize if it must, in order to ask +resolveClassMethod:.
-constexpr bool kInitializesToResolveClassMethod = by_abi(true, false);
 
 // Missing methods
 // class_respondsToSelector() asks the resolver.
@@ -58,6 +60,8 @@ constexpr bool kHasForwardingTargets = by_abi(true, false);
 // Type encodings
 // A type may have a member's name in front of it, and void has a size of 1.
 constexpr bool kReadsGccTypes = by_abi(false, true);
+// No member of a structure is aligned to more than 16 bytes, not even a wider vector.
+constexpr bool kLimitsMemberAlignment = by_abi(false, true);
 // objc_layout_structure_get_info() gives the alignment of the structure so far, and not the member's.
 constexpr bool kLayoutGivesRecordAlignment = by_abi(false, true);
 

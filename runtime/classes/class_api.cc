@@ -1,6 +1,7 @@
 // The public functions that read and change a class and its methods.
 #include <objc/encoding.h>
 
+#include "abi/rules.h"
 #include "base/copy_list.h"
 #include "base/fatal.h"
 #include "classes/change.h"
@@ -11,6 +12,7 @@
 #include "classes/storage.h"
 #include "classes/version.h"
 #include "rcu/reclaim.h"
+#include "selectors/alike.h"
 #include "selectors/selectors.h"
 
 using namespace impel;
@@ -105,7 +107,11 @@ Method* class_copyMethodList(Class cls, unsigned* count) {
   return copy_list(methods, count);
 }
 
-SEL method_getName(Method method) { return method != nullptr ? method->selector : nullptr; }
+SEL method_getName(Method method) {
+  if (method == nullptr) return nullptr;
+  const char* types = rules::kMethodsShareAlikeSelectors ? selector_types(method->selector) : nullptr;
+  return types != nullptr ? selector_with_types_like(*method->selector, types) : method->selector;
+}
 
 SEL method_getTypedSelector_np(Method method) { return method_getName(method); }
 

@@ -124,6 +124,9 @@ void initialize_slowly(Class cls) {
   std::vector<Class> pending;
   for (cls = instance_side(cls); cls != nullptr && !cls->has(kInitialized); cls = cls->parent())
     pending.push_back(cls);
+  // A root metaclass that inherits from Object comes after it.
+  if (!pending.empty() && lender_of(pending.back()->isa) != nullptr)
+    pending.push_back(pending.back()->isa->parent());
   for (Class each : pending) wait_for_load(each);
   for (InitializeFinder finder; !pending.empty(); pending.pop_back()) initialize_one(pending.back(), finder);
 }

@@ -84,10 +84,7 @@ IMP objc_msg_lookup2(id* receiver, SEL selector) { return answer_for(*receiver, 
 
 Method class_getInstanceMethod(Class cls, SEL name) {
   if (cls == nullptr || name == nullptr) return nullptr;
-  const bool is_too_early = !rules::kInitializesToResolveClassMethod && cls->has(kMeta) &&
-                            !cls->instance_class->has(kInitializeBegun);
-  return objc_proxy_lookup != nullptr || is_too_early ? find_method(cls, name)
-                                                      : find_or_resolve(cls, name, find_method);
+  return objc_proxy_lookup != nullptr ? find_method(cls, name) : find_or_resolve(cls, name, find_method);
 }
 
 Method class_getClassMethod(Class cls, SEL name) {

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstring>
 
+#include "abi/rules.h"
+
 namespace impel::encoding {
 namespace {
 
@@ -122,8 +124,10 @@ std::optional<Member> place_member(const char* text, std::uint64_t free_bit, int
   const std::optional<Type> type =
       context == Context::kNamedMember ? read_or_nothing(text, depth, context) : read(text, depth);
   if (!type) return {};
-  const std::uint64_t first = round_up(free_bit, type->alignment * 8);
-  return Member{text, type->end, first, first + type->size * 8, type->alignment};
+  const std::size_t alignment =
+      rules::kLimitsMemberAlignment ? std::min<std::size_t>(type->alignment, 16) : type->alignment;
+  const std::uint64_t first = round_up(free_bit, alignment * 8);
+  return Member{text, type->end, first, first + type->size * 8, alignment};
 }
 
 std::optional<Type> read_record(const char* text, int depth) {

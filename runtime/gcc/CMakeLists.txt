@@ -6,13 +6,13 @@ impel_add_runtime(impel_gcc_common OBJECT WITHOUT "/(blocks/|loader/libobjc2_|ex
 foreach(
   name IN
   ITEMS class_addIvar class_addMethod class_addProtocol class_conformsToProtocol class_copyIvarList
-        class_copyMethodList class_copyProtocolList class_createInstance class_getClassVariable
-        class_getInstanceVariable class_replaceMethod method_copyArgumentType method_copyReturnType
-        method_getArgumentType method_getReturnType objc_allocateClassPair objc_disposeClassPair objc_getClassList
-        object_copy object_dispose object_getClassName object_setClass protocol_conformsToProtocol
-        protocol_copyMethodDescriptionList protocol_copyPropertyList protocol_copyProtocolList
-        protocol_getMethodDescription protocol_getName protocol_getProperty protocol_isEqual sel_getUid
-        sel_registerName)
+        class_copyMethodList class_copyProtocolList class_createInstance class_getClassMethod class_getClassVariable
+        class_getInstanceMethod class_getInstanceVariable class_replaceMethod method_copyArgumentType
+        method_copyReturnType method_getArgumentType method_getReturnType objc_allocateClassPair objc_disposeClassPair
+        objc_getClassList objc_registerClassPair object_copy object_dispose object_getClassName
+        object_getInstanceVariable object_setClass protocol_conformsToProtocol protocol_copyMethodDescriptionList
+        protocol_copyPropertyList protocol_copyProtocolList protocol_getMethodDescription protocol_getName
+        protocol_getProperty protocol_isEqual sel_getUid sel_registerName)
   target_compile_definitions(impel_gcc_common PRIVATE ${name}=common_${name})
 endforeach()
 target_compile_definitions(impel_gcc_common PUBLIC IMPEL_GCC_ABI)

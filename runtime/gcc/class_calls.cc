@@ -2,18 +2,26 @@
 #include <objc/hooks.h>
 
 #include "base/copy_list.h"
+#include "classes/initialize.h"
 #include "classes/search.h"
+#include "dispatch/forwarding.h"
 #include "gcc/library.h"
 
 using namespace impel;
 using gcc::is_under_construction;
 
+// This and the next ask the handler for unknown classes whether the name is taken.
 Class objc_allocateClassPair(Class superclass, const char* name, size_t extra_bytes) {
-  if (is_under_construction(superclass)) return nullptr;
+  if (objc_getClass(name) != nullptr || is_under_construction(superclass)) return nullptr;
   Class cls = common_objc_allocateClassPair(superclass, name, extra_bytes);
   // A root class gets its isa from the program, as its first ivar.
-  if (cls != nullptr && superclass == nullptr) cls->instance_size = 0;
+  if (cls != nullptr) cls->instance_size = static_cast<int64_t>(class_getInstanceSize(superclass));
   return cls;
+}
+
+void objc_registerClassPair(Class cls) {
+  if (is_under_construction(cls) && !cls->has(kMeta) && objc_getClass(cls->name) == nullptr)
+    common_objc_registerClassPair(cls);
 }
 
 void objc_disposeClassPair(Class cls) {
@@ -24,7 +32,11 @@ BOOL class_addIvar(Class cls, const char* name, size_t size, uint8_t log2_alignm
   if (!is_under_construction(cls) || name == nullptr || *name == '\0' || size == 0 || type == nullptr)
     return NO;
   if (common_class_getInstanceVariable(cls, name) != nullptr) return NO;
-  return common_class_addIvar(cls, name, size, log2_alignment, type);
+  if (common_class_addIvar(cls, name, size, log2_alignment, type) == NO) return NO;
+  // The size is not rounded up, so a subclass's ivars follow at once.
+  cls->instance_size =
+      ivar_getOffset(common_class_getInstanceVariable(cls, name)) + static_cast<int64_t>(size);
+  return YES;
 }
 
 Ivar* class_copyIvarList(Class cls, unsigned* count) {
@@ -44,7 +56,7 @@ int objc_getClassList(Class* buffer, int capacity) {
 // A root metaclass also lists the instance methods that answer its messages. GNUstep Base relies on that when
 // it copies NSObject's behaviour to a class with another root.
 Method* class_copyMethodList(Class cls, unsigned* count) {
-  if (cls == nullptr || !cls->has(kMeta) || cls->parent()->has(kMeta))
+  if (cls == nullptr || !cls->has(kMeta) || cls->parent()->has(kMeta) || is_under_construction(cls))
     return common_class_copyMethodList(cls, count);
   std::vector<Method> methods;
   for (Class owner : {cls, cls->instance_class}) {
@@ -55,6 +67,22 @@ Method* class_copyMethodList(Class cls, unsigned* count) {
     std::free(static_cast<void*>(list));
   }
   return copy_list(methods, count);
+}
+
+// A class that lacks the method is initialised, whether or not it has a resolver. A metaclass is not asked.
+Method class_getInstanceMethod(Class cls, SEL name) {
+  if (cls == nullptr || name == nullptr) return nullptr;
+  if (Method method = find_method(cls, name)) return method;
+  if (is_under_construction(cls)) return nullptr;
+  initialize(cls->isa);
+  return !cls->has(kMeta) && run_resolver(cls, name) ? find_method(cls, name) : nullptr;
+}
+
+// Only a class that is in use is asked to resolve the method.
+Method class_getClassMethod(Class cls, SEL name) {
+  if (cls == nullptr || name == nullptr) return nullptr;
+  if (Method method = find_method(cls->isa, name)) return method;
+  return cls->has(kInitializeEnded) && run_resolver(cls->isa, name) ? find_method(cls->isa, name) : nullptr;
 }
 
 BOOL class_addMethod(Class cls, SEL name, IMP implementation, const char* types) {

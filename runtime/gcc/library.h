@@ -24,4 +24,5 @@ decltype(class_getInstanceVariable) common_class_getInstanceVariable;
 decltype(objc_allocateClassPair) common_objc_allocateClassPair;
 decltype(objc_disposeClassPair) common_objc_disposeClassPair;
 decltype(objc_getClassList) common_objc_getClassList;
+decltype(objc_registerClassPair) common_objc_registerClassPair;
 }

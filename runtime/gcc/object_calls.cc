@@ -62,6 +62,13 @@ Class object_setClass(id object, Class cls) {
 
 const char* object_getClassName(id object) { return object != nullptr ? class_getName(object->isa) : "Nil"; }
 
+// Leaves `value` as it was if there is no such ivar.
+Ivar object_getInstanceVariable(id object, const char* name, void** value) {
+  Ivar ivar = class_getInstanceVariable(object_getClass(object), name);
+  if (ivar != nullptr && value != nullptr) *value = object_getIvar(object, ivar);
+  return ivar;
+}
+
 IMPEL_API void objc_copyPropertyStruct(void* to, const void* from, ptrdiff_t size, BOOL atomic, BOOL strong);
 
 IMPEL_API void objc_copyStruct(void* to, const void* from, ptrdiff_t size, BOOL atomic, BOOL strong) {

@@ -16,15 +16,17 @@ namespace {
 // a typed selector share it, and it is never freed.
 constinit ReadMostlyTable<objc_method_description*> descriptions;
 
-objc_method_description* description_of(SEL selector) {
+objc_method_description* description_of(SEL selector, const char* types) {
   const uint32_t hash = hash_address(selector) >> 32;
-  const auto matches = [selector](objc_method_description* each) { return each->name == selector; };
+  const auto matches = [=](objc_method_description* each) {
+    return each->name == selector && each->types == types;
+  };
   if (const ReadSection section; objc_method_description* found = descriptions.find(hash, matches))
     return found;
   Guard guard{lock_of(Rank::kSelectors)};
   objc_method_description* description = descriptions.find(hash, matches);
   if (description == nullptr)
-    descriptions.insert(hash, description = new objc_method_description{selector, sel_getType_np(selector)});
+    descriptions.insert(hash, description = new objc_method_description{selector, types});
   return description;
 }
 
@@ -52,7 +54,7 @@ void fill(std::optional<std::string_view> type, char* buffer, std::size_t size) 
 using namespace impel::encoding;
 
 objc_method_description* method_getDescription(Method method) {
-  return method != nullptr ? description_of(method_getName(method)) : nullptr;
+  return method != nullptr ? description_of(method_getName(method), method_getTypeEncoding(method)) : nullptr;
 }
 
 unsigned method_getNumberOfArguments(Method method) {

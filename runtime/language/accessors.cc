@@ -76,7 +76,8 @@ void store_atomically(id* ivar, id value) {
     Guard guard{lock_for_ivar(ivar)};
     happens_after(ivar);
     happens_before(ivar);
-    old = std::exchange(*ivar, value);
+    old = *ivar;
+    std::atomic_ref{*ivar}.store(value, std::memory_order_relaxed);  // objc_setProperty() may compare it
     if (Pin* pin = pins->of(ivar).find(old)) {
       ++pin->releases;
       return;
@@ -107,6 +108,9 @@ IMPEL_API id objc_getProperty(id self, SEL, ptrdiff_t offset, BOOL atomic) {
 
 IMPEL_API void objc_setProperty(id self, SEL, ptrdiff_t offset, id value, BOOL atomic, BOOL copy) {
   if (self == nullptr) return;
+  if (rules::kSetterSkipsSameValue && !copy &&
+      std::atomic_ref{*ivar_at(self, offset)}.load(std::memory_order_relaxed) == value)
+    return;
   value = copy ? copy_of(value) : objc_retain(value);
   if (atomic) return store_atomically(ivar_at(self, offset), value);
   store(ivar_at(self, offset), value);

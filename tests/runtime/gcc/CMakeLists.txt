@@ -21,5 +21,9 @@ add_test(NAME gcc_abi_test COMMAND gcc_abi_test)
 set_tests_properties(gcc_abi_test PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_odr_violation=0)
 
 if(IMPEL_TOOLS AND NOT IMPEL_SANITIZER)
+  # differential.py builds these with gcc. They are compiled here for the warnings and the linters.
+  file(GLOB sources CONFIGURE_DEPENDS differential/*.m)
+  add_library(gcc_differential OBJECT ${sources})
+  target_compile_options(gcc_differential PRIVATE -O0 -Wno-protocol)
   impel_add_pytests()
 endif()

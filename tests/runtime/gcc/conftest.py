@@ -3,10 +3,29 @@
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
 STATISTICS = re.compile(r"impel: policy .*\n")
+
+
+@pytest.fixture(scope="session")
+def gcc_api():
+    """The names that GCC's headers declare and its runtime exports."""
+
+    def output(*command, **options):
+        return subprocess.check_output(command, text=True, **options).strip()
+
+    headers = Path(output("gcc", "-print-file-name=include")).glob("objc/*.h")
+    text = "".join(f"#include <objc/{path.name}>\n" for path in headers)
+    declared = re.findall(r"\w+", output("gcc", "-E", "-P", "-x", "objective-c", "-", input=text))
+    library = output("gcc", "-print-file-name=libobjc.so")
+    names = set(declared) & set(
+        output("nm", "--dynamic", "--defined-only", "--just-symbols", library).split()
+    )
+    assert len(names) > 100
+    return names
 
 
 @pytest.fixture(scope="session")

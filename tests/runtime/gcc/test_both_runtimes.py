@@ -1,13 +1,11 @@
 """This folder's Objective-C, built by gcc as a user's program is, and run on both runtimes."""
 
-import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
 FOLDER = Path(__file__).parent
-GCC_HEADERS = Path(subprocess.check_output(["gcc", "-print-file-name=include"], text=True).strip())
 
 
 def output(*command, **options):
@@ -37,12 +35,8 @@ def exported_by(*libraries):
     return set(output("nm", "--dynamic", "--defined-only", "--just-symbols", *libraries).split())
 
 
-def test_all_that_gccs_headers_declare_is_there(build):
-    text = "".join(f"#include <objc/{path.name}>\n" for path in GCC_HEADERS.glob("objc/*.h"))
-    declared = set(re.findall(r"\w+", output("gcc", "-E", "-P", "-x", "objective-c", "-", input=text)))
-    wanted = declared & exported_by(output("gcc", "-print-file-name=libobjc.so").strip())
-    assert len(wanted) > 100
-    assert wanted - exported_by(build / "lib/impel/libobjc.so.4") == set()
+def test_all_that_gccs_headers_declare_is_there(build, gcc_api):
+    assert gcc_api - exported_by(build / "lib/impel/libobjc.so.4") == set()
 
 
 def test_a_process_sees_no_name_that_gccs_runtime_lacks(build):

@@ -123,3 +123,16 @@ int main(void) {
 
 def test_there_may_be_more_than_a_million_selectors(compile_text, run_on):
     run_on("impel", compile_text("program", REGISTERS_MANY))
+
+
+INITIALIZES_OBJECT = """
+@implementation Object (Starting) + (void)initialize { puts("Object"); } @end
+@interface Root { Class isa; } @end
+@implementation Root + (void)initialize { puts("Root"); } + (void)start {} @end
+int main(void) { [Root start]; }
+"""
+
+
+@on_both
+def test_object_is_initialised_before_another_root_class(compile_text, run_on, runtime):
+    assert run_on(runtime, compile_text("program", INITIALIZES_OBJECT)).stdout == "Object\nRoot\n"
