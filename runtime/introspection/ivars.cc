@@ -27,7 +27,7 @@ std::span<objc_ivar> own_ivars(Class cls) {
 }
 
 // Null if there is nothing to read or write.
-id* address_of(id object, Ivar ivar) {
+id* ivar_address(id object, Ivar ivar) {
   if (object == nullptr || ivar == nullptr || tag_of(object) != 0) return nullptr;
   return reinterpret_cast<id*>(reinterpret_cast<char*>(object) + *ivar->offset);
 }
@@ -39,7 +39,7 @@ bool is_aggregate(Ivar ivar) {
 
 // `if_unknown` applies to an object ivar that was compiled without ARC, or added at run time.
 void set_ivar(id object, Ivar ivar, id value, Ownership if_unknown) {
-  id* address = address_of(object, ivar);
+  id* address = ivar_address(object, ivar);
   if (address == nullptr) return;
   Ownership ownership = ivar->ownership();
   if (ownership == Ownership::kNone && *objc_skip_type_qualifiers(ivar->type) == _C_ID)
@@ -58,7 +58,7 @@ Ivar set_ivar_named(id object, const char* name, void* value, Ownership if_unkno
   if (!is_aggregate(ivar)) {
     set_ivar(object, ivar, static_cast<id>(value), if_unknown);
   } else if (value != nullptr) {
-    std::memmove(address_of(object, ivar), value, ivar->size);
+    std::memmove(ivar_address(object, ivar), value, ivar->size);
   }
   return ivar;
 }
@@ -115,7 +115,7 @@ const char* ivar_getTypeEncoding(Ivar ivar) { return ivar != nullptr ? ivar->typ
 ptrdiff_t ivar_getOffset(Ivar ivar) { return ivar != nullptr ? *ivar->offset : 0; }
 
 id object_getIvar(id object, Ivar ivar) {
-  id* address = address_of(object, ivar);
+  id* address = ivar_address(object, ivar);
   if (address == nullptr) return nullptr;
   if (ivar->ownership() == Ownership::kWeak) return objc_loadWeak(address);
   // Programs read small scalars this way too.
@@ -133,7 +133,8 @@ void object_setIvarWithStrongDefault(id object, Ivar ivar, id value) {
 Ivar object_getInstanceVariable(id object, const char* name, void** value) {
   Ivar ivar = class_getInstanceVariable(object_getClass(object), name);
   if (value != nullptr)
-    *value = is_aggregate(ivar) ? static_cast<void*>(address_of(object, ivar)) : object_getIvar(object, ivar);
+    *value =
+        is_aggregate(ivar) ? static_cast<void*>(ivar_address(object, ivar)) : object_getIvar(object, ivar);
   return ivar;
 }
 
