@@ -8,6 +8,7 @@
 // Programs come to depend on these orders, so they are the ones that GCC's runtime has.
 #include <objc/hooks.h>
 
+#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
@@ -33,10 +34,16 @@ struct Definition {
   Category* category;
 };
 
+struct PendingLoad {
+  IMP imp = nullptr;
+  LoadOf owner{};
+};
+
 // What is left to do, outside the lock, for modules that are in place.
 struct Loaded {
   std::vector<Definition> definitions;  // the newest module's first
-  std::vector<Class> awaited;           // made at run time, so their categories may be from any module
+  // Others that may have +load methods: those that were made at run time, and those that were held up.
+  std::vector<Class> others;
   bool has_load_methods = false;
 };
 
@@ -65,15 +72,28 @@ class ModuleLoader {
     add_early_categories(cls->name);
   }
 
-  // Null if the class has none left. They stay here until their turn, so that a bundle that is opened from a
-  // +load can call those of its superclasses first.
-  IMP take_load_method(Class cls) {
+  // Its `imp` is null if the class has none left for now. They stay here until their turn, so that a bundle
+  // that is opened from a +load can call those of its superclasses first.
+  PendingLoad take_load_method(Class cls) IMPEL_REQUIRES(classes_lock()) {
     const auto found = load_methods_.find(cls);
-    if (found == load_methods_.end()) return nullptr;
-    IMP first = found->second.front();
+    if (found == load_methods_.end()) return {};
+    if (is_held_up(cls)) {
+      held_up_.push_back(cls);
+      return {};
+    }
+    const PendingLoad first = found->second.front();
     found->second.erase(found->second.begin());
     if (found->second.empty()) load_methods_.erase(found);
     return first;
+  }
+
+  // Those that were held up and no longer are.
+  Loaded take_released() IMPEL_REQUIRES(classes_lock()) {
+    Loaded released;
+    for (Class cls : std::exchange(held_up_, {}))
+      (is_held_up(cls) ? held_up_ : released.others).push_back(cls);
+    released.has_load_methods = !released.others.empty();
+    return released;
   }
 
   Loaded take_loaded() {
@@ -152,7 +172,7 @@ class ModuleLoader {
     definition.superclass = superclass;
     definition.metaclass->superclass = superclass != nullptr ? superclass->isa : cls->isa->parent();
     if (is_first) {
-      note_load_method(cls, cls->isa->methods.load(std::memory_order_relaxed));
+      note_load_method(cls, cls->isa->methods.load(std::memory_order_relaxed), LoadOf::kClass);
       register_class(cls);
     }
     return cls;
@@ -160,7 +180,7 @@ class ModuleLoader {
 
   void attach(Category& category, Class cls) IMPEL_REQUIRES(classes_lock()) {
     const objc_category decoded = decode_category(category, cls);
-    note_load_method(cls, decoded.class_methods);
+    note_load_method(cls, decoded.class_methods, LoadOf::kCategory);
     attach_category(cls, decoded);
   }
 
@@ -175,8 +195,8 @@ class ModuleLoader {
     }
   }
 
-  void note_load_method(Class cls, impel::MethodList* list) IMPEL_REQUIRES(classes_lock()) {
-    if (IMP load = expect_load_method(cls, list)) load_methods_[cls].push_back(load);
+  void note_load_method(Class cls, impel::MethodList* list, LoadOf owner) IMPEL_REQUIRES(classes_lock()) {
+    if (IMP load = expect_load_method(cls, list)) load_methods_[cls].push_back({load, owner});
   }
 
   std::unordered_map<std::string_view, Waiting> waiting_;
@@ -186,15 +206,21 @@ class ModuleLoader {
   // These gather until no class is waiting.
   std::vector<Symbols*> modules_;
   std::vector<Class> awaited_;
-  std::unordered_map<Class, std::vector<IMP>> load_methods_;
+  std::unordered_map<Class, std::vector<PendingLoad>> load_methods_;
+  std::vector<Class> held_up_;
 };
 
 // Never destroyed, since a destructor may still load a bundle.
 ModuleLoader* module_loader IMPEL_GUARDED_BY(classes_lock()) = nullptr;
 
-IMP next_load_method(Class cls) {
+PendingLoad next_load_method(Class cls) {
   Guard guard{classes_lock()};
   return module_loader->take_load_method(cls);
+}
+
+Loaded next_released() {
+  Guard guard{classes_lock()};
+  return module_loader->take_released();
 }
 
 // Goes down the tree of classes depth first. Of two siblings, the one that the definitions reach last is
@@ -208,12 +234,13 @@ void call_loads(const Loaded& loaded) {
       subclasses[cls->parent()].push_back(cls);
   };
   for (const Definition& each : loaded.definitions) add_to_tree(each.cls);
-  for (Class cls : loaded.awaited) add_to_tree(cls);
+  for (Class cls : loaded.others) add_to_tree(cls);
   for (std::vector<Class> pending = subclasses[nullptr]; !pending.empty();) {
     Class cls = pending.back();
     pending.pop_back();
     pending.insert(pending.end(), subclasses[cls].begin(), subclasses[cls].end());
-    while (IMP load = next_load_method(cls)) call_load_method(cls, load);
+    for (PendingLoad load; (load = next_load_method(cls)).imp != nullptr;)
+      call_load_method(cls, load.imp, load.owner);
   }
 }
 
@@ -221,7 +248,7 @@ void call_loads(const Loaded& loaded) {
 void load(Symbols* symbols, Class made) {
   Loaded loaded;
   {
-    const LoadMonitor monitor;
+    std::optional<LoadMonitor> monitor{std::in_place};
     {
       Guard guard{classes_lock()};
       if (module_loader == nullptr) module_loader = new ModuleLoader;
@@ -229,7 +256,9 @@ void load(Symbols* symbols, Class made) {
       loaded = module_loader->take_loaded();
     }
     reclaim_if_due();
+    if (symbols == nullptr) monitor.reset();
     call_loads(loaded);
+    for (Loaded released; (released = next_released()).has_load_methods;) call_loads(released);
   }
   for (const Definition& each : loaded.definitions) {
     if (_objc_load_callback != nullptr)

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 #include "base/fatal.h"
@@ -13,7 +14,6 @@
 #include "blocks/block_classes.h"
 #include "classes/category.h"
 #include "classes/class_table.h"
-#include "classes/hierarchy.h"
 #include "classes/initialize.h"
 #include "classes/setup.h"
 #include "introspection/protocols.h"
@@ -90,10 +90,6 @@ constinit Immortal<std::vector<LoadMethod>> pending_loads IMPEL_GUARDED_BY(class
 // call of the loader can bring it forward.
 constinit Immortal<PointerMap<IMP>> uncalled_loads IMPEL_GUARDED_BY(classes_lock());
 
-// The classes whose own +load is running. If one opens a bundle, the +load of a subclass or a category in
-// that waits until it has returned.
-constinit Immortal<std::vector<Class>> running_loads IMPEL_GUARDED_BY(classes_lock());
-
 bool superclasses_loaded(Class cls) {
   while (cls != nullptr && cls->has(kLoaded) && !cls->has(kSetUp)) cls = cls->parent();
   return cls == nullptr || cls->has(kSetUp);
@@ -116,8 +112,7 @@ std::vector<LoadMethod> take_due() {
   std::vector<LoadMethod> categories;
   PointerMap<bool> seen;
   for (const LoadMethod& method : std::exchange(*pending_loads, {})) {
-    const auto holds_it_up = [&method](Class running) { return inherits_from(method.cls, running); };
-    if (!superclasses_loaded(method.cls) || std::ranges::any_of(*running_loads, holds_it_up)) {
+    if (!superclasses_loaded(method.cls) || is_held_up(method.cls)) {
       pending_loads->push_back(method);
       continue;
     }
@@ -138,32 +133,22 @@ void note_load_method(Class cls, const objc_category* category) IMPEL_REQUIRES(c
   if (category == nullptr) (*uncalled_loads)[cls] = load;
 }
 
-void call_in_pool(Class cls, IMP load) {
-  void* pool = objc_autoreleasePoolPush();
-  call_load_method(cls, load);
-  objc_autoreleasePoolPop(pool);
-}
-
-void call_own_load(Class cls) {
-  IMP load = nullptr;
-  {
-    Guard guard{classes_lock()};
-    load = uncalled_loads->take(cls);
-    if (load == nullptr) return;
-    running_loads->push_back(cls);
-  }
-  call_in_pool(cls, load);
+IMP take_uncalled_load(Class cls) {
   Guard guard{classes_lock()};
-  running_loads->pop_back();
+  return uncalled_loads->take(cls);
 }
 
-// Calls those that are due. One whose superclass is in an image that has not loaded waits for it.
-void call_load_methods(const LoadMonitor& monitor) {
-  // What is left here was running in another thread at a fork, or never returned.
-  if (Guard guard{classes_lock()}; !monitor.is_nested()) running_loads->clear();
-  for (std::vector<LoadMethod> due; !(due = take_due()).empty();) {
-    for (const auto& [cls, in_category] : due)
-      in_category != nullptr ? call_in_pool(cls, in_category) : call_own_load(cls);
+// Calls these, and then any that they held up. One whose superclass is in an image that has not loaded waits
+// for it.
+void call_load_methods(std::vector<LoadMethod> due) {
+  for (; !due.empty(); due = take_due()) {
+    for (const auto& [cls, in_category] : due) {
+      IMP load = in_category != nullptr ? in_category : take_uncalled_load(cls);
+      if (load == nullptr) continue;
+      void* pool = objc_autoreleasePoolPush();
+      call_load_method(cls, load, in_category != nullptr ? LoadOf::kCategory : LoadOf::kClass);
+      objc_autoreleasePoolPop(pool);
+    }
   }
 }
 
@@ -212,7 +197,7 @@ void attach_waiting_categories(std::vector<Arrival>& arrivals) IMPEL_REQUIRES(cl
 void load_definitions(const Image* image, const LoadedImage* place) {
   std::vector<Arrival> arrivals;
   {
-    const LoadMonitor monitor;
+    std::optional<LoadMonitor> monitor{std::in_place};
     {
       Guard guard{classes_lock()};
       if (image != nullptr) {
@@ -225,7 +210,9 @@ void load_definitions(const Image* image, const LoadedImage* place) {
     }
     reclaim_if_due();
     if (image != nullptr) announce_image(*place);
-    call_load_methods(monitor);
+    std::vector<LoadMethod> due = take_due();
+    if (image == nullptr) monitor.reset();
+    call_load_methods(std::move(due));
   }
   for (const Arrival& arrival : arrivals) {
     if (_objc_load_callback != nullptr) _objc_load_callback(arrival.cls, arrival.category);

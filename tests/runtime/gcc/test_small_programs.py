@@ -23,19 +23,28 @@ def compile_text(tmp_path):
 
 
 MAKES_AN_AWAITED_CLASS = """
+#include <pthread.h>
+static const char* bundle;
+static void* open_bundle(void* unused) { return dlopen(bundle, RTLD_NOW); }
 const int __objc_class_name_Bridged = 0;
 @interface Bridged : Object @end
 @implementation Bridged (Extras)
 + (int)extra { return 1; }
-+ (void)load { puts("category loaded"); }
++ (void)load {
+  // It may wait for a thread that opens a bundle, as any use of the dynamic linker might.
+  pthread_t thread;
+  if (bundle && !pthread_create(&thread, 0, open_bundle, 0)) pthread_join(thread, 0);
+  puts("category loaded");
+}
 @end
 @interface Native : Bridged @end
 @implementation Native
 + (int)extra { return 1 + (int)[super extra]; }
 @end
 int main(int count, char** arguments) {
+  bundle = arguments[1];
   objc_registerClassPair(objc_allocateClassPair(objc_getClass("Object"), "Bridged", 0));
-  if (count > 1) dlopen(arguments[1], RTLD_NOW);
+  if (bundle) open_bundle(0);
   printf("%d %d\\n", (int)[(id)objc_getClass("Bridged") extra], (int)[Native extra]);
 }
 """
@@ -107,6 +116,20 @@ SUBCLASS = """
 def test_a_bundle_that_is_opened_from_load_comes_after_its_superclass(compile_text, run_on, tmp_path):
     compile_text("bundle.so", SUBCLASS, *LIBRARY)
     assert run_on("impel", compile_text("program", OPENS_FROM_LOAD), cwd=tmp_path).stdout == "Base\nSub\n"
+
+
+OPENS_FROM_ITS_OWN_LOAD = """
+@interface Base : Object @end
+@implementation Base + (void)load { dlopen("./bundle.so", RTLD_NOW); puts("Base"); } @end
+@implementation Base (Own) + (void)load { puts("Own"); } @end
+int main(void) {}
+"""
+
+
+def test_a_running_load_holds_up_those_of_its_categories_and_subclasses(compile_text, run_on, tmp_path):
+    compile_text("bundle.so", SUBCLASS, *LIBRARY)
+    done = run_on("impel", compile_text("program", OPENS_FROM_ITS_OWN_LOAD), cwd=tmp_path)
+    assert done.stdout == "Base\nOwn\nSub\n"
 
 
 REGISTERS_MANY = """

@@ -212,9 +212,17 @@ def test_a_bundle_that_is_opened_from_load_keeps_the_order(compile_text, runtime
 
 
 MAKES_AN_AWAITED_CLASS = """
+static void* open_bundle(void* unused) { return dlopen("./bundle.so", RTLD_NOW); }
 @interface Bridged @end
 @implementation Bridged (Extras)
-+ (void)load { puts("loaded"); }
++ (void)load {
+  // It may wait for a thread that opens a bundle, as any use of the dynamic linker might.
+  pthread_t thread;
+  void* opened;
+  pthread_create(&thread, 0, open_bundle, 0);
+  pthread_join(thread, &opened);
+  puts(opened ? "loaded" : dlerror());
+}
 + (int)extra { return 4; }
 @end
 int main(void) {
@@ -227,6 +235,7 @@ int main(void) {
 
 
 def test_a_class_made_at_run_time_gets_the_categories_that_waited(compile_text, runtime, run):
+    compile_text("bundle.so", ROOT, *LIBRARY)
     assert run(compile_text("program", MAKES_AN_AWAITED_CLASS, *runtime)) == "allocated\nloaded\n4\n"
 
 
