@@ -12,6 +12,7 @@
 
 #include "base/counters.h"
 #include "base/thread_data.h"
+#include "shared/open_shared_file.h"
 
 // The linker defines the bounds of a section whose name is an identifier.
 extern const char dispatch_code_begin[] asm("__start_impel_dispatch") __attribute__((visibility("hidden")));
@@ -55,7 +56,7 @@ size_t lock_a_seat(shared::File& file, int descriptor) {
 // Maps the file afresh, since a lock on the parent's description would be the parent's. A child that can no
 // longer open it, as after chroot(), keeps the mapping that it has.
 size_t map_and_find_seat() {
-  const int descriptor = open(counts_path.data(), O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK);
+  const int descriptor = shared::open_shared_file(counts_path.data(), sizeof(shared::File));
   if (descriptor < 0) return shared::kCommonSeat;
   size_t seat = shared::kCommonSeat;
   if (shared::File* file = map_counts(descriptor)) {

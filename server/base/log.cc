@@ -9,8 +9,8 @@
 
 namespace impel {
 
-void log_line(std::string_view message) {
-  std::fputs(fmt::format("{} {}\n", timestamp(), printable(message)).c_str(), stderr);
-}
+void say(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+void log_line(std::string_view message) { say(fmt::format("{} {}\n", timestamp(), printable(message))); }
 
 }  // namespace impel

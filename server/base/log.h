@@ -5,6 +5,9 @@
 
 namespace impel {
 
+// Writes to standard error. A failure is ignored, since a closed or full stream must not cost a result.
+void say(std::string_view text);
+
 // Writes one line to standard error, whatever control characters are in `message`.
 void log_line(std::string_view message);
 

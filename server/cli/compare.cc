@@ -103,11 +103,12 @@ class CompareCommand final : public Command {
     settle_what_to_run();
     check_flags();
     gates_.read_baseline();
-    const Outputs outputs{files_.json, files_.markdown, files_.junit, files_.html, save_baseline_};
+    const Outputs outputs{
+        files_.json, files_.markdown, files_.junit, files_.html, {save_baseline_, FileKind::baseline}};
     outputs.protect(gates_.baseline_file, "baseline", save_baseline_);
     for (const auto& name : workloads_) outputs.protect_workload(name);
-    if (has_program()) outputs.protect(find_program(program_.command.front()), "program");
-    for (const auto& word : program_.command) outputs.protect(word, "program or one of its arguments");
+    outputs.protect_command(program_.command);
+    if (program_.prepare) outputs.protect_command({&*program_.prepare, 1});
 
     const auto remote = remote_.remote(outputs, limits_);
     if (remote && has_program())
@@ -207,10 +208,11 @@ class CompareCommand final : public Command {
     }();
     shard.gates = gates_;
     origin_.stamp(shard.observations.origin);
-    outputs.write(*files_.json, format_shard(shard));
-    fmt::print(outputs.console(),
-               "Shard {}/{} is saved. Give all {} files to `impel merge` for the answer.\n", share_->number,
-               share_->of, share_->of);
+    if (outputs.write(*files_.json, format_shard(shard))) {
+      outputs.print(
+          fmt::format("Shard {0}/{1} is saved. Give all {1} files to `impel merge` for the answer.\n",
+                      share_->number, share_->of));
+    }
     return ExitCode::kSuccess;
   }
 

@@ -8,6 +8,7 @@
 #include "server/base/text.h"
 #include "server/cli/commands.h"
 #include "workloads/base/input_error.h"
+#include "workloads/base/temporary_folder.h"
 #include "workloads/input/units.h"
 #include "workloads/measure/cores.h"
 #include "workloads/measure/system_files.h"
@@ -127,6 +128,15 @@ Finding examine_c_compiler() {
           "Install gcc and libc6-dev, or set CC."};
 }
 
+Finding examine_temporary_directory() {
+  const std::string folder = temporary_directory();
+  std::optional<std::string> obstacle = obstacle_to_libraries_in(folder);
+  if (!obstacle && access(folder.c_str(), W_OK | X_OK) != 0)
+    obstacle = folder + " cannot be written; set TMPDIR to another folder";
+  if (!obstacle) return {"temporary", folder + " can hold recordings and compiled policies."};
+  return {"temporary", "Recordings and policies of your own need a temporary folder.", *obstacle + "."};
+}
+
 Finding examine_objective_c_compiler() {
   for (const char* name : {"clang-19", "clang"}) {
     const char* script =
@@ -161,6 +171,7 @@ class DoctorCommand final : public Command {
                                examine_memory(),
                                examine_sampling(),
                                examine_c_compiler(),
+                               examine_temporary_directory(),
                                examine_objective_c_compiler(),
                                examine_peer()};
     TextTable table{"lll"};

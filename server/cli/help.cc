@@ -2,8 +2,9 @@
 
 #include <filesystem>
 
-#include "workloads/base/files.h"
 #include "server/cli/manual.h"
+#include "server/cli/output.h"
+#include "workloads/base/files.h"
 #include "workloads/base/input_error.h"
 
 namespace impel {
@@ -24,7 +25,7 @@ class HelpCommand final : public Command {
     if (man_folder_) {
       write_man_pages();
     } else if (bash_ || zsh_) {
-      fmt::print("{}", bash_ ? bash_completion(all_commands()) : zsh_completion(all_commands()));
+      Outputs{}.print(bash_ ? bash_completion(all_commands()) : zsh_completion(all_commands()));
     } else {
       std::vector words{"impel", "--help"};
       if (command_) words.insert(words.begin() + 1, command_->c_str());

@@ -55,7 +55,7 @@ class ListCommand final : public Command {
     if (json_file_) {
       outputs.write(*json_file_, json_text(catalog, 2) + "\n");
     } else {
-      fmt::print("{}", describe(catalog));
+      outputs.print(describe(catalog));
     }
     return ExitCode::kSuccess;
   }

@@ -1,7 +1,10 @@
 #include <cstdio>
 
 #include "server/cli/commands.h"
+#include "server/cli/output.h"
 #include "workloads/base/input_error.h"
+#include "workloads/base/temporary_folder.h"
+#include "workloads/input/json.h"
 
 namespace impel {
 namespace {
@@ -45,14 +48,18 @@ constexpr CommandEntry kCommands[] = {
 };
 
 ExitCode report(const std::exception& error, ExitCode code) {
-  std::fprintf(stderr, "impel: %s\n", error.what());
+  std::fprintf(stderr, "impel: %s\n", describe_damage(error).c_str());
   return code;
 }
 
 ExitCode run_program(int argc, const char* const* argv) {
+  start_output();
   try {
     std::unique_ptr<Command> command = parse_command_line(kCommands, argc, argv);
-    return command ? command->run() : ExitCode::kSuccess;
+    if (command) remove_abandoned_folders();
+    const ExitCode code = command ? command->run() : ExitCode::kSuccess;
+    // A failure of the work matters more than one to report it.
+    return finish_output() || code != ExitCode::kSuccess ? code : ExitCode::kBadInput;
   } catch (const InputError& error) {
     return report(error, ExitCode::kBadInput);
   } catch (const std::exception& error) {

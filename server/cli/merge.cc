@@ -1,5 +1,5 @@
-#include "workloads/base/files.h"
 #include "server/cli/reporting.h"
+#include "workloads/base/files.h"
 #include "workloads/compare/shard.h"
 
 namespace impel {
@@ -27,7 +27,8 @@ class MergeCommand final : public Command {
   }
 
   ExitCode run() override {
-    const Outputs outputs{files_.json, files_.markdown, files_.junit, files_.html, save_baseline_};
+    const Outputs outputs{
+        files_.json, files_.markdown, files_.junit, files_.html, {save_baseline_, FileKind::baseline}};
     outputs.protect(gates_.baseline_file, "baseline", save_baseline_);
     gates_.read_baseline();
     std::vector<Shard> shards;

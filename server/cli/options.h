@@ -40,7 +40,7 @@ class RemoteOptions {
   void add_to(std::vector<Option>& options, const char* help, bool required = false);
 
   // Empty if no server was named. Throws InputError, also if the command's other flags conflict with these.
-  [[nodiscard]] std::optional<Remote> remote(const Outputs& outputs = Outputs{std::nullopt},
+  [[nodiscard]] std::optional<Remote> remote(const Outputs& outputs = Outputs{},
                                              const LimitOptions& limits = {}) const;
 
  private:

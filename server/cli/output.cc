@@ -1,26 +1,35 @@
 #include "server/cli/output.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+#include <csignal>
 #include <cstring>
-#include <filesystem>
 
-#include <fcntl.h>
-#include "workloads/base/files.h"
+#include "server/base/log.h"
 #include "server/http/remote.h"
+#include "workloads/base/descriptor.h"
+#include "workloads/base/files.h"
 #include "workloads/base/input_error.h"
+#include "workloads/process/child.h"
 
 namespace impel {
 namespace {
 
 namespace fs = std::filesystem;
 
+constexpr int kMostLinks = 40;
+
+bool output_was_lost = false;
+bool printing_has_failed = false;
+
 // Where a write to `path` would land. Unlike canonical(), it follows a link to a file that is not there yet.
 fs::path destination(fs::path path) {
-  constexpr int kMostLinks = 40;
   std::error_code error;
   for (int links = 0; links < kMostLinks && !fs::exists(path, error) && fs::is_symlink(path, error);
        ++links) {
@@ -28,16 +37,6 @@ fs::path destination(fs::path path) {
   }
   const fs::path resolved = fs::weakly_canonical(fs::absolute(path), error);
   return error ? path : resolved;
-}
-
-void check_writable(const fs::path& path) {
-  std::error_code error;
-  if (fs::is_directory(path, error))
-    throw InputError(fmt::format("cannot write {}: it is a folder", path.string()));
-  const fs::path needed = fs::exists(path, error) || error ? path : destination(path).parent_path();
-  if (access(needed.c_str(), W_OK) != 0) {
-    throw InputError(fmt::format("cannot write {}: {}", path.string(), std::strerror(errno)));
-  }
 }
 
 // Whether both are one existing file, under any names. A terminal or /dev/null has no contents to lose.
@@ -48,21 +47,68 @@ bool same_file(const std::string& output, const fs::path& other) {
          first.st_ino == second.st_ino && !S_ISCHR(first.st_mode);
 }
 
+// The descriptor of ours that an output names, as /dev/stdout and /dev/fd/3 do. Opening such a name again
+// would lose the position and the append mode that the shell gave it, and fails for a socket.
+std::optional<int> descriptor_named(const std::string& output) {
+  if (output == "-") return STDOUT_FILENO;
+  std::error_code error;
+  fs::path path = output;
+  for (int links = 0; links < kMostLinks && !error; ++links) {
+    const std::string name = path.filename();
+    if (!name.empty() && name.find_first_not_of("0123456789") == name.npos &&
+        fs::equivalent(path.parent_path(), "/proc/self/fd", error))
+      return std::atoi(name.c_str());
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
+  // Replacing the file that a stream is redirected to would cut the stream off.
+  if (same_file(output, "/proc/self/fd/1")) return STDOUT_FILENO;
+  if (same_file(output, "/proc/self/fd/2")) return STDERR_FILENO;
+  return std::nullopt;
+}
+
+std::string shown(const std::string& output) { return output == "-" ? "to standard output" : output; }
+
+void check_output(const std::string& path, FileKind own_kind) {
+  const auto refusal = [&](std::string_view why) {
+    return InputError{fmt::format("cannot write {}: {}", shown(path), why)};
+  };
+  if (const auto descriptor = descriptor_named(path)) {
+    const int flags = fcntl(*descriptor, F_GETFL);
+    if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY) throw refusal("it is not open for writing");
+    return;
+  }
+  std::error_code error;
+  if (fs::is_directory(path, error) || path.ends_with('/')) throw refusal("it is a folder");
+  const bool is_there = fs::exists(path, error) || error;
+  const fs::path needed = is_there ? fs::path{path} : destination(path).parent_path() / "";
+  if (access(needed.c_str(), is_there ? W_OK : W_OK | X_OK) != 0) throw refusal(std::strerror(errno));
+
+  constexpr const char* kNames[] = {"", "a trace", "a scenario", "the policy's own file", "a baseline"};
+  if (const FileKind kind = kind_of_file(path); kind != FileKind::other && kind != own_kind) {
+    throw InputError{
+        fmt::format("{} is {}, and an output would overwrite it; name another file, or remove it first", path,
+                    kNames[static_cast<int>(kind)])};
+  }
+}
+
 bool same_output(const std::string& first, const std::string& second) {
-  if (second == "-") return first == "-" || same_file(second, first);
+  if (const auto descriptor = descriptor_named(first); descriptor && descriptor == descriptor_named(second))
+    return true;
+  if (second == "-") return same_file(second, first);
   return same_file(first, second) || (first != "-" && destination(first) == destination(second));
+}
+
+void report_loss(const std::string& what, const std::string& why) {
+  output_was_lost = true;
+  say(fmt::format("impel: cannot write {}: {}\n", what, why));
 }
 
 }  // namespace
 
-Outputs::Outputs(std::initializer_list<std::optional<std::string>> paths) {
-  for (const auto& path : paths) {
+Outputs::Outputs(std::initializer_list<OutputFile> outputs) {
+  for (const auto& [path, kind] : outputs) {
     if (!path) continue;
-    if (*path == "-") {
-      console_ = stderr;
-    } else {
-      check_writable(*path);
-    }
+    check_output(*path, kind);
     for (const std::string& earlier : paths_) {
       if (same_output(earlier, *path))
         throw InputError(fmt::format("two outputs would both go to \"{}\"", *path));
@@ -84,22 +130,62 @@ void Outputs::protect_workload(const std::string& name_or_path) const {
   if (names_a_file(name_or_path)) protect(name_or_path, "workload");
 }
 
-bool Outputs::uses_standard_output() const {
-  return std::ranges::any_of(paths_, [](const std::string& path) { return same_output(path, "-"); });
+void Outputs::protect_command(std::span<const std::string> words) const {
+  if (words.empty()) return;
+  protect(find_program(words.front()), "program");
+  const auto protect_file = [this](const std::string& name, std::string_view role) {
+    if (std::error_code error; fs::is_regular_file(name, error) && !name.starts_with("/dev/std"))
+      protect(name, role);
+  };
+  for (const std::string& word : words) {
+    // As in --input=FILE, -iFILE and a script for sh -c.
+    std::vector<std::string> names;
+    boost::split(names, word, boost::is_any_of(" \t\n=,;|&<>()'\"@"));
+    names.push_back(word);
+    if (word.starts_with('-') && word.size() > 2) names.push_back(word.substr(2));
+    for (const std::string& name : names) protect_file(name, "program or one of its arguments");
+  }
+  protect_file("/proc/self/fd/0", "program's input");
 }
 
-void Outputs::write(const std::string& path, std::string_view document) const {
-  try {
-    if (path == "-") {
-      write_all(STDOUT_FILENO, document);
-    } else if (fs::status(path).type() == fs::file_type::not_found || fs::is_regular_file(path)) {
-      replace_file(destination(path), document);
-    } else {
-      write_all(OpenFile{path, O_WRONLY}.descriptor(), document);  // a pipe or a device
-    }
-  } catch (const std::system_error& error) {
-    throw InputError(fmt::format("cannot write {}: {}", path, error.code().message()));
+bool Outputs::uses_standard_output() const {
+  return std::ranges::any_of(paths_,
+                             [](const auto& path) { return descriptor_named(path) == STDOUT_FILENO; });
+}
+
+void Outputs::print(std::string_view text) const try {
+  write_all(uses_standard_output() ? STDERR_FILENO : STDOUT_FILENO, text);
+} catch (const std::system_error& error) {
+  if (!std::exchange(printing_has_failed, true)) report_loss(shown("-"), error.code().message());
+}
+
+bool Outputs::write(const std::string& path, std::string_view document) const try {
+  if (const auto descriptor = descriptor_named(path)) {
+    write_all(*descriptor, document);
+  } else if (fs::status(path).type() == fs::file_type::not_found || fs::is_regular_file(path)) {
+    replace_file(destination(path), document);
+  } else {
+    Descriptor::open(path, O_WRONLY).write(document);  // a pipe or a device
   }
+  return true;
+} catch (const std::system_error& error) {
+  report_loss(shown(path), error.code().message());
+  return false;
+}
+
+void start_output() {
+  reserve_standard_streams();
+  // A handler, because a user's program would inherit an ignored signal.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) {
+    if (std::signal(signal, [](int) {}) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+}
+
+// The help and a few tables are printed through the C library.
+bool finish_output() {
+  errno = EIO;
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) report_loss(shown("-"), std::strerror(errno));
+  return !output_was_lost;
 }
 
 }  // namespace impel

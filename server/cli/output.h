@@ -1,41 +1,60 @@
-// Where a command's documents and its words for people go.
+// Where a command's documents and its words for people go. Every output is checked and written here.
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "server/cli/file_kind.h"
+
 namespace impel {
 
-// The output files that a command was given, where "-" is standard output.
+// A flag's file, if the flag was given. "-" is standard output.
+struct OutputFile {
+  // It may replace a file of its own kind, and any of FileKind::other.
+  OutputFile(std::optional<std::string> given, FileKind its_kind = FileKind::other)
+      : path{std::move(given)}, kind{its_kind} {}
+
+  std::optional<std::string> path;
+  FileKind kind;
+};
+
 class Outputs {
  public:
-  // Checks, before any work is done, that each file can be written and that no two are the same. Throws
-  // InputError.
-  explicit Outputs(std::initializer_list<std::optional<std::string>> paths);
+  Outputs() = default;
+  // Checks, before any work is done, that each can be written, that it would replace nothing which users
+  // cannot make again, and that no two are the same. Throws InputError, as do the functions that protect.
+  explicit Outputs(std::initializer_list<OutputFile> outputs);
 
-  // Throws InputError if an output other than `except` is the file `input`, by any name or link. `role` says
-  // what the input is, for the message.
+  // Refuses an output other than `except` that is the file `input`, by any name or link. `role` says what the
+  // input is, for the message.
   void protect(const std::optional<std::filesystem::path>& input, std::string_view role,
                const std::optional<std::string>& except = {}) const;
   void protect_workload(const std::string& name_or_path) const;
+  // A user's program, each file that its arguments mention, and its standard input.
+  void protect_command(std::span<const std::string> words) const;
 
-  // The stream for tables and summaries: standard error when a document has taken standard output.
-  [[nodiscard]] std::FILE* console() const { return console_; }
-
-  // Whether a document will go to the pipe or file that is standard output, by any name.
+  // Whether a document will go to standard output, by any name.
   [[nodiscard]] bool uses_standard_output() const;
 
-  // Replaces the file whole, so that a failure leaves the old one. Throws InputError.
-  void write(const std::string& path, std::string_view document) const;
+  // Neither of these throws, so that one failure costs no other result. They say why they failed on standard
+  // error, and finish_output() then gives false.
+  // For tables and summaries, which go to standard error when a document has taken standard output.
+  void print(std::string_view text) const;
+  // Replaces a file whole, and adds to a pipe, a device or a stream of ours. False if it failed.
+  bool write(const std::string& path, std::string_view document) const;
 
  private:
   std::vector<std::string> paths_;
-  std::FILE* console_ = stdout;
 };
+
+// Makes a closed pipe or a limit on files' sizes fail one write, and not end this process. Call it first.
+void start_output();
+// Whether all that this process printed or wrote has arrived. Call it last.
+[[nodiscard]] bool finish_output();
 
 }  // namespace impel

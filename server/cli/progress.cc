@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include <cmath>
+#include "server/base/log.h"
 #include "server/base/text.h"
 #include "server/service/timeline.h"
 #include "workloads/input/units.h"
@@ -40,11 +41,11 @@ StatusLine::StatusLine() {
 void StatusLine::show(std::string_view text) {
   showing_ = terminal_;
   // Wrapping is turned off while the line is drawn, because \r cannot return to the start of a wrapped line.
-  fmt::print(stderr, fmt::runtime(terminal_ ? "\r\x1b[K\x1b[?7l{}\x1b[?7h" : "{}\n"), printable(text));
+  say(fmt::format(fmt::runtime(terminal_ ? "\r\x1b[K\x1b[?7l{}\x1b[?7h" : "{}\n"), printable(text)));
 }
 
 StatusLine::~StatusLine() {
-  if (showing_) fmt::print(stderr, "\r\x1b[K");
+  if (showing_) say("\r\x1b[K");
 }
 
 void RunProgress::add(const Sample& sample) {

@@ -1,17 +1,16 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
-#include <cstdio>
 #include <tuple>
 
+#include "server/base/log.h"
 #include "server/cli/commands.h"
 #include "server/cli/output.h"
 #include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/record/recorder.h"
-#include "workloads/run/runtimes.h"
 #include "workloads/trace/compact_format.h"
 #include "workloads/trace/limits.h"
 
@@ -20,23 +19,22 @@ namespace {
 
 constexpr std::size_t kSendsThatTakeLongToSave = 1'000'000;
 
-// A failure is ignored: Ctrl-C also ends a `tee` that reads this, and the trace must still be saved.
 template <typename... Values>
 void tell_user(fmt::format_string<Values...> format, Values&&... values) {
-  std::fputs(("impel: " + fmt::format(format, std::forward<Values>(values)...) + "\n").c_str(), stderr);
+  say("impel: " + fmt::format(format, std::forward<Values>(values)...) + "\n");
 }
 
-void say_still_saving(int signal) {
+void say_still_saving(int /*signal*/) {
   constexpr std::string_view kText = "impel: still saving the trace; Ctrl-\\ gives it up\n";
   const int interrupted_errno = errno;
-  if (signal != SIGPIPE) std::ignore = write(STDERR_FILENO, kText.data(), kText.size());
+  std::ignore = write(STDERR_FILENO, kText.data(), kText.size());
   errno = interrupted_errno;
 }
 
 // Handlers, because the program would inherit ignored signals. It does inherit those that were ignored
 // already.
 void outlast_signals() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     if (std::signal(signal, say_still_saving) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
 }
@@ -49,6 +47,8 @@ class RecordCommand final : public Command {
         {"--max-sends", "N", "Keep only the first N sends", &max_sends_},
         {"--description", "TEXT", "A line to keep in the trace; by default the program's name",
          &description_},
+        {"--show-arguments", "", "Add the program's arguments, which may hold a password, to that line",
+         &shows_arguments_},
         {"PROGRAM", "", "The program and its arguments, after --", &command_, true},
     };
   }
@@ -61,41 +61,45 @@ class RecordCommand final : public Command {
     if (description_ && description_->size() > trace_limits::kNameBytes) {
       throw InputError{fmt::format("--description may have at most {} bytes", trace_limits::kNameBytes)};
     }
-    const Outputs outputs{output_};
-    for (const std::string& word : command_) outputs.protect(word, "program or one of its arguments");
+    const Outputs outputs{{output_, FileKind::trace}};
+    outputs.protect_command(command_);
     outlast_signals();
-    const auto [exit_code, recording] = record_program({
+    const auto [exit_code, recording, why_unseen] = record_program({
         .command = command_,
-        .description = description_.value_or(std::filesystem::path{command_.front()}.filename()),
+        .description = description(),
         .max_sends = max_sends_,
-        .library_folder = installation_prefix() / "lib/impel/record",
         .output_to_stderr = output_ == "-",
+        .keeps_output = outputs.uses_standard_output(),
         .progress = [](std::uint64_t sends) { tell_user("saving: {} sends read", sends); },
     });
     if (recording.trace) save(*recording.trace, outputs);
-    summarise(recording);
+    summarise(recording, why_unseen);
     if (exit_code != 0) return static_cast<ExitCode>(exit_code);
     if (recording.spool_failed) return ExitCode::kUnfinished;
     return recording.trace ? ExitCode::kSuccess : ExitCode::kBadInput;
   }
 
  private:
+  [[nodiscard]] std::string description() const {
+    std::string text = description_.value_or(std::filesystem::path{command_.front()}.filename());
+    for (std::size_t i = 1; shows_arguments_ && i < command_.size(); ++i) text += ' ' + command_[i];
+    return text.substr(0, trace_limits::kNameBytes);
+  }
+
   void save(const Trace& trace, const Outputs& outputs) const {
     if (trace.sends.size() >= kSendsThatTakeLongToSave)
       tell_user("saving: compressing {} sends", trace.sends.size());
     outputs.write(output_, encode_trace(trace));
   }
 
-  void summarise(const Recording& recording) const {
+  void summarise(const Recording& recording, const std::string& why_unseen) const {
     if (const auto& trace = recording.trace) {
       tell_user("recorded {} sends from {} process{}: {} classes, {} selectors, {} pairs of them",
                 trace->sends.size(), recording.processes, recording.processes == 1 ? "" : "es",
                 trace->classes.size(), trace->selectors.size(), trace->messages.size());
     } else {
-      tell_user(
-          "could not record {}: no sends were seen, so nothing was written. It must be an Objective-C "
-          "program that loads GCC's libobjc, libobjc2 or Impel as a shared library",
-          in_quotes(command_.front()));
+      tell_user("could not record {}: no sends were seen, so nothing was written{}",
+                in_quotes(command_.front()), recording.spool_failed ? "" : ". " + why_unseen);
     }
     if (recording.forwarded > 0)
       tell_user("left out {} forwarded, which no class implements", recording.forwarded);
@@ -106,6 +110,7 @@ class RecordCommand final : public Command {
   std::string output_;
   std::uint64_t max_sends_ = trace_limits::kSends;
   std::optional<std::string> description_;
+  bool shows_arguments_ = false;
   std::vector<std::string> command_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "server/base/log.h"
 #include "workloads/base/files.h"
 #include "workloads/compare/judge.h"
 #include "workloads/input/units.h"
@@ -50,8 +51,7 @@ void ReportFiles::add_to(std::vector<Option>& options, const char* html_help) {
 }
 
 void ReportFiles::write(const Views& views, const Outputs& outputs) const {
-  fmt::print(outputs.console(), "{}", views.text());
-  std::fflush(outputs.console());
+  outputs.print(views.text());
   if (json) outputs.write(*json, views.json());
   if (markdown) outputs.write(*markdown, views.markdown());
   if (junit) outputs.write(*junit, views.junit());
@@ -104,7 +104,7 @@ ExitCode conclude(Comparison comparison, const Gates& gates, const ReportFiles& 
   if (save_baseline && outcome < Check::Outcome::failed) {
     outputs.write(*save_baseline, format_baseline(baseline_of(report.comparison)));
   } else if (save_baseline) {
-    fmt::print(stderr, "impel: the baseline was not saved, because a check did not pass\n");
+    say("impel: the baseline was not saved, because a check did not pass\n");
   }
   if (outcome == Check::Outcome::error) {
     throw InputError{

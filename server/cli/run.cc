@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "server/base/log.h"
 #include "server/base/text.h"
 #include "server/cli/interrupt.h"
 #include "server/cli/options.h"
@@ -55,8 +56,7 @@ class RunCommand final : public Command {
     if (json_file_) origin_.find_commit();
     RunOutcome outcome = remote ? run_on(*remote) : run_here(outputs);
     if (outcome.result) origin_.stamp(outcome.result->origin);
-    fmt::print(outcome.result ? outputs.console() : stderr, "{}", summary_of(outcome));
-    std::fflush(stdout);
+    outcome.result ? outputs.print(summary_of(outcome)) : say(summary_of(outcome));
     if (json_file_ && outcome.result) outputs.write(*json_file_, json_text(*outcome.result, 2) + "\n");
     if (outcome.state == RunOutcome::State::passed) return ExitCode::kSuccess;
     return outcome.state == RunOutcome::State::failed ? ExitCode::kCheckFailed : ExitCode::kUnfinished;

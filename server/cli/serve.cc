@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 #include <malloc.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
 
 #include "server/base/log.h"
@@ -48,7 +48,8 @@ class ServeCommand final : public Command {
     std::vector<Option> options{
         {"--listen", "HOST:PORT", "Port 0 takes a free one. Any address but loopback needs a token",
          &listen_},
-        {"--data-dir", "DIR", "Keeps results and traces across restarts", &data_directory_},
+        {"--data-dir", "DIR", "Where results and traces are kept (default: under ~/.local/state/impel)",
+         &data_directory_},
         {"--token-file", "FILE", "Holds the token that clients must send; or set IMPEL_TOKEN", &token_file_},
         {"--runtime", "NAME=LIBRARY", "Offer another runtime; may be repeated", &runtimes_},
         {"--policy", "NAME=FILE", "Offer a policy of your own, in C or built; may be repeated", &policies_},
@@ -72,9 +73,6 @@ class ServeCommand final : public Command {
     const std::optional<std::string> token = find_token(token_file_);
     const Address address = listening_address(listen_, token.has_value());
     const std::stop_token stop = stop_on_interrupt();
-    // A closed log or a file at its size limit should make one write fail, not end the server.
-    std::signal(SIGPIPE, SIG_IGN);
-    std::signal(SIGXFSZ, SIG_IGN);
 
     // Left to itself, glibc raises this threshold, and then each thread keeps the largest buffer it has
     // freed.
@@ -82,14 +80,18 @@ class ServeCommand final : public Command {
 
     limits_.run = run_limits_.limits;
     http_.connections = make_room_for(http_.connections);
-    Service service{limits_, catalog(), DataDirectory{data_directory_}};
+    Service service{limits_, catalog(),
+                    data_directory_ ? DataDirectory{*data_directory_}
+                                    : DataDirectory::of_address(address.host, address.port)};
     HttpLoad load;
     Router router{service, token, http_, load};
     const HttpServer server{address, http_, router, load};
-    fmt::print("Listening on http://{}\n", server.address().to_string());
-    if (token) fmt::print("The live page needs the token: add /#token=TOKEN to that address.\n");
-    if (!data_directory_) fmt::print("Results last until the server stops; --data-dir keeps them.\n");
-    std::fflush(stdout);
+    std::string greeting = fmt::format("Listening on http://{}\n", server.address().to_string());
+    if (token) greeting += "The live page needs the token: add /#token=TOKEN to that address.\n";
+    if (!data_directory_)
+      greeting += fmt::format("Results are kept in {}.\n", service.directory.path().native());
+    // A server does its work even if nobody reads this.
+    std::ignore = write(STDOUT_FILENO, greeting.data(), greeting.size());
 
     wait_for(stop);
     log_line("stopping");

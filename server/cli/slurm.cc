@@ -1,25 +1,31 @@
 #include "server/cli/slurm.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <condition_variable>
 #include <cstring>
 #include <mutex>
 #include <sstream>
 
-#include "workloads/base/files.h"
+#include "server/base/log.h"
 #include "server/base/text.h"
 #include "server/cli/progress.h"
+#include "workloads/base/files.h"
 #include "workloads/base/input_error.h"
+#include "workloads/base/temporary_folder.h"
 #include "workloads/process/child.h"
 
 namespace impel {
 namespace {
 
-constexpr std::chrono::seconds kBetweenLooks{2};
+using namespace std::chrono_literals;
+
+// Slurm's manual asks programs not to poll in a tight loop, so the pause grows while nothing changes.
+constexpr std::chrono::milliseconds kShortestPause = 2s, kLongestPause = 60s;
 // A shared file system may show a file late, and a controller may be restarting.
-constexpr unsigned kLooksForAFile = 5;
-constexpr unsigned kLooksWithoutAnAnswer = 150;
+constexpr auto kPatienceWithAFile = 10s;
+constexpr auto kPatienceWithSlurm = 5min;
 
 // The arguments reach it as arguments, so none is ever read as shell.
 constexpr char kShardScript[] = R"(#!/bin/sh
@@ -28,73 +34,93 @@ shift 3
 exec "$impel" compare --shard "$SLURM_ARRAY_TASK_ID/$shards" --json "$folder/$SLURM_ARRAY_TASK_ID.json" "$@"
 )";
 
-// It is cancelled with this object, unless it has ended.
+// The user's SQUEUE_* and SCANCEL_* variables are filters, which could hide our job. In a session of its own,
+// Ctrl-C cannot end the command.
+Launch slurm_command(std::vector<std::string> words) {
+  Launch launch{.command = std::move(words), .unset = {"SBATCH_WAIT"}, .own_session = true};
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string name{*variable, strchrnul(*variable, '=')};
+    if (name.starts_with("SQUEUE_") || name.starts_with("SCANCEL_")) launch.unset.insert(name);
+  }
+  return launch;
+}
+
+// It is cancelled with this object, unless it has succeeded.
 class SlurmArray {
  public:
   SlurmArray(const std::vector<std::string>& arguments, unsigned shards) {
-    if (!find_program("sbatch"))
-      throw InputError{
-          "--slurm needs Slurm's sbatch, which is not in PATH; without Slurm, use --shard and `impel merge`"};
-    if (mkdtemp(folder_.data()) == nullptr)
-      throw InputError{fmt::format("cannot make a folder here for the shards: {}", std::strerror(errno))};
-    replace_file(folder_ + "/shard.sh", kShardScript);
-    // In a session of its own, Ctrl-C cannot end it between submitting the array and naming it.
-    Launch sbatch{
-        .command = {"sbatch", "--parsable", fmt::format("--array=1-{}", shards), "--nodes=1", "--exclusive",
-                    "--requeue", "--job-name=" + folder_, "--output=" + folder_ + "/%a.log",
-                    folder_ + "/shard.sh", std::filesystem::read_symlink("/proc/self/exe"), folder_,
-                    std::to_string(shards)},
-        .own_session = true};
+    replace_file(folder_.path() / "shard.sh", kShardScript);
+    Launch sbatch = slurm_command(
+        {"sbatch", "--parsable", fmt::format("--array=1-{}", shards), "--nodes=1", "--exclusive", "--requeue",
+         "--job-name=" + name_, "--output=" + name_ + "/%a.log", name_ + "/shard.sh",
+         std::filesystem::read_symlink("/proc/self/exe"), name_, std::to_string(shards)});
     sbatch.command.insert(sbatch.command.end(), arguments.begin(), arguments.end());
     const auto [status, answer] = output_of(sbatch);
-    id_ = answer.substr(0, answer.find_first_not_of("0123456789"));
+    // "ID", or "ID;CLUSTER" under SBATCH_CLUSTERS. A site's wrapper may print lines of its own.
+    std::istringstream lines{answer};
+    for (std::string line; std::getline(lines, line);) {
+      const std::size_t digits = line.find_first_not_of("0123456789");
+      if (line.empty() || digits == 0 || (digits != line.npos && line[digits] != ';')) continue;
+      id_ = line.substr(0, digits);
+      if (digits != line.npos) cluster_ = {"--clusters=" + line.substr(digits + 1)};
+    }
     if (status == 0 && !id_.empty()) return;
-    remove_folder();
     throw InputError{
         "sbatch did not take the array, for the reason above; set its options with variables such as "
         "SBATCH_PARTITION"};
   }
   SlurmArray(const SlurmArray&) = delete;
-  ~SlurmArray() { cancel(); }
+  ~SlurmArray() {
+    if (!has_succeeded_) cancel();
+  }
 
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] std::string file(unsigned shard, const char* ending) const {
-    return fmt::format("{}/{}.{}", folder_, shard, ending);
+    return fmt::format("{}/{}.{}", name_, shard, ending);
   }
 
   // The state of each shard that has not ended. Nothing if Slurm does not answer.
   [[nodiscard]] std::optional<std::map<unsigned, std::string>> queue() {
-    const auto [status, answer] = output_of(
-        {.command = {"squeue", "--noheader", "--all", "--array", "--name=" + folder_, "--format=%K %T"},
-         .variables = {{"SQUEUE_STATES", "PD,R,S,CF,CG,RQ,RH,RF,RD,RS,SI,SO,ST"}},
-         .own_session = true});
+    Launch squeue =
+        for_this_cluster({"squeue", "--noheader", "--all", "--array", "--name=" + name_, "--format=%K %T"});
+    squeue.variables["SQUEUE_STATES"] = "PD,R,S,CF,CG,RQ,RH,RF,RD,RS,SI,SO,ST";
+    const auto [status, answer] = output_of(squeue);
     if (status != 0) return std::nullopt;
     std::map<unsigned, std::string> states;
     std::istringstream lines{answer};
-    for (unsigned shard = 0; lines >> shard;) lines >> states[shard];
-    has_ended_ = states.empty();
+    // With --clusters, a line that names the cluster comes first.
+    for (std::string line; std::getline(lines, line);) {
+      std::istringstream words{line};
+      if (unsigned shard = 0; words >> shard) words >> states[shard];
+    }
+    seems_ended_ = states.empty();
     return states;
   }
 
-  void cancel() noexcept {
+  void set_succeeded() { has_succeeded_ = true; }
+  void keep_logs() { folder_.keep(); }
+
+ private:
+  [[nodiscard]] Launch for_this_cluster(std::vector<std::string> words) const {
+    words.insert(words.begin() + 1, cluster_.begin(), cluster_.end());
+    return slurm_command(std::move(words));
+  }
+
+  // Even if the queue seemed empty: to cancel a job that has ended does no harm.
+  void cancel() const noexcept {
+    const Launch scancel = for_this_cluster({"scancel", id_});
     try {
-      if (!std::exchange(has_ended_, true) &&
-          output_of({.command = {"scancel", id_}, .own_session = true}).first != 0)
-        throw std::runtime_error{"scancel failed"};
+      if (output_of(scancel).first != 0 && !seems_ended_) throw std::runtime_error{"scancel failed"};
     } catch (const std::exception& error) {
-      fmt::print(stderr, "impel: {}; end the job with `scancel {}`\n", error.what(), id_);
+      say(fmt::format("impel: {}; end the job with `{}`\n", error.what(), fmt::join(scancel.command, " ")));
     }
   }
 
-  void remove_folder() const {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder_, ignored);
-  }
-
- private:
-  std::string folder_ = "impel-slurm-XXXXXX";  // it is also the job's name
+  TemporaryFolder folder_{".", "impel-slurm-"};
+  const std::string name_ = folder_.path().filename();  // of the folder, and of the job
   std::string id_;
-  bool has_ended_ = false;
+  std::vector<std::string> cluster_;  // the flag that names it, if sbatch did
+  bool seems_ended_ = false, has_succeeded_ = false;
 };
 
 [[noreturn]] void report_lost_shard(const SlurmArray& array, unsigned shard) {
@@ -108,34 +134,57 @@ class SlurmArray {
                    : fmt::format("{} ends with: {}", log, printable(last)))};
 }
 
+unsigned results_of(const SlurmArray& array, unsigned shards) {
+  unsigned results = 0;
+  for (unsigned shard = 1; shard <= shards; ++shard)
+    results += std::filesystem::exists(array.file(shard, "json"));
+  return results;
+}
+
+// A new result ends the pause early, since looking for files costs Slurm nothing.
+void pause_between_looks(const SlurmArray& array, unsigned shards, std::chrono::milliseconds length,
+                         const std::stop_token& stop) {
+  const unsigned before = results_of(array, shards);
+  std::mutex mutex;
+  std::unique_lock lock{mutex};
+  do {
+    std::condition_variable_any{}.wait_for(lock, stop, std::min(length, kShortestPause),
+                                           [] { return false; });
+    length -= kShortestPause;
+  } while (length > 0s && !stop.stop_requested() && results_of(array, shards) == before);
+}
+
 // False if it was stopped.
 bool await_array(SlurmArray& array, unsigned shards, const std::stop_token& stop) {
+  using Clock = std::chrono::steady_clock;
   StatusLine line;
   std::string shown;
-  std::map<unsigned, unsigned> looks_for_file;
-  for (unsigned unanswered = 0; !stop.stop_requested();) {
+  std::map<unsigned, Clock::time_point> missed_since;
+  auto pause = kShortestPause;
+  for (auto answered = Clock::now(); !stop.stop_requested();) {
     const auto states = array.queue();
-    unanswered = states ? 0 : unanswered + 1;
-    if (unanswered > kLooksWithoutAnAnswer)
+    const auto now = Clock::now();
+    if (states) answered = now;
+    if (now - answered > kPatienceWithSlurm)
       throw std::runtime_error{"squeue has not answered for five minutes"};
     unsigned done = 0, running = 0;
     for (unsigned shard = 1; states && shard <= shards; ++shard) {
       if (states->contains(shard)) {
         running += states->at(shard) != "PENDING";
-        looks_for_file[shard] = 0;
+        missed_since.erase(shard);
       } else if (std::filesystem::exists(array.file(shard, "json"))) {
         ++done;
-      } else if (++looks_for_file[shard] > kLooksForAFile) {
+      } else if (now - missed_since.try_emplace(shard, now).first->second > kPatienceWithAFile) {
         report_lost_shard(array, shard);
       }
     }
     if (done == shards) return true;
     const std::string status = fmt::format("Slurm job {}: {} of {} shards done, {} running, {} waiting",
                                            array.id(), done, shards, running, shards - done - running);
-    if (states && status != shown) line.show(shown = status);
-    std::mutex mutex;
-    std::unique_lock lock{mutex};
-    std::condition_variable_any{}.wait_for(lock, stop, kBetweenLooks, [] { return false; });
+    const bool has_changed = states && status != shown;
+    if (has_changed) line.show(shown = status);
+    pause = has_changed ? kShortestPause : std::min(pause * 2, kLongestPause);
+    pause_between_looks(array, shards, pause, stop);
   }
   return false;
 }
@@ -144,16 +193,21 @@ bool await_array(SlurmArray& array, unsigned shards, const std::stop_token& stop
 
 std::optional<std::vector<Shard>> run_on_slurm(const std::vector<std::string>& arguments, unsigned shards,
                                                const std::stop_token& stop) {
+  if (!find_program("sbatch"))
+    throw InputError{
+        "--slurm needs Slurm's sbatch, which is not in PATH; without Slurm, use --shard and `impel merge`"};
   SlurmArray array{arguments, shards};
-  std::optional<std::vector<Shard>> results;
-  if (await_array(array, shards, stop)) {
-    results.emplace();
+  try {
+    if (!await_array(array, shards, stop)) return std::nullopt;
+    std::vector<Shard> results;
     for (unsigned shard = 1; shard <= shards; ++shard)
-      results->push_back(parse_shard(read_input(array.file(shard, "json")), array.file(shard, "json")));
+      results.push_back(parse_shard(read_input(array.file(shard, "json")), array.file(shard, "json")));
+    array.set_succeeded();
+    return results;
+  } catch (...) {
+    array.keep_logs();
+    throw;
   }
-  array.cancel();
-  array.remove_folder();  // after a failure it stays, with the logs
-  return results;
 }
 
 }  // namespace impel

@@ -73,15 +73,11 @@ class StressCommand final : public Command {
       if (pinned != request.setting.variables.end())
         pinned->second = runtime.as_loaded(option, pinned->second);
     }
-    const auto print = [&outputs](const std::string& text) {
-      fmt::print(outputs.console(), "{}", text);
-      std::fflush(outputs.console());
-    };
-    print(report.heading());
+    outputs.print(report.heading());
     const std::stop_token stop = stop_on_interrupt();
     const std::vector<Turn> turns =
-        run_stress(request, [&](const Turn& turn) { print(report.line(turn)); }, stop);
-    print(report.summary(turns, stop.stop_requested()));
+        run_stress(request, [&](const Turn& turn) { outputs.print(report.line(turn)); }, stop);
+    outputs.print(report.summary(turns, stop.stop_requested()));
     if (json_file_) outputs.write(*json_file_, report.document(turns, stop.stop_requested()));
 
     if (std::ranges::count(turns, Turn::Verdict::failed, &Turn::verdict) > 0) return ExitCode::kCheckFailed;
@@ -93,7 +89,7 @@ class StressCommand final : public Command {
   static ExitCode list() {
     TextTable table{"ll"};
     for (const auto& [name, summary] : kStressScenarios) table.add({std::string{name}, std::string{summary}});
-    fmt::print("{}", table.render());
+    Outputs{}.print(table.render());
     return ExitCode::kSuccess;
   }
 

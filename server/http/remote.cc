@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "server/base/log.h"
 #include "server/base/text.h"
 #include "server/http/http_client.h"
 #include "workloads/base/input_error.h"
@@ -49,12 +50,12 @@ json Remote::execute(const std::string& path, const json& order, const EventHand
   const json ticket =
       document(send({"POST", path, {{"content-type", "application/json"}}, json_text(order)}, {}, stop));
   const std::string run = "/v1/runs/" + percent_encoded(ticket.at("id").get<std::string>());
-  if (const int ahead = ticket.value("ahead", 0)) fmt::print(stderr, "queued, with {} ahead\n", ahead);
+  if (const int ahead = ticket.value("ahead", 0)) say(fmt::format("queued, with {} ahead\n", ahead));
   const std::stop_callback cancel{stop, [&] {
                                     try {
                                       (void)send({"DELETE", run});
                                     } catch (const std::exception& error) {
-                                      fmt::print(stderr, "impel: cannot cancel the run: {}\n", error.what());
+                                      say(fmt::format("impel: cannot cancel the run: {}\n", error.what()));
                                     }
                                   }};
   return follow(run, on_event);
@@ -89,7 +90,7 @@ Reply Remote::send(Request request, const HttpClient::BodyHandler& on_body, std:
   for (bool announced = false;; announced = true) {
     Reply reply = client_.fetch(request, on_body);
     if ((reply.status != 429 && reply.status != 503) || reply.retry_after <= 0s) return reply;
-    if (!announced) fmt::print(stderr, "the server is busy; waiting for room\n");
+    if (!announced) say("the server is busy; waiting for room\n");
     std::this_thread::sleep_for(std::min(reply.retry_after, 60s));
     if (stop.stop_requested()) throw std::runtime_error("cancelled while waiting for room in the queue");
   }

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "workloads/base/files.h"
 #include "server/report/outline.h"
 #include "server/report/run_summary.h"
-#include "workloads/input/document.h"
+#include "workloads/base/files.h"
 #include "workloads/base/input_error.h"
+#include "workloads/input/document.h"
 #include "workloads/input/units.h"
 #include "workloads/program/program_watch.h"
 #include "workloads/trace/builder.h"
@@ -28,7 +28,7 @@ bool is_comparison(const Json& document) { return document.contains("rows") && d
 
 // `read()`, with the file's name put before any complaint.
 auto reading(const std::string& file, auto read) try { return read(); } catch (const Json::exception& error) {
-  throw InputError{fmt::format("{} is damaged: {}", file, error.what())};
+  throw InputError{fmt::format("{} is damaged: {}", file, describe_damage(error))};
 } catch (const InputError& error) {
   throw InputError{fmt::format("{}: {}", file, error.what())};
 }

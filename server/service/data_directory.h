@@ -1,28 +1,28 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
-#include <optional>
 #include <string>
 
-#include "workloads/base/files.h"
+#include "workloads/base/descriptor.h"
 
 namespace impel {
 
 // The folder that a server keeps its runs and traces in, locked against a second server.
 class DataDirectory {
  public:
-  // Without a path, a temporary folder that goes with this object. Throws InputError.
-  explicit DataDirectory(const std::optional<std::string>& path);
-  ~DataDirectory();
+  // These throw InputError.
+  explicit DataDirectory(std::filesystem::path path);
+  // In the user's state folder. Servers on port 0 have no address to tell them apart, so each takes the first
+  // of that host's folders that no other is using.
+  [[nodiscard]] static DataDirectory of_address(const std::string& host, unsigned port);
 
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path runs() const { return path_ / "runs"; }
   [[nodiscard]] std::filesystem::path traces() const { return path_ / "traces"; }
 
  private:
   std::filesystem::path path_;
-  bool temporary_;
-  std::unique_ptr<OpenFile> lock_;
+  Descriptor lock_;
 };
 
 }  // namespace impel

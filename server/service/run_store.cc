@@ -1,10 +1,11 @@
 #include "server/service/run_store.h"
 #include <fmt/format.h>
 #include <algorithm>
-#include "workloads/base/files.h"
 #include "server/base/log.h"
 #include "server/base/text.h"
+#include "workloads/base/files.h"
 #include "workloads/compare/comparison.h"
+#include "workloads/input/document.h"
 #include "workloads/model/origin.h"
 
 namespace impel {
@@ -51,7 +52,7 @@ void RunStore::load(const std::string& id) {
     entries_.emplace(id, std::move(entry));
   } catch (const std::exception& error) {
     ++errors_;
-    log_line(fmt::format("skipping {}: {}", file(id, kRecord).string(), error.what()));
+    log_line(fmt::format("skipping {}: {}", file(id, kRecord).string(), describe_damage(error)));
   }
 }
 
@@ -119,7 +120,7 @@ std::optional<RunRecord> RunStore::find(const std::string& id) const {
   try {
     return read(id);
   } catch (const std::exception& error) {
-    throw std::runtime_error(fmt::format("the file of run {} is damaged: {}", id, error.what()));
+    throw std::runtime_error(fmt::format("the file of run {} is damaged: {}", id, describe_damage(error)));
   }
 }
 
@@ -143,7 +144,7 @@ std::vector<RunRecord> RunStore::list(std::size_t limit) const {
 }
 
 RunRecord RunStore::read(const std::string& id) const {
-  auto record = nlohmann::json::parse(read_whole_file(file(id, kRecord))).get<RunRecord>();
+  auto record = parse_json(read_whole_file(file(id, kRecord)), "it").root->get<RunRecord>();
   if (record.id != id) throw std::runtime_error("it holds another run");
   // Version 0.1.0 stored no answer. Reading its comparison works one out.
   if (record.kind == "comparison" && record.answer.is_null() && !record.result.is_null())
@@ -171,20 +172,21 @@ void to_json(nlohmann::json& json, const RunRecord& record) {
 
 void from_json(const nlohmann::json& json, RunRecord& record) {
   if (json.at("format") != kRunRecordFormat) throw std::runtime_error("it is in another version's format");
-  json.at("id").get_to(record.id);
-  json.at("number").get_to(record.number);
-  json.at("kind").get_to(record.kind);
-  const auto* state = std::ranges::find(kRunStateNames, json.at("state").get<std::string>());
+  record.id = value_at<std::string>(json, "id");
+  record.number = value_at<std::uint64_t>(json, "number");
+  record.kind = value_at<std::string>(json, "kind");
+  const auto* state = std::ranges::find(kRunStateNames, value_at<std::string>(json, "state"));
   if (state == kRunStateNames.end()) throw std::runtime_error("its state is unknown");
   record.state = static_cast<RunState>(state - kRunStateNames.begin());
-  json.at("submitted_at").get_to(record.submitted_at);
-  record.request = json.at("request").get<nlohmann::json::object_t>();
-  for (const auto& [key, member] : kOptionalTexts) record.*member = json.value(key, "");
+  record.submitted_at = value_at<std::string>(json, "submitted_at");
+  record.request = value_at<Json::object_t>(json, "request");
+  for (const auto& [key, member] : kOptionalTexts)
+    record.*member = json.contains(key) ? value_at<std::string>(json, key) : "";
   for (const auto& [key, member] : kOptionalObjects) {
-    record.*member = json.contains(key) ? nlohmann::json(json[key].get<nlohmann::json::object_t>()) : nullptr;
+    record.*member = json.contains(key) ? nlohmann::json(value_at<Json::object_t>(json, key)) : nullptr;
   }
   record.answer =
-      json.contains("answer") ? nlohmann::json(json["answer"].get<std::vector<Answer>>()) : nullptr;
+      json.contains("answer") ? nlohmann::json(value_at<std::vector<Answer>>(json, "answer")) : nullptr;
 }
 
 }  // namespace impel

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
-#include "workloads/base/files.h"
 #include "server/base/log.h"
 #include "server/base/text.h"
+#include "workloads/base/files.h"
 #include "workloads/base/input_error.h"
+#include "workloads/input/document.h"
 #include "workloads/input/spelling.h"
 #include "workloads/model/origin.h"
 
@@ -24,12 +25,12 @@ TraceStore::TraceStore(std::filesystem::path folder, std::uint64_t keep_bytes)
   for (const auto& item : std::filesystem::directory_iterator{folder_}) {
     if (item.path().extension() != kDescription) continue;
     try {
-      auto trace = nlohmann::json::parse(read_whole_file(item)).get<StoredTrace>();
+      auto trace = parse_json(read_whole_file(item), "it").root->get<StoredTrace>();
       if (trace.format != kStoredTraceFormat) throw std::runtime_error("it is in another version's format");
       if (trace.id != item.path().stem()) throw std::runtime_error("it describes another trace");
       entries_.push_back({std::move(trace)});
     } catch (const std::exception& error) {
-      log_line(fmt::format("skipping {}: {}", item.path().string(), error.what()));
+      log_line(fmt::format("skipping {}: {}", item.path().string(), describe_damage(error)));
     }
   }
   std::ranges::sort(entries_, {}, [](const Entry& entry) { return entry.trace.uploaded_at; });

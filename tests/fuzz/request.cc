@@ -1,11 +1,11 @@
 #include "server/http/orders.h"
-#include "server/service/data_directory.h"
 #include "tests/fuzz/fuzz.h"
+#include "workloads/base/temporary_folder.h"
 
 void impel::fuzz(std::string_view input) {
   static const Catalog catalog;
-  static const DataDirectory directory{std::nullopt};
-  static TraceStore traces{directory.traces(), 0};
+  static const TemporaryFolder folder;
+  static TraceStore traces{folder.path(), 0};
 
   const Workload workload = read_run_body(parse_json(input, "", 16), catalog, traces).workload;
   if (workload.kind != Workload::Kind::scenario) return;

@@ -112,7 +112,9 @@ def test_a_server_that_gives_up_root_is_still_counted(counted, tmp_path):
 def test_a_program_without_the_runtime_has_no_counts(impel):
     done = impel("exec", "--json", "-", "--", "echo", "hello")
     document = json.loads(done.stdout)
-    assert (done.stderr, document["processes"], set(document["cache"].values())) == ("hello\n", 0, {None})
+    output, warning = done.stderr.splitlines()
+    assert (output, document["processes"], set(document["cache"].values())) == ("hello", 0, {None})
+    assert warning.startswith('impel: neither "echo" nor a child of it was seen to load Impel')
 
 
 def test_the_runtime_writes_only_to_a_file_made_for_it(impel, watched_program, tmp_path):

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -10,6 +11,11 @@ import pytest
 from served import PATIENCE, eventually, free_port, is_alive
 
 QUIET = ("--json", os.devnull)
+
+
+def without_warning(ending):
+    """A shell script loads no runtime, and `impel` says so."""
+    return ending[0], re.sub(r"impel: neither .* was seen to load Impel.*\n", "", ending[1])
 
 
 def test_it_inherits_what_it_would_without_watching(impel):
@@ -26,7 +32,7 @@ def test_it_inherits_what_it_would_without_watching(impel):
             )
             return (
                 signals.stdout,
-                signals.stderr,
+                signals.stderr.replace(", so nothing was counted", ""),
                 impel("exec", *flags, "--", "ls", "/proc/self/fd", **options).stdout,
             )
 
@@ -38,7 +44,7 @@ def test_it_inherits_what_it_would_without_watching(impel):
 def test_a_reader_sees_it_close_its_output(watch):
     watched = watch(["-c", "echo last; exec >&-; read line; exit 4"], *QUIET, program="sh")
     assert watched.process.stdout.read() == "last\n"
-    assert watched.finish() == (4, "")
+    assert without_warning(watched.finish()) == (4, "")
 
 
 def test_each_signal_arrives_once(watch):
@@ -66,12 +72,11 @@ def test_ending_impel_ends_the_program(watch, number):
     program, counts = watched.line().split()
     watched.process.send_signal(number)
     eventually(lambda: not is_alive(program))
-    assert watched.finish() == (-number, "")
+    assert without_warning(watched.finish()) == (-number, "")
     if number == signal.SIGKILL:
-        # The next `impel exec` removes what this one had to leave, once that is old enough.
-        os.utime(Path(counts).parent, (0, 0))
+        # The next `impel` removes what this one had to leave.
         watch("", *QUIET).finish()
-    assert not Path(counts).parent.exists()
+    eventually(lambda: not Path(counts).parent.exists())  # or another test's `impel` is removing it
 
 
 def test_it_stops_and_continues_as_a_job(watch):
@@ -79,7 +84,8 @@ def test_it_stops_and_continues_as_a_job(watch):
     for send in (os.killpg, os.kill):
         watched.await_pause()
         send(watched.process.pid, signal.SIGTSTP)
-        assert os.WSTOPSIG(os.waitpid(watched.process.pid, os.WUNTRACED)[1]) == signal.SIGTSTP
+        status = eventually(lambda: os.waitpid(watched.process.pid, os.WUNTRACED | os.WNOHANG)[1])
+        assert os.WSTOPSIG(status) == signal.SIGTSTP
         send(watched.process.pid, signal.SIGCONT)
         watched.resume()
     assert watched.finish() == (3, "")

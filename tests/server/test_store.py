@@ -1,10 +1,14 @@
 """What the data folder keeps through crashes, damage and a full disk."""
 
+import contextlib
+import os
 import resource
 import shutil
 import signal
+import subprocess
 
-from served import BRIEF, eventually, is_alive
+import pytest
+from served import BRIEF, Client, eventually, free_port, is_alive
 
 LOG = "- Cat Animal speak\n" * 50
 
@@ -93,3 +97,28 @@ def test_a_folder_in_the_first_format_still_opens(serve, source, tmp_path):
     )
     (trace,) = server.get("/v1/traces").json["traces"]
     assert server.run({"trace": trace["id"], "passes": 1})["result"]["sends"] == 150
+
+
+@pytest.mark.parametrize("variable", ["HOME", "XDG_STATE_HOME"])
+def test_without_a_data_folder_results_are_kept_apart_for_each_address(build, tmp_path, variable):
+    @contextlib.contextmanager
+    def serving(port):
+        command = [build / "bin/impel", "serve", "--listen", f"127.0.0.1:{port}"]
+        variables = os.environ | {"XDG_STATE_HOME": "", "IMPEL_TOKEN": ""} | {variable: tmp_path}
+        with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                yield Client(int(process.stdout.readline().rpartition(":")[2]))
+            finally:
+                process.terminate()
+
+    def kept(server):
+        return [run["id"] for run in server.get("/v1/runs").json["runs"]]
+
+    for port in free_port(), 0:
+        with serving(port) as first:
+            assert kept(first) == []
+            run = first.run(BRIEF)["id"]
+        with serving(port) as again, serving(0) as other:
+            assert (kept(again), kept(other)) == ([run], [])
+    folder = tmp_path / (".local/state/impel" if variable == "HOME" else "impel")
+    assert folder.stat().st_mode & 0o777 == 0o700

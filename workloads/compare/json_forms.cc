@@ -3,11 +3,11 @@
 
 #include <set>
 
+#include "workloads/base/input_error.h"
 #include "workloads/compare/answer.h"
 #include "workloads/compare/baseline.h"
 #include "workloads/compare/request.h"
 #include "workloads/input/fields.h"
-#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 
 namespace impel {
@@ -46,7 +46,6 @@ void from_json(const Json& json, Comparison& comparison) {
 
 void to_json(Json& json, const CompareOptions& options) {
   write_members(json, options);
-  if (options.sweep.empty()) json.erase("sweep");  // an older server would refuse the key
   for (std::size_t i = 0; i < kRuntimeOptions.size(); ++i)
     json[kRuntimeOptions[i].plural] = options.choices[i];
 }

@@ -9,9 +9,9 @@
 #include <set>
 #include <utility>
 
+#include "workloads/base/input_error.h"
 #include "workloads/compare/statistics.h"
 #include "workloads/compare/sweep.h"
-#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/run/supervisor.h"
 #include "workloads/trace/builder.h"
@@ -110,8 +110,19 @@ std::vector<RunRequest> make_sides(const CompareRequest& request) {
   return all;
 }
 
-// Each label holds only what differs between the sides.
-void label_sides(std::span<PlannedRow> sides) {
+bool is_set_by_environment(const RuntimeOption& option) {
+  const auto variable = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::string_view{value != nullptr ? value : ""};
+  };
+  // Without the C library's restartable sequences, Impel falls back on epochs.
+  return !variable(option.variable).empty() ||
+         (option.value == &RuntimeOptions::rcu &&
+          variable("GLIBC_TUNABLES").find("glibc.pthread.rseq=0") != std::string_view::npos);
+}
+
+// Each label holds what differs between the sides, and what the environment has chosen for them.
+void label_sides(std::span<PlannedRow> sides, const CompareOptions& options) {
   std::vector<std::vector<std::string>> labels(sides.size());
   const auto add_if_it_varies = [&](auto word_of) {
     std::set<std::string> words;
@@ -131,8 +142,15 @@ void label_sides(std::span<PlannedRow> sides) {
   std::map<std::string, int> uses;
   for (std::size_t index = 0; index < sides.size(); ++index) {
     auto& side = sides[index];
-    side.side = fmt::format("{}", fmt::join(labels[index], ", "));
-    if (side.side.empty()) side.side = side.has_counts ? side.options.policy : side.runtime;
+    std::vector<std::string>& words = labels[index];
+    if (words.empty()) words.push_back(side.has_counts ? side.options.policy : side.runtime);
+    for (std::size_t i = 0; side.has_counts && i < kRuntimeOptions.size(); ++i) {
+      const std::string& value = side.options.*kRuntimeOptions[i].value;
+      if (options.choices[i].empty() && is_set_by_environment(kRuntimeOptions[i]) &&
+          std::ranges::count(words, value) == 0)
+        words.push_back(value);
+    }
+    side.side = fmt::format("{}", fmt::join(words, ", "));
     if (const int use = ++uses[side.side]; use > 1) side.side += fmt::format(" ({})", use);
   }
 }
@@ -248,7 +266,7 @@ ComparisonPlan make_plan(const CompareRequest& request) {
       row.is_counted_twice = run.runtime.own_policy_in(run.options.policy) != nullptr;
       if (draws_curve && row.threads > 0) row.scaling_threads = scaling;
     }
-    label_sides(std::span{plan.rows}.last(plan.sides));
+    label_sides(std::span{plan.rows}.last(plan.sides), options);
   }
 
   if (options.counts_only || plan.stops_when_settled || plan.is_sweep) return plan;
@@ -281,7 +299,7 @@ ComparisonPlan make_plan(const Program& program, CompareRequest request) {
                           .options = in_force},
                          in_force.policy != kNoChoice});
   }
-  label_sides(plan.rows);
+  label_sides(plan.rows, options);
   return plan;
 }
 

@@ -7,9 +7,9 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <deque>
 
+#include "workloads/base/input_error.h"
 #include "workloads/compare/conduct.h"
 #include "workloads/compare/metrics.h"
-#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
 #include "workloads/measure/cores.h"
@@ -25,12 +25,12 @@ constexpr std::uint64_t kMostProgramsAtOnce = 12;
 // Each on a core of its own. With more, they would contend for the shared cache and for memory.
 constexpr double kMostBlocksAtOnce = 4;
 
-std::vector<std::string> in_folder(std::vector<std::string> words, const ScratchFolder& folder) {
+std::vector<std::string> in_folder(std::vector<std::string> words, const TemporaryFolder& folder) {
   for (std::string& word : words) boost::replace_all(word, kFolderMark, folder.path().native());
   return words;
 }
 
-ProgramRun outcome_of(const MeasuredRuns& runs, std::size_t index, const ScratchFolder& folder) {
+ProgramRun outcome_of(const MeasuredRuns& runs, std::size_t index, const TemporaryFolder& folder) {
   const launcher::Report& report = *runs.report(index);
   const std::string& path = folder.path().native();
   return {.status = report.status,
@@ -50,16 +50,15 @@ ProgramRunner::ProgramRunner(const CompareRequest& request, const ComparisonPlan
     : request_{request}, plan_{plan}, stop_{std::move(stop)}, runs_alone_(plan.rows.size()) {
   std::map<std::string, Launch> by_runtime;
   for (const Runtime& runtime : request.runtimes) {
-    if (by_runtime.try_emplace(runtime.name, Launch{program_.command}).second)
-      runtimes_.try_emplace(runtime.name, runtime).first->second.load_in(by_runtime[runtime.name]);
+    const auto [launch, is_new] = by_runtime.try_emplace(runtime.name, Launch{program_.command});
+    if (!is_new) continue;
+    launch->second.forget_inherited_runtime();
+    runtimes_.try_emplace(runtime.name, runtime).first->second.load_in(launch->second);
   }
   for (const PlannedRow& row : plan.rows) {
     Launch& launch = launches_.emplace_back(by_runtime[row.runtime]);
     const Runtime& runtime = *std::ranges::find(request.runtimes, row.runtime, &Runtime::name);
-    for (const RuntimeOption& option : kRuntimeOptions) {
-      if (row.has_counts)
-        launch.variables[option.variable] = runtime.as_loaded(option, row.options.*option.value);
-    }
+    if (row.has_counts) set_runtime_options(launch, runtime, row.options);
   }
 }
 
@@ -82,16 +81,16 @@ Trial ProgramRunner::try_alone(std::size_t row) {
 ProgramRun ProgramRunner::run_alone(std::size_t row, Result& result) {
   const PlannedRow& planned = plan_.rows[row];
   Launch launch = launches_[row];
-  const LibraryLog log;
-  log.collect_from(launch);
-  const SharedCounts shared{SharedCounts::Detail::with_causes};
-  if (planned.has_counts) shared.collect_from(launch);
+  const Substitution& runtime = runtimes_.at(planned.runtime);
+  const LibraryLog log{launch, runtime};
+  std::optional<SharedCounts> shared;
+  if (planned.has_counts) shared.emplace(launch, SharedCounts::Detail::with_causes).publish();
   launcher::Order settings = limits();
   settings.samples_threads = true;
-  auto [run, peak_bytes] = run_together({{row, launch}}, settings).front();
+  auto [run, peak_bytes, has_unwaited] = run_together({{row, launch}}, settings).front();
   most_bytes_ = std::max(most_bytes_, peak_bytes);
+  has_unwaited_ |= has_unwaited;
 
-  const ChosenRuntime& runtime = runtimes_.at(planned.runtime);
   const auto loaded = log.read();
   run.other_runtimes = runtime.others_among(loaded);
   if (!runtime.is_among(loaded)) {
@@ -99,16 +98,15 @@ ProgramRun ProgramRunner::run_alone(std::size_t row, Result& result) {
                                     ? ""
                                     : fmt::format(", but {} instead", in_quotes(run.other_runtimes.front()));
     const std::string ending = run.status == 0 ? "" : fmt::format(" It ended with {}.", describe_ending(run));
-    throw InputError{fmt::format(
-        "{} never loaded the runtime {}{}, so there is nothing to compare.{} It must be, or start, an "
-        "Objective-C program that is {}, and leave LD_LIBRARY_PATH and LD_AUDIT in force",
-        in_quotes(program_.command.front()), in_quotes(planned.runtime), instead, ending,
-        runtime.suitable_programs())};
+    throw InputError{fmt::format("{} never loaded the runtime {}{}, so there is nothing to compare.{} {}",
+                                 in_quotes(program_.command.front()), in_quotes(planned.runtime), instead,
+                                 ending, runtime.why_not_loaded(launch))};
   }
-  // An older build of Impel shares no counts.
-  if (const ProgramCounts counts = shared.read(); counts.processes > 0) {
+  // Another build of Impel may count in another way.
+  if (shared && shared->processes() > 0) {
+    const ProgramCounts counts = shared->read();
     result.cache = counts.cache;
-    result.details = shared.read_details();
+    result.details = shared->read_details();
     result.most_misses = counts.most_misses;
     result.most_bytes = counts.most_bytes;
   }
@@ -185,9 +183,10 @@ void ProgramRunner::time_group(const std::vector<std::size_t>& rows, std::option
   for (const std::size_t row : rows) starts.push_back({row, launches_[row]});
   launcher::Order settings = limits();
   if (core) settings.core = *core;
+  settings.traces = has_unwaited_;
   const std::vector<Finish> finishes = run_together(starts, settings);
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const auto& [run, peak_bytes] = finishes[i];
+    const auto& [run, peak_bytes, has_unwaited] = finishes[i];
     TimedRun& timed = runs[rows[i]];
     timed.program_runs.push_back(run);
     timed.values = {{kCpuTime, 1e9 * run.cpu_seconds}, {kPeakMemory, static_cast<double>(peak_bytes)}};
@@ -199,7 +198,7 @@ void ProgramRunner::time_group(const std::vector<std::size_t>& rows, std::option
 
 std::vector<ProgramRunner::Finish> ProgramRunner::run_together(const std::vector<Start>& starts,
                                                                launcher::Order settings) const {
-  std::deque<ScratchFolder> folders(starts.size());
+  std::deque<TemporaryFolder> folders(starts.size());
   std::deque<MeasuredRuns> preparations;  // whatever one has started, such as a server, lasts for the run
   std::vector<launcher::Order> orders;
   for (std::size_t i = 0; i < starts.size(); ++i) {
@@ -225,7 +224,8 @@ std::vector<ProgramRunner::Finish> ProgramRunner::run_together(const std::vector
   }
   std::vector<Finish> finishes;
   for (std::size_t i = 0; i < starts.size(); ++i)
-    finishes.push_back({outcome_of(runs, i, folders[i]), runs.report(i)->peak_bytes});
+    finishes.push_back(
+        {outcome_of(runs, i, folders[i]), runs.report(i)->peak_bytes, runs.report(i)->has_unwaited});
   return finishes;
 }
 

@@ -6,8 +6,8 @@
 
 #include "workloads/compare/plan.h"
 #include "workloads/compare/runner.h"
-#include "workloads/program/chosen_runtime.h"
 #include "workloads/program/launcher_protocol.h"
+#include "workloads/program/substitution.h"
 
 namespace impel {
 
@@ -29,6 +29,7 @@ class ProgramRunner final : public Runner {
   struct Finish {
     ProgramRun run;
     std::uint64_t peak_bytes;
+    bool has_unwaited;
   };
 
   static std::vector<unsigned> cores_for_blocks(const Machine& machine);
@@ -55,10 +56,11 @@ class ProgramRunner final : public Runner {
   const Machine machine_ = describe_machine();
   const std::vector<unsigned> cores_ = cores_for_blocks(machine_);
   std::atomic<std::size_t> blocks_started_ = 0;
-  std::map<std::string, ChosenRuntime> runtimes_;  // by name
-  std::vector<Launch> launches_;                   // by row, as is the next
+  std::map<std::string, Substitution> runtimes_;  // by name
+  std::vector<Launch> launches_;                  // by row, as is the next
   std::vector<std::vector<ProgramRun>> runs_alone_;
   std::uint64_t most_bytes_ = 1;  // of any run alone
+  bool has_unwaited_ = false;     // in any run alone
 };
 
 }  // namespace impel

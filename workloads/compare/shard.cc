@@ -7,10 +7,10 @@
 #include <fstream>
 #include <sstream>
 
+#include "workloads/base/input_error.h"
 #include "workloads/compare/answer.h"
 #include "workloads/compare/judge.h"
 #include "workloads/input/document.h"
-#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
 #include "workloads/process/child.h"
@@ -152,7 +152,7 @@ Shard parse_shard(std::string_view text, const std::string& source) try {
     throw InputError{source + " is damaged: its rows do not fit its plan"};
   return shard;
 } catch (const Json::exception& error) {
-  throw InputError{fmt::format("{} is damaged: {}", source, error.what())};
+  throw InputError{fmt::format("{} is damaged: {}", source, describe_damage(error))};
 }
 
 Comparison merge(std::vector<Shard> shards) {

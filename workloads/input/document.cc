@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
+#include <algorithm>
 #include <set>
 #include <vector>
 
@@ -46,7 +47,8 @@ std::string_view line_at(std::string_view text, unsigned number) {
 // A pass of its own, because the parser's callback takes quadratic time on a long array of objects.
 class ShapeCheck {
  public:
-  ShapeCheck(std::string name, std::size_t most_depth) : name_{std::move(name)}, most_depth_{most_depth} {}
+  ShapeCheck(std::string_view text, std::string name, std::size_t most_depth)
+      : text_{text}, name_{std::move(name)}, most_depth_{most_depth} {}
 
   bool start_object(std::size_t) {
     keys_.emplace_back();
@@ -59,6 +61,7 @@ class ShapeCheck {
   bool end_array() { return end_object(); }
 
   bool key(const std::string& key) {
+    last_key_ = key;
     if (keys_.back().insert(key).second) return true;
     throw InputError{fmt::format("{}: the key {} is given twice", name_, in_quotes(key))};
   }
@@ -71,17 +74,26 @@ class ShapeCheck {
   bool string(std::string&) { return true; }
   bool binary(Json::binary_t&) { return true; }
 
-  bool parse_error(std::size_t, const std::string&, const Json::exception& error) {
-    constexpr std::size_t kLongestExcerpt = 240;
-    const std::string_view message = error.what();
-    throw InputError{
-        fmt::format("{} is not JSON:{}", name_, message.substr(message.find(']') + 1, kLongestExcerpt))};
+  bool parse_error(std::size_t position, const std::string&, const Json::exception&) {
+    const std::string after = last_key_ ? ", after the key " + in_quotes(*last_key_) : "";
+    if (folded(text_).empty()) throw InputError{name_ + " is not JSON: it is empty"};
+    if (position > text_.size())
+      throw InputError{fmt::format("{} is not JSON: it breaks off{}", name_, after)};
+    const std::string_view before = text_.substr(0, position - 1);
+    const std::size_t line_start = before.rfind('\n') + 1;
+    constexpr std::size_t kContext = 20;
+    const std::size_t from = std::max(line_start, before.size() - std::min(before.size(), kContext));
+    throw InputError{fmt::format("{} is not JSON: it goes wrong at line {}, column {}, in {}{}", name_,
+                                 1 + std::ranges::count(before, '\n'), position - line_start,
+                                 in_quotes(text_.substr(from, position - from)), after)};
   }
 
  private:
+  std::string_view text_;
   std::string name_;
   std::size_t most_depth_;
   std::vector<std::set<std::string>> keys_;
+  std::optional<std::string> last_key_;
 };
 
 }  // namespace
@@ -94,7 +106,7 @@ void check_format(const Json& document, std::string_view kind, int newest) {
 
 Document parse_json(std::string_view text, std::string origin, std::size_t most_depth) {
   const bool is_file = !origin.empty();
-  ShapeCheck check{is_file ? origin : "the body", most_depth};
+  ShapeCheck check{text, is_file ? origin : "the body", most_depth};
   Json::sax_parse(text, &check, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/is_file);
   return {std::move(origin), std::make_shared<Json>(Json::parse(text, nullptr, true, is_file))};
 }

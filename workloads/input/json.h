@@ -19,6 +19,24 @@ inline std::string json_text(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+// Call it while handling an error from reading the value of `key`. The error that it throws names that key,
+// and is a Json::exception or an InputError as the first was.
+[[noreturn]] void blame_key(std::string_view key);
+
+// An error's own text, but for a Json::exception words such as: the key "rows.misses" is missing.
+[[nodiscard]] std::string describe_damage(const std::exception& error);
+
+// Reads a key that must be there, with errors that name it.
+template <typename T>
+T value_at(const Json& json, std::string_view key) {
+  const Json& value = json.at(key);
+  try {
+    return value.get<T>();
+  } catch (...) {
+    blame_key(key);
+  }
+}
+
 template <typename T>
 concept Described = boost::describe::has_describe_members<std::remove_const_t<T>>::value;
 // A member of such a type has no key. Its keys stand among those of the struct that holds it.
@@ -66,8 +84,13 @@ void read_members(const Json& json, Described auto& value) {
       if (!json.at(keys.begin().key()).is_null()) read_members(json, member.emplace());
     } else {
       constexpr bool kMayBeMissing = requires { typename Member::value_type; } || std::same_as<Member, bool>;
-      if (kMayBeMissing && !json.contains(key)) return;
-      if (const Json& given = json.at(key); !given.is_null()) given.get_to(member);
+      if (kMayBeMissing && json.is_object() && !json.contains(key)) return;
+      const Json& given = json.at(key);
+      try {
+        if (!given.is_null()) given.get_to(member);
+      } catch (...) {
+        blame_key(key);
+      }
     }
   });
 }

@@ -45,7 +45,7 @@ struct OwnPolicy {
   Choice choice;  // its name is the path as typed, or what a server's operator has called it
   std::filesystem::path library;
   std::filesystem::path file;                    // that the user gave
-  std::shared_ptr<const void> temporary_folder;  // keeps `library`, if that was compiled from `file`
+  std::shared_ptr<const void> temporary_folder;  // keeps `library`, if that was made from `file`
 };
 BOOST_DESCRIBE_STRUCT(OwnPolicy, (), (choice, library))
 

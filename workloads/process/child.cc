@@ -1,34 +1,26 @@
 #include "workloads/process/child.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+#include <charconv>
 #include <cstring>
 #include <sstream>
 #include <system_error>
 #include <tuple>
 
+#include "runtime/shared/counts_layout.h"
 #include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 
 namespace impel {
 namespace {
-
-constexpr int kLowestOwnDescriptor = 10;
-
-[[noreturn]] void fail(const std::string& what, int error = errno) {
-  throw std::system_error{error, std::generic_category(), what};
-}
-
-[[noreturn]] void cannot_start(const Launch& launch, int error) {
-  if (!launch.is_users_program) fail("cannot start " + launch.command.front(), error);
-  throw InputError{fmt::format("cannot run {}: {}", in_quotes(launch.command.front()), std::strerror(error))};
-}
 
 std::vector<char*> pointers_to(const std::vector<std::string>& words) {
   std::vector<char*> pointers;
@@ -40,10 +32,34 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
 std::vector<std::string> environment_of(const Launch& launch) {
   std::vector<std::string> all;
   for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (!launch.variables.contains({*variable, strchrnul(*variable, '=')})) all.emplace_back(*variable);
+    const std::string name{*variable, strchrnul(*variable, '=')};
+    if (!launch.variables.contains(name) && !launch.unset.contains(name) && name != "IMPEL_TOKEN")
+      all.emplace_back(*variable);
   }
   for (const auto& [name, value] : launch.variables) all.push_back(name + "=" + value);
   return all;
+}
+
+const std::string& file_of(const Launch& launch) {
+  return launch.file.empty() ? launch.command.front() : launch.file;
+}
+
+constexpr std::size_t kRoomForAnId = 10;
+
+// A service manager names the one process that its sockets or its watchdog are for. Where that is this one,
+// it makes room for another id, and gives the places.
+std::vector<char*> places_of_own_id(std::vector<std::string>& environment) {
+  // That one names this process too, in a way that no other can take over. A service manages without it.
+  std::erase_if(environment, [](const std::string& each) { return each.starts_with("LISTEN_PIDFDID="); });
+  std::vector<char*> places;
+  for (std::string& variable : environment) {
+    for (const std::string_view name : {"LISTEN_PID=", "WATCHDOG_PID=", "SYSTEMD_EXEC_PID="}) {
+      if (variable != fmt::format("{}{}", name, getpid())) continue;
+      variable.replace(name.size(), variable.npos, kRoomForAnId, '\0');
+      places.push_back(&variable[name.size()]);
+    }
+  }
+  return places;
 }
 
 // Runs in a forked child. Waits for a byte at `gate`, and writes errno to `failure` if the command cannot
@@ -54,7 +70,7 @@ std::vector<std::string> environment_of(const Launch& launch) {
   if (char byte = 0; TEMP_FAILURE_RETRY(read(gate, &byte, 1)) == 1) {
     for (const auto& [theirs, ours] : launch.descriptors) dup2(ours, theirs);
     sigprocmask(SIG_SETMASK, &launch.blocked_signals, nullptr);
-    execvpe(arguments[0], arguments, variables);
+    execvpe(file_of(launch).c_str(), arguments, variables);
     std::ignore = write(failure, &errno, sizeof errno);
   }
   _exit(127);
@@ -62,42 +78,27 @@ std::vector<std::string> environment_of(const Launch& launch) {
 
 }  // namespace
 
-Descriptor::Descriptor(int opened, const char* call) {
-  if (opened < 0) fail(call);
-  number_ = fcntl(opened, F_DUPFD_CLOEXEC, kLowestOwnDescriptor);
-  const int error = errno;
-  close(opened);
-  if (number_ < 0) fail(call, error);
+void cannot_start(const Launch& launch, int error) {
+  if (!launch.is_users_program)
+    throw std::system_error{error, std::generic_category(), "cannot start " + file_of(launch)};
+  throw InputError{fmt::format("cannot run {}: {}", in_quotes(launch.command.front()), std::strerror(error))};
 }
 
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
+bool is_runtime_library(const std::filesystem::path& library) {
+  const std::string name = library.filename();
+  return name.starts_with("libobjc.so") || name.starts_with("libimpel.so");
 }
 
-std::pair<Descriptor, Descriptor> Descriptor::pipe() {
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) fail("pipe");
-  return {Descriptor{ends[0], "pipe"}, Descriptor{ends[1], "pipe"}};
-}
-
-Descriptor Descriptor::memory_file() { return {memfd_create("impel", MFD_CLOEXEC), "memfd_create"}; }
-
-void Descriptor::write(std::string_view bytes) const {
-  while (!bytes.empty()) {
-    const ssize_t written = TEMP_FAILURE_RETRY(::write(number_, bytes.data(), bytes.size()));
-    if (written < 0) fail("cannot write to a child");
-    bytes.remove_prefix(written);
+void Launch::forget_inherited_runtime() {
+  for (const char* name : {shared::kFileVariable, "IMPEL_STATISTICS"}) {
+    if (std::getenv(name) != nullptr) variables[name] = "";
   }
-}
-
-std::string whole_content(int file) {
-  std::string bytes(std::max<off_t>(lseek(file, 0, SEEK_END), 0), '\0');
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t count = pread(file, &bytes[done], bytes.size() - done, static_cast<off_t>(done));
-    if (count <= 0) fail("cannot read a file shared with another process");
-    done += count;
-  }
-  return bytes;
+  const char* inherited = std::getenv("LD_PRELOAD");
+  if (inherited == nullptr) return;
+  std::vector<std::string> libraries;
+  boost::split(libraries, std::string{inherited}, boost::is_any_of(": "));
+  std::erase_if(libraries, is_runtime_library);
+  variables["LD_PRELOAD"] = fmt::format("{}", fmt::join(libraries, ":"));
 }
 
 void Launch::prepend_to_variable(const std::string& name, const std::string& entry) {
@@ -108,6 +109,10 @@ void Launch::prepend_to_variable(const std::string& name, const std::string& ent
 Child::Child(const Launch& launch) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
+  // Onto itself, this keeps a stream that reserve_standard_streams() has filled in.
+  for (int stream = 0; !launch.is_users_program && stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) == FD_CLOEXEC) posix_spawn_file_actions_adddup2(&actions, stream, stream);
+  }
   int first_free = STDERR_FILENO + 1;
   for (const auto& [theirs, ours] : launch.descriptors) {
     posix_spawn_file_actions_adddup2(&actions, ours, theirs);
@@ -127,22 +132,23 @@ Child::Child(const Launch& launch) {
 
   std::signal(SIGCHLD, SIG_DFL);  // If it was inherited as ignored, there would be no status to wait for.
   const int error =
-      posix_spawnp(&id_, launch.command.front().c_str(), &actions, &attributes,
-                   pointers_to(launch.command).data(), pointers_to(environment_of(launch)).data());
+      posix_spawnp(&id_, file_of(launch).c_str(), &actions, &attributes, pointers_to(launch.command).data(),
+                   pointers_to(environment_of(launch)).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) cannot_start(launch, error);
 }
 
 Child::Child(const Launch& launch, const std::function<void(pid_t)>& prepare) {
-  const std::vector<std::string> environment = environment_of(launch);
+  std::vector<std::string> environment = environment_of(launch);
+  const std::vector<char*> ids = places_of_own_id(environment);
   std::vector<char*> arguments = pointers_to(launch.command), variables = pointers_to(environment);
   auto [gate, opener] = Descriptor::pipe();
   auto [failure, failure_writer] = Descriptor::pipe();
-  id_ = fork();
-  if (id_ < 0) fail("fork");
+  id_ = checked(fork(), "fork");
   if (id_ == 0) {
     opener = {};
+    for (char* place : ids) std::to_chars(place, place + kRoomForAnId, getpid());
     start_when_told(launch, arguments.data(), variables.data(), gate.get(), failure_writer.get());
   }
   failure_writer = {};
@@ -190,10 +196,11 @@ std::pair<int, std::string> output_of(Launch launch) {
   return {status, whole_content(output.get())};
 }
 
-void become(const Launch& launch) {
-  execvpe(launch.command.front().c_str(), pointers_to(launch.command).data(),
-          pointers_to(environment_of(launch)).data());
-  cannot_start(launch, errno);
+int become(const Launch& launch) {
+  const std::vector<std::string> environment = environment_of(launch);
+  sigprocmask(SIG_SETMASK, &launch.blocked_signals, nullptr);
+  execvpe(file_of(launch).c_str(), pointers_to(launch.command).data(), pointers_to(environment).data());
+  return errno;
 }
 
 std::string describe_wait_status(int status) {

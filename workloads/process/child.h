@@ -9,44 +9,22 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "workloads/base/descriptor.h"
+
 namespace impel {
-
-// An open file. It is closed on exec, and its number is clear of those that a Launch gives a child.
-class Descriptor {
- public:
-  Descriptor() = default;
-  Descriptor(Descriptor&& other) noexcept : number_{std::exchange(other.number_, -1)} {}
-  Descriptor& operator=(Descriptor other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-
-  // The end to read, and the end to write.
-  [[nodiscard]] static std::pair<Descriptor, Descriptor> pipe();
-  [[nodiscard]] static Descriptor memory_file();
-
-  [[nodiscard]] int get() const { return number_; }
-  void write(std::string_view bytes) const;
-
- private:
-  Descriptor(int opened, const char* call);
-
-  int number_ = -1;
-};
-
-// All of an open file, wherever its position is.
-[[nodiscard]] std::string whole_content(int file);
 
 struct Launch {
   std::vector<std::string> command;              // a first word without a slash is looked for in PATH
   std::map<std::string, std::string> variables;  // added to our environment
   std::map<int, int> descriptors;  // for each of the child's numbers, the file of ours that it gets
+  std::set<std::string> unset;     // taken out of our environment, as IMPEL_TOKEN always is
+  std::string file;                // to run, if the command's first word is only a name for it
   // A user's program inherits our other descriptors and ignored signals, as from a shell. Ours start clean.
   bool is_users_program = false;
   bool own_session = false;
@@ -54,13 +32,20 @@ struct Launch {
 
   // Puts `entry` at the front of a variable that is a list with colons, such as LD_LIBRARY_PATH.
   void prepend_to_variable(const std::string& name, const std::string& entry);
+  // For a child whose runtime is being measured: our own environment must not preload another, or make it
+  // count.
+  void forget_inherited_runtime();
 };
+
+// By its file's name, whether it is an Objective-C runtime.
+[[nodiscard]] bool is_runtime_library(const std::filesystem::path& library);
 
 class Child {
  public:
   explicit Child(const Launch& launch);
-  // For a user's program that this process stands in for: it is killed if this process is. `prepare` gets the
-  // child's id before the command starts, and the child inherits nothing that it opens or changes.
+  // For a user's program that this process stands in for: it is killed if this process is, and what a service
+  // manager has granted to our process id goes to the child's. `prepare` gets the child's id before the
+  // command starts, and the child inherits nothing that it opens or changes.
   Child(const Launch& launch, const std::function<void(pid_t)>& prepare);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
@@ -83,8 +68,9 @@ class Child {
 // Runs a child to its end. Gives its wait status and its standard output.
 [[nodiscard]] std::pair<int, std::string> output_of(Launch launch);
 
-// Turns this process into the command, with its variables.
-[[noreturn]] void become(const Launch& launch);
+// Turns this process into the command, with its variables and blocked signals. Gives errno if it cannot.
+[[nodiscard]] int become(const Launch& launch);
+[[noreturn]] void cannot_start(const Launch& launch, int error);
 
 // "SIGSEGV (Segmentation fault)" or "exit code 2".
 [[nodiscard]] std::string describe_wait_status(int status);

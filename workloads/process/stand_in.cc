@@ -1,91 +1,23 @@
 #include "workloads/process/stand_in.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <poll.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <chrono>
-#include <fstream>
-#include <system_error>
+#include <filesystem>
+
+#include "workloads/process/process_tree.h"
+#include "workloads/process/signal_relay.h"
 
 namespace impel {
 namespace {
 
-sigset_t every_signal() {
-  sigset_t all;
-  sigfillset(&all);
-  return all;
-}
-
-// A signal that was sent to our whole process group has reached the program already, and must not reach it
-// twice. The kernel does not say which way a signal came. So an idle process waits in the group with every
-// signal blocked: what is pending there was sent to the group.
-class GroupWitness {
- public:
-  GroupWitness() { replace(); }
-
-  // The signals since the last call. Signal 1 is the lowest bit.
-  std::uint64_t take() {
-    if (!idle_) return 0;
-    std::ifstream status{fmt::format("/proc/{}/status", idle_->id())};
-    for (std::string word; status >> word && word != "ShdPnd:";) continue;
-    std::uint64_t pending = 0;
-    status >> std::hex >> pending;
-    if (pending != 0) replace();
-    return pending;
-  }
-
- private:
-  void replace() {
-    const int input = pipe_.first.get();  // it ends when we do
-    try {
-      idle_.emplace(
-          Launch{.command = {"/bin/cat"},
-                 .descriptors = {{STDIN_FILENO, input}, {STDOUT_FILENO, input}, {STDERR_FILENO, input}},
-                 .blocked_signals = every_signal()});
-    } catch (const std::system_error&) {
-      // Without it, only the terminal's signals are known to be the group's.
-    }
-  }
-
-  std::pair<Descriptor, Descriptor> pipe_ = Descriptor::pipe();
-  std::optional<Child> idle_;
-};
-
-// Waits for the first. Gives none if the time runs out.
-std::vector<siginfo_t> arriving_signals(std::chrono::nanoseconds patience) {
-  const sigset_t all = every_signal();
-  const auto [seconds, nanoseconds] = std::lldiv(std::max<long long>(patience.count(), 0), std::nano::den);
-  timespec timeout{seconds, nanoseconds};
-  std::vector<siginfo_t> arrived;
-  for (siginfo_t info; sigtimedwait(&all, &info, &timeout) > 0; timeout = {}) {
-    if (info.si_signo != SIGCHLD) arrived.push_back(info);
-  }
-  return arrived;
-}
-
-bool is_stop_request(int signal) { return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU; }
-
-bool is_from_terminal(const siginfo_t& info) {
-  const int signal = info.si_signo;
-  return info.si_code == SI_KERNEL &&
-         (signal == SIGINT || signal == SIGQUIT || signal == SIGWINCH || is_stop_request(signal));
-}
-
-void pass_on(const siginfo_t& info, pid_t program, std::uint64_t groups_signals) {
-  const bool is_groups = is_from_terminal(info) || (groups_signals >> (info.si_signo - 1) & 1) != 0;
-  if (is_groups && getpgid(program) == getpgrp()) return;
-  // Our own SIGPIPE is not the program's, and nor is what the program sends to its parent.
-  if (info.si_code <= SI_USER && (info.si_pid == getpid() || info.si_pid == program)) return;
-  if (info.si_code == SI_QUEUE) {
-    sigqueue(program, info.si_signo, info.si_value);
-  } else {
-    kill(program, info.si_signo);
-  }
-}
+constexpr std::chrono::milliseconds kBetweenMoments{1000};
 
 void take_default_action(int signal) {
   sigset_t only;
@@ -108,43 +40,115 @@ int stopped_by(pid_t program) {
 void let_go_of(int descriptor) {
   struct stat status{};
   if (fstat(descriptor, &status) != 0 || !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))) return;
-  const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-  dup2(nothing, descriptor);
-  close(nothing);
+  dup2(Descriptor::open("/dev/null", O_RDWR).get(), descriptor);
+}
+
+// Those that a service manager has passed, as sd_listen_fds(3) describes.
+void let_go_of_activated_sockets() {
+  const char *owner = std::getenv("LISTEN_PID"), *count = std::getenv("LISTEN_FDS");
+  if (owner == nullptr || count == nullptr || std::atoi(owner) != getpid()) return;
+  constexpr int kFirst = 3;
+  for (int socket = kFirst; socket - kFirst < std::atoi(count) && fcntl(socket, F_GETFD) == 0; ++socket)
+    let_go_of(socket);
+}
+
+// All but standard error. They are the ones that an exec would keep.
+void let_go_of_inherited_files() {
+  const auto nothing = Descriptor::open("/dev/null", O_RDWR);
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator{"/proc/self/fd", error}) {
+    const int file = std::stoi(entry.path().filename());
+    if (file != STDERR_FILENO && fcntl(file, F_GETFD) == 0) dup3(nothing.get(), file, O_CLOEXEC);
+  }
+}
+
+// An orphan of a container's first process, or of a subreaper, would come back as the program's own child.
+bool adopts_orphans() {
+  int is_subreaper = 0;
+  return getpid() == 1 || (prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper) == 0 && is_subreaper != 0);
+}
+
+// The original process's part. If the copy fails, or is told that the command did, it has the words for that,
+// and closes `link` once it has said them.
+[[noreturn]] void become_when_told(const Launch& program, const Descriptor& link) {
+  constexpr int kCannotRun = 2;
+  char go = 0;
+  if (read(link.get(), &go, 1) == 1) {
+    const int error = become(program);
+    send(link.get(), &error, sizeof error, MSG_NOSIGNAL);
+    std::ignore = TEMP_FAILURE_RETRY(read(link.get(), &go, 1));
+  }
+  _exit(kCannotRun);
 }
 
 }  // namespace
 
-int run_to_its_end(StandIn stand_in) {
+ProgramEnding run_as_parent(StandIn stand_in) {
   using Clock = std::chrono::steady_clock;
-  constexpr std::chrono::seconds kSecond{1};
-  const sigset_t all = every_signal();
-  pthread_sigmask(SIG_BLOCK, &all, &stand_in.program.blocked_signals);
-  std::optional<GroupWitness> witness;
-  Child program{stand_in.program, [&](pid_t id) {
-                  let_go_of(STDIN_FILENO);
-                  if (!stand_in.keeps_output) let_go_of(STDOUT_FILENO);
-                  witness.emplace();
-                  stand_in.prepare(id);
-                }};
+  std::optional<SignalRelay> relay;
+  ProcessTree tree{{.program = stand_in.program, .prepare = [&](pid_t id) {
+                      let_go_of(STDIN_FILENO);
+                      if (!stand_in.keeps_output) let_go_of(STDOUT_FILENO);
+                      let_go_of_activated_sockets();
+                      relay.emplace(id);
+                      stand_in.prepare(id);
+                    }}};
 
   bool was_asked_to_stop = false;
-  for (auto next_second = Clock::now() + kSecond; !program.poll();) {
-    const std::vector<siginfo_t> arrived = arriving_signals(next_second - Clock::now());
-    const std::uint64_t groups_signals = arrived.empty() ? 0 : witness->take();
-    for (const siginfo_t& info : arrived) {
-      pass_on(info, program.id(), groups_signals);
-      was_asked_to_stop = is_stop_request(info.si_signo) || (was_asked_to_stop && info.si_signo != SIGCONT);
+  for (auto next_second = Clock::now() + kBetweenMoments; !tree.status();) {
+    const auto next_signal = relay->pass_on();
+    for (const signalfd_siginfo& signal :
+         tree.wait(std::min(next_second, next_signal) - Clock::now()).signals) {
+      relay->hold(signal);
+      const int number = static_cast<int>(signal.ssi_signo);
+      was_asked_to_stop = is_stop_request(number) || (was_asked_to_stop && number != SIGCONT);
     }
     // A shell waits for us to stop. But whoever sends SIGSTOP to the program alone will continue it alone.
-    if (const int signal = stopped_by(program.id());
-        is_stop_request(signal) || (signal != 0 && was_asked_to_stop))
+    // And a SIGCONT that is being held has yet to wake it.
+    if (const int signal = stopped_by(tree.program());
+        (is_stop_request(signal) || (signal != 0 && was_asked_to_stop)) && !relay->holds(SIGCONT)) {
       take_default_action(signal);
+      relay->forget_stop_requests();
+    }
     if (Clock::now() < next_second) continue;
     stand_in.each_second();
-    next_second = Clock::now() + kSecond;
+    next_second = Clock::now() + kBetweenMoments;
   }
-  return program.wait();
+  relay.reset();
+
+  const auto deadline = Clock::now() + stand_in.patience_with_orphans;
+  while (!tree.alive().ids().empty() && Clock::now() < deadline) tree.wait(deadline - Clock::now());
+  tree.wait({});
+  return {*tree.status(), tree.alive().states()};
+}
+
+std::optional<int> run_beside(StandIn stand_in) {
+  const pid_t program = getpid();
+  const int handle = adopts_orphans() ? -1 : static_cast<int>(syscall(SYS_pidfd_open, program, 0));
+  if (handle < 0) return run_as_parent(std::move(stand_in)).status;
+  const Descriptor ending{handle, "pidfd_open"};
+  auto [programs_link, link] = Descriptor::socket_pair();
+
+  // The copy is a grandchild, so that the program has no child that it did not start.
+  stand_in.program.blocked_signals = block_every_signal();
+  if (const pid_t between = checked(fork(), "fork"); between != 0) {
+    waitpid(between, nullptr, 0);
+    link = {};
+    become_when_told(stand_in.program, programs_link);
+  }
+  if (checked(fork(), "fork") != 0) _exit(0);
+  programs_link = {};
+  setsid();  // it is no part of the shell's job
+  let_go_of_inherited_files();
+  // This stays open until we exit, and so until any error has been printed.
+  const int until_exit = checked(fcntl(link.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "fcntl");
+
+  stand_in.prepare(program);
+  send(until_exit, "!", 1, MSG_NOSIGNAL);
+  if (int error = 0; read(until_exit, &error, sizeof error) > 0) cannot_start(stand_in.program, error);
+  for (pollfd ended{ending.get(), POLLIN}; poll(&ended, 1, kBetweenMoments.count()) <= 0;)
+    stand_in.each_second();
+  return std::nullopt;
 }
 
 int end_like(int wait_status) {

@@ -1,25 +1,41 @@
-// Running a user's program as a child, while to the shell, the terminal and whoever sends signals this
-// process seems to be that program.
+// Running a user's program once while this process watches, so that to the shell, the terminal and a service
+// manager the `impel` command seems to be that program.
 #pragma once
 
+#include <chrono>
 #include <functional>
 
 #include "workloads/process/child.h"
+#include "workloads/process/descendants.h"
 
 namespace impel {
 
 struct StandIn {
   Launch program;
   // Called with the program's id just before it starts. If it throws, the program never does.
-  std::function<void(pid_t)> prepare;
-  std::function<void()> each_second;
+  std::function<void(pid_t)> prepare = [](pid_t) {};
+  std::function<void()> each_second = [] {};
   // Otherwise this process lets go of its standard output, so that a reader sees the program close it.
   bool keeps_output = false;
+  // How long to wait for what the program leaves running.
+  std::chrono::milliseconds patience_with_orphans{};
 };
 
-// Gives the program's wait status. Call it while this process has one thread. It blocks every signal for
-// good, so that the caller can save what it has seen.
-[[nodiscard]] int run_to_its_end(StandIn stand_in);
+struct ProgramEnding {
+  int status = 0;  // from waitpid()
+  std::vector<ProcessState> still_running;
+};
+
+// Call either of these while this process has one thread. They block every signal for good, so that the
+// caller can save what it has seen, and throw InputError if the program cannot be started.
+
+// The program is our child, and gets our signals.
+[[nodiscard]] ProgramEnding run_as_parent(StandIn stand_in);
+
+// For a caller that needs no wait status. The program takes over this process with its id, so nothing has to
+// be passed on, and the call returns in a copy of this process once the program has ended. Where there can be
+// no such copy, this is run_as_parent(), and gives the wait status.
+[[nodiscard]] std::optional<int> run_beside(StandIn stand_in);
 
 // The code to exit with. If the program died of a signal, this process dies of it here.
 [[nodiscard]] int end_like(int wait_status);

@@ -1,9 +1,10 @@
 #include "workloads/program/counts.h"
 
+#include <fcntl.h>
+
 #include <cstring>
 
 #include "workloads/model/class_usage.h"
-#include "workloads/program/counts_file.h"
 
 namespace impel {
 namespace {
@@ -64,24 +65,26 @@ std::vector<ClassUsage> classes_in(const shared::File& file) {
 
 }  // namespace
 
-SharedCounts::SharedCounts(Detail detail) : file_{std::make_unique<CountsFile>(detail)} {}
-SharedCounts::SharedCounts(SharedCounts&&) noexcept = default;
-SharedCounts& SharedCounts::operator=(SharedCounts&&) noexcept = default;
-SharedCounts::~SharedCounts() = default;
-
-void SharedCounts::collect_from(Launch& program) const {
-  program.variables[shared::kFileVariable] = file_->path();
+SharedCounts::SharedCounts(Launch& program, Detail detail) {
+  file_->detail = detail;
+  file_->magic = shared::kMagic;
+  program.variables[shared::kFileVariable] = path_;
   program.variables["IMPEL_STATISTICS"] = "0";
 }
 
+bool SharedCounts::has_owner(std::size_t seat) const {
+  struct flock byte{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = static_cast<off_t>(seat), .l_len = 1};
+  return fcntl(file_.descriptor(), F_OFD_GETLK, &byte) == 0 && byte.l_type != F_UNLCK;
+}
+
 ProgramCounts SharedCounts::read() const {
-  const shared::File& file = file_->content();
+  const shared::File& file = *file_;
   ProgramCounts total{.processes = file.processes};
   for (std::size_t number = 0; number < file.seats_in_use(); ++number) {
     const shared::Seat& seat = file.seats[number];
     add_counters(file.counters[number], total);
     if (seat.has_own_tables || number == shared::kCommonSeat) add_levels(seat.levels, total.cache);
-    if (!file_->has_owner(number)) continue;
+    if (!has_owner(number)) continue;
     ++total.running.processes;
     add_levels(seat.levels, total.running);
   }
@@ -93,14 +96,14 @@ ProgramCounts SharedCounts::read() const {
 }
 
 CountDetails SharedCounts::read_details() const {
-  const auto& counted = file_->content().miss_causes;
+  const auto& counted = file_->miss_causes;
   const MissCauses causes{counted[0], counted[1], counted[2], counted[3], counted[4]};
   return {causes, LeastCounts{.misses = causes.unavoidable(), .bytes = read().cache.tables * sizeof(void*)},
-          classes_in(file_->content())};
+          classes_in(*file_)};
 }
 
 std::vector<AddressRange> SharedCounts::dispatch_code() const {
-  const shared::File& file = file_->content();
+  const shared::File& file = *file_;
   std::vector<AddressRange> ranges;
   for (const shared::Seat& seat : std::span{file.seats}.first(file.seats_in_use()))
     ranges.push_back({seat.dispatch_begin, seat.dispatch_end});

@@ -3,16 +3,15 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include "runtime/shared/counts_layout.h"
+#include "workloads/base/shared_file.h"
+#include "workloads/base/temporary_folder.h"
 #include "workloads/model/result.h"
 #include "workloads/process/child.h"
 
 namespace impel {
-
-class CountsFile;
 
 struct ProgramCounts {
   static constexpr bool kInlineKeys = true;
@@ -52,15 +51,14 @@ class SharedCounts {
  public:
   using Detail = shared::Detail;
 
-  // Throws InputError if there is nowhere to put the file.
-  explicit SharedCounts(Detail detail = Detail::totals);
-  SharedCounts(SharedCounts&&) noexcept;
-  SharedCounts& operator=(SharedCounts&&) noexcept;
-  ~SharedCounts();
+  // Gives `program` the variables that make its processes count here, and print no statistics. Throws
+  // InputError if there is nowhere to put the file's name.
+  SharedCounts(Launch& program, Detail detail);
 
-  // Gives `program` the variables that make its processes count here, and print no statistics.
-  void collect_from(Launch& program) const;
+  // Call it before the program starts, in the process that will read the counts.
+  void publish() { file_.publish(path_); }
 
+  [[nodiscard]] std::uint64_t processes() const { return file_->processes; }
   [[nodiscard]] ProgramCounts read() const;
   // Needs Detail::with_causes.
   [[nodiscard]] CountDetails read_details() const;
@@ -69,7 +67,13 @@ class SharedCounts {
   [[nodiscard]] std::vector<AddressRange> dispatch_code() const;
 
  private:
-  std::unique_ptr<CountsFile> file_;
+  [[nodiscard]] bool has_owner(std::size_t seat) const;
+
+  // A server may become another user before it starts its workers. So anyone who knows the file's name can
+  // open it, and that lies in a folder which nobody else can list.
+  TemporaryFolder folder_{TemporaryFolder::Use::sockets};
+  const std::filesystem::path path_ = folder_.path() / unguessable_name();
+  SharedFile<shared::File> file_;
 };
 
 }  // namespace impel

@@ -33,13 +33,14 @@ struct Order {
   std::map<std::string, std::string> variables;
   std::optional<unsigned> core;  // to keep the program on, and then to keep busy while others run there
   bool samples_threads = false;
+  bool traces = false;          // so as to measure the processes that nobody waits for
   bool awaits_children = true;  // otherwise the report comes as soon as the program itself has ended
   double hang_seconds = 0;      // these three are limits
   double longest_seconds = 0;
   std::uint64_t memory_bytes = 0;
 };
 BOOST_DESCRIBE_STRUCT(Order, (),
-                      (command, variables, core, samples_threads, awaits_children, hang_seconds,
+                      (command, variables, core, samples_threads, traces, awaits_children, hang_seconds,
                        longest_seconds, memory_bytes))
 
 BOOST_DEFINE_ENUM_CLASS(Trouble, none, cannot_start, hung, too_long, too_large)
@@ -54,10 +55,11 @@ struct Report {
   // How many threads wanted a core, on average. Unlike CPU time over wall time, it is hardly changed by what
   // else the machine does. Absent if the run was too short to tell.
   std::optional<double> runnable_threads;
-  std::string left_running;  // the name of a process that idled on after the program, and was ended
+  std::string left_running;   // the name of a process that idled on after the program, and was ended
+  bool has_unwaited = false;  // unless the order traces, the figures may then lack some processes
 };
 BOOST_DESCRIBE_STRUCT(Report, (),
                       (trouble, why_not_started, status, cpu_seconds, wall_seconds, peak_bytes,
-                       runnable_threads, left_running))
+                       runnable_threads, left_running, has_unwaited))
 
 }  // namespace impel::launcher

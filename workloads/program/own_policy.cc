@@ -6,10 +6,11 @@
 #include <algorithm>
 
 #include "runtime/shared/policy_spelling.h"
+#include "workloads/base/files.h"
 #include "workloads/base/input_error.h"
+#include "workloads/base/temporary_folder.h"
 #include "workloads/input/spelling.h"
 #include "workloads/process/child.h"
-#include "workloads/program/scratch_folder.h"
 #include "workloads/run/runtimes.h"
 #include "workloads/run/supervisor.h"
 
@@ -27,8 +28,27 @@ void compile_policy(const std::filesystem::path& source, const std::filesystem::
                            "c", source.is_absolute() ? source : "." / source.lexically_normal(), "-lm"},
                .variables = {{"CC", *compiler}},
                .descriptors = {{STDOUT_FILENO, STDERR_FILENO}}}};
-  if (child.wait() != 0)
-    throw InputError{fmt::format("it did not compile; the messages of {} are above", in_quotes(*compiler))};
+  if (child.wait() == 0) return;
+  // The compiler has temporary files of its own.
+  const auto obstacle = obstacle_to_libraries_in(temporary_directory());
+  throw InputError{fmt::format("it did not compile; the messages of {} are above{}", in_quotes(*compiler),
+                               obstacle ? ". Also, " + *obstacle : "")};
+}
+
+// Where a child of the program finds it, even one that has become another user or outlives this process.
+void place_in_temporary_folder(OwnPolicy& policy, bool is_source) {
+  const auto folder = std::make_shared<TemporaryFolder>(TemporaryFolder::Use::libraries);
+  if (const auto obstacle = obstacle_to_libraries_in(folder->path().parent_path()))
+    throw InputError{*obstacle};
+  folder->keep_while_used();
+  policy.library = folder->path() / "policy.so";
+  policy.temporary_folder = folder;
+  if (is_source) {
+    compile_policy(policy.file, policy.library);
+  } else {
+    replace_file(policy.library, read_input(policy.file));
+  }
+  permissions(policy.library, std::filesystem::perms{0755});
 }
 
 }  // namespace
@@ -46,12 +66,10 @@ OwnPolicy prepare_policy(const std::string& name, const std::filesystem::path& f
   try {
     if (std::error_code error; !is_regular_file(file, error))
       throw InputError{error ? error.message() : "expected a C file or a shared library"};
-    if (folded(file.extension().native()) == ".c") {
-      const auto folder = std::make_shared<const ScratchFolder>();
-      policy.library = folder->path() / "policy.so";
-      policy.temporary_folder = folder;
-      compile_policy(file, policy.library);
-    }
+    const bool is_source = folded(file.extension().native()) == ".c";
+    // Only root's children can become other users.
+    if (is_source || (geteuid() == 0 && !is_open_to_all(file, std::filesystem::perms::others_read)))
+      place_in_temporary_folder(policy, is_source);
   } catch (const InputError& error) {
     throw InputError{fmt::format("policy {}: {}", in_quotes(file.native()), error.what())};
   }

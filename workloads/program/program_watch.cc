@@ -16,11 +16,12 @@ void to_json(Json& json, const ProgramReport& report) {
   json["cache"]["probes"] = nullptr;  // counting them would slow every hit
 }
 
-ProgramWatch::ProgramWatch(Launch& program, RuntimeOptions in_force)
-    : known_{.program = std::filesystem::path{program.command.front()}.filename(),
+ProgramWatch::ProgramWatch(Launch& program, RuntimeOptions in_force, bool shows_arguments)
+    : counts_{program, SharedCounts::Detail::full},
+      known_{.program = std::filesystem::path{program.command.front()}.filename(),
              .options = std::move(in_force),
              .origin = Origin::now()} {
-  counts_.collect_from(program);
+  if (shows_arguments) known_.arguments.emplace(program.command.begin() + 1, program.command.end());
 }
 
 void ProgramWatch::start_sampling(pid_t program) {

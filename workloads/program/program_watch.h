@@ -14,7 +14,8 @@ namespace impel {
 inline constexpr int kProgramFormat = 1;
 
 struct ProgramReport {
-  std::string program;  // its file's name. The arguments are left out, since they may hold a secret
+  std::string program;                                // its file's name
+  std::optional<std::vector<std::string>> arguments;  // only if asked for, since they may hold a password
   RuntimeOptions options;
   double elapsed_seconds = 0;
   std::optional<int> exit_code;  // once it has ended, it has one of these two
@@ -25,8 +26,8 @@ struct ProgramReport {
   Origin origin;
 };
 BOOST_DESCRIBE_STRUCT(ProgramReport, (),
-                      (program, options, elapsed_seconds, exit_code, signal, counts, cpu, sampling_error,
-                       origin))
+                      (program, arguments, options, elapsed_seconds, exit_code, signal, counts, cpu,
+                       sampling_error, origin))
 
 // If no process has loaded Impel, each key of `cache` is null.
 void to_json(nlohmann::json& json, const ProgramReport& report);
@@ -51,9 +52,11 @@ BOOST_DESCRIBE_STRUCT(ProgramMoment, (),
 class ProgramWatch {
  public:
   // Gives `program` the variables that make it count. Throws InputError.
-  ProgramWatch(Launch& program, RuntimeOptions in_force);
+  ProgramWatch(Launch& program, RuntimeOptions in_force, bool shows_arguments);
 
-  // Call it before the program's exec. If the kernel refuses, the reports say why.
+  // Call these two before the program's exec, in the process that will report.
+  void start() { counts_.publish(); }
+  // If the kernel refuses, the reports say why.
   void start_sampling(pid_t program);
   void add_moment();
   void set_ending(int wait_status);
@@ -64,7 +67,7 @@ class ProgramWatch {
 
  private:
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  const SharedCounts counts_{SharedCounts::Detail::full};
+  SharedCounts counts_;
   std::mutex mutex_;
   ProgramReport known_;  // the members that are not read afresh
   std::optional<DispatchSampler> sampler_;

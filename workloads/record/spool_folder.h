@@ -2,8 +2,9 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <memory>
 
+#include "workloads/base/shared_file.h"
+#include "workloads/base/temporary_folder.h"
 #include "workloads/record/spool.h"
 
 namespace impel {
@@ -18,17 +19,9 @@ class SpoolFolder {
   [[nodiscard]] spool::Ledger& ledger() const { return *ledger_; }
 
  private:
-  struct Remove {
-    void operator()(const std::filesystem::path* folder) const;
-  };
-  struct Unmap {
-    void operator()(spool::Ledger* ledger) const;
-  };
-
-  std::filesystem::path outer_;
-  std::unique_ptr<const std::filesystem::path, Remove> removal_;
-  std::filesystem::path path_;
-  std::unique_ptr<spool::Ledger, Unmap> ledger_;
+  TemporaryFolder outer_{TemporaryFolder::Use::data};
+  std::filesystem::path path_ = outer_.path() / unguessable_name();
+  SharedFile<spool::Ledger> ledger_;
 };
 
 }  // namespace impel

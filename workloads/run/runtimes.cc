@@ -29,19 +29,6 @@ fs::path existing_library(const fs::path& path) {
 
 }  // namespace
 
-fs::path installation_prefix() {
-  // The program is in bin/, but tests and benchmarks lie deeper in the build tree.
-  static const fs::path prefix = [] {
-    const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
-    for (fs::path above = folder; above.has_relative_path(); above = above.parent_path()) {
-      std::error_code unreadable;
-      if (fs::exists(above / "libexec/impel/impel-worker", unreadable)) return above;
-    }
-    return folder.parent_path();
-  }();
-  return prefix;
-}
-
 RuntimeRegistry::RuntimeRegistry() {
   const fs::path prefix = installation_prefix();
   runtimes_ = {{"impel", prefix / "lib/libimpel.so", "This project's runtime"},

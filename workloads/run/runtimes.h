@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "workloads/base/installation.h"
 #include "workloads/model/run_request.h"
 
 namespace impel {
@@ -29,8 +30,5 @@ class RuntimeRegistry {
  private:
   std::vector<Runtime> runtimes_;
 };
-
-// Where this program is installed or built: the folder that holds bin/, lib/ and libexec/.
-[[nodiscard]] std::filesystem::path installation_prefix();
 
 }  // namespace impel

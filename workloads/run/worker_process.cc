@@ -23,10 +23,19 @@ constexpr auto kPatience = 50ms;
 constexpr Duration kShortestSilence = 2s;
 constexpr auto kTimeToStop = 2s;
 
+Duration longest_silence(const Limits& limits) { return std::max(limits.hang_timeout, kShortestSilence); }
+
+Watchdog::Allowance allowance_of(const RunRequest& request) {
+  // A run of a fixed length has no duration that could have been checked beforehand.
+  const bool has_fixed_length = request.passes || request.counts_only;
+  return {longest_silence(request.limits), request.limits.worker_memory_bytes,
+          has_fixed_length ? std::optional{request.limits.duration} : std::nullopt};
+}
+
 }  // namespace
 
 WorkerProcess::WorkerProcess(const RunRequest& request, std::stop_token stop)
-    : limits_{request.limits}, fixed_length_{request.passes || request.counts_only}, stop_{std::move(stop)} {
+    : limits_{request.limits}, stop_{std::move(stop)}, watchdog_{allowance_of(request)} {
   if (const OwnPolicy* own = request.runtime.own_policy_in(request.options.policy))
     suspect_ = fmt::format("; look first in the policy {}, which ran in it", in_quotes(own->choice.name));
   const Descriptor file = Descriptor::memory_file();
@@ -35,31 +44,29 @@ WorkerProcess::WorkerProcess(const RunRequest& request, std::stop_token stop)
   Descriptor their_answers;
   std::tie(their_input_, input_) = Descriptor::pipe();
   std::tie(answers_, their_answers) = Descriptor::pipe();
-  child_.emplace(
-      Launch{.command = {installation_prefix() / "libexec/impel/impel-worker", std::to_string(getpid())},
-             // Whatever a runtime prints must not get into a result on standard output.
-             .descriptors = {{kInputDescriptor, their_input_.get()},
-                             {STDOUT_FILENO, STDERR_FILENO},
-                             {kRequestDescriptor, file.get()},
-                             {kAnswerDescriptor, their_answers.get()}},
-             // In a session of its own, the worker hears of Ctrl-C from us, and can still hand in its result.
-             // Where the kernel shares the processors out by session, its threads cannot starve ours either.
-             .own_session = true});
+  Launch launch{
+      .command = {installation_prefix() / "libexec/impel/impel-worker", std::to_string(getpid())},
+      // Whatever a runtime prints must not get into a result on standard output.
+      .descriptors = {{kInputDescriptor, their_input_.get()},
+                      {STDOUT_FILENO, STDERR_FILENO},
+                      {kRequestDescriptor, file.get()},
+                      {kAnswerDescriptor, their_answers.get()}},
+      // In a session of its own, the worker hears of Ctrl-C from us, and can still hand in its result.
+      // Where the kernel shares the processors out by session, its threads cannot starve ours either.
+      .own_session = true};
+  launch.forget_inherited_runtime();
+  child_.emplace(launch);
 }
 
 std::optional<Json> WorkerProcess::await(std::string_view kind) {
-  // Counted in waits and not read from the clock, so that a suspended machine is not a hang.
-  Duration silence{};
+  watchdog_.note_progress();  // nobody was listening until now
   std::optional<Json> answer;
   while (!outcome_ && !answer) {
     if (const auto line = read_line()) {
-      silence = {};
+      watchdog_.note_progress();
       answer = hear(*line, kind);
-    } else if (!outcome_ && (silence += kPatience) > std::max(limits_.hang_timeout, kShortestSilence)) {
-      outcome_ = {State::hung, fmt::format("the worker hung: it said nothing for {}",
-                                           format_duration(silence - kPatience))};
     }
-    if (!outcome_ && !result_) enforce_limits();
+    if (!outcome_) enforce_limits();
   }
   return answer;
 }
@@ -107,26 +114,31 @@ std::optional<Json> WorkerProcess::hear(const std::string& line, std::string_vie
   if (answer.contains("result")) result_ = answer["result"].get<Result>();
   return std::nullopt;
 } catch (const Json::exception& error) {
-  outcome_ = {State::crashed, fmt::format("the worker's answer was damaged: {}", error.what())};
+  outcome_ = {State::crashed, fmt::format("the worker's answer was damaged: {}", describe_damage(error))};
   return std::nullopt;
 }
 
 void WorkerProcess::enforce_limits() {
   const auto now = Clock::now();
-  if (stop_.stop_requested() && !asked_to_stop_) {
+  if (stop_.stop_requested() && !asked_to_stop_ && !result_) {
     input_ = {};
     asked_to_stop_ = now;
   }
   if (now < next_check_) return;
   next_check_ = now + kPatience;
-  if (asked_to_stop_ && now - *asked_to_stop_ > kTimeToStop) {
+  const auto breach = watchdog_.check(resident_bytes(child_->id()));
+  if (breach == Watchdog::Breach::hung) {
+    outcome_ = {State::hung,
+                "the worker hung: it said nothing for " + format_duration(longest_silence(limits_))};
+  } else if (result_) {
+    return;  // it has only to exit
+  } else if (asked_to_stop_ && now - *asked_to_stop_ > kTimeToStop) {
     outcome_ = conclude(0);
-  } else if (resident_bytes(child_->id()) > limits_.worker_memory_bytes) {
+  } else if (breach == Watchdog::Breach::too_large) {
     outcome_ = {State::crashed,
                 fmt::format("the worker was ended for using more than its memory limit of {} MiB",
                             limits_.worker_memory_bytes >> 20)};
-  } else if (fixed_length_ && now - started_ > limits_.duration) {
-    // A run of a fixed length has no duration that could have been checked beforehand.
+  } else if (breach == Watchdog::Breach::too_long) {
     outcome_ = {State::crashed, fmt::format("the worker was ended at the duration limit of {}",
                                             format_duration(limits_.duration))};
   }

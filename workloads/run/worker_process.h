@@ -6,6 +6,7 @@
 
 #include "workloads/input/json.h"
 #include "workloads/process/child.h"
+#include "workloads/process/watchdog.h"
 #include "workloads/run/supervisor.h"
 
 namespace impel {
@@ -34,9 +35,8 @@ class WorkerProcess {
   [[nodiscard]] RunOutcome conclude(int status);
 
   const Limits limits_;
-  const bool fixed_length_;
   const std::stop_token stop_;
-  const Clock::time_point started_ = Clock::now();
+  Watchdog watchdog_;
   Clock::time_point next_check_;
   Descriptor input_, answers_;
   Descriptor their_input_;  // kept open, so that writing to a worker that has crashed raises no SIGPIPE

@@ -84,11 +84,12 @@ def test_the_headers_are_clean_in_every_language(language, arc, prefix):
 
 @pytest.fixture(scope="module")
 def link_counter(source, tmp_path_factory):
-    """Builds a program for a stand-in runtime of the given soname, which does nothing."""
+    """Builds a program for a stand-in runtime of the given soname, which must never be loaded."""
 
     def link(soname, *options):
         folder = tmp_path_factory.mktemp("peer")
         stubs = "void __objc_load(void) {} int objc_msgSend(void) { return -1; }"
+        stubs += " __attribute__((constructor)) static void loaded(void) { __builtin_abort(); }"
         shared = ["-shared", "-fPIC", f"-Wl,-soname,{soname}", "-o", folder / soname]
         run("clang-19", *shared, "-x", "c", "-", input=stubs)
         compiling = ["-fobjc-runtime=gnustep-2.2", f"-I{source}/runtime/include", "-o", folder / "counter"]
@@ -107,8 +108,10 @@ def test_exec_replaces_a_programs_runtime(impel, link_counter, rpath):
     assert re.fullmatch(r"impel: policy rehash:initial=8, rcu \w+: 1 misses, .*\n", done.stderr)
 
 
-def test_record_replaces_a_programs_runtime(impel, link_counter, tmp_path):
-    done = impel("record", "-o", tmp_path / "out.trace", "--", link_counter("libobjc.so.4.6"), "last", code=7)
+@pytest.mark.parametrize("rpath", ["--enable-new-dtags", "--disable-new-dtags"])
+def test_record_replaces_a_programs_runtime(impel, link_counter, tmp_path, rpath):
+    program = link_counter("libobjc.so.4.6", f"-Wl,{rpath}")
+    done = impel("record", "-o", tmp_path / "out.trace", "--", program, "last", code=7)
     assert done.stdout == "2 last\n"
     assert "recorded 2 sends" in done.stderr
 

@@ -3,13 +3,19 @@
 //   work N     use N milliseconds of CPU time
 //   threads N  the same on each of four threads
 //   hold N     fill N megabytes of memory
+//   unwaited N do the rest in a child whose usage the kernel discards: with 1 because SIGCHLD is ignored, and
+//              with 2 because of SA_NOCLDWAIT
+#define _GNU_SOURCE
 #include <objc/message.h>
 #include <objc/runtime.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 static id answer(id self, SEL selector) {
   (void)selector;
@@ -57,6 +63,15 @@ static void hold(long megabytes) {
   free((void*)memory);
 }
 
+static void go_on_in_unwaited_child(long how) {
+  const struct sigaction action = {.sa_handler = how == 1 ? SIG_IGN : SIG_DFL,
+                                   .sa_flags = how == 2 ? SA_NOCLDWAIT : 0};
+  sigaction(SIGCHLD, &action, NULL);
+  if (fork() == 0) return;
+  wait(NULL);  // it fails, once the child has ended
+  _exit(0);
+}
+
 int main(int count, char** words) {
   send_messages();
   for (int i = 1; i + 1 < count; i += 2) {
@@ -64,6 +79,7 @@ int main(int count, char** words) {
     if (strcmp(words[i], "work") == 0) work(&amount);
     if (strcmp(words[i], "threads") == 0) work_on_threads(amount);
     if (strcmp(words[i], "hold") == 0) hold(amount);
+    if (strcmp(words[i], "unwaited") == 0) go_on_in_unwaited_child(amount);
   }
   puts("done");
   return 0;

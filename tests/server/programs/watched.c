@@ -187,6 +187,7 @@ static void take_step(const char* step) {
   if (IS("statistics")) print_statistics();
   if (IS("signals")) report_signals();
   if (IS("close")) closefrom(3);
+  if (IS("setsid")) require(setsid() > 0, "setsid");
   if (IS("clearenv")) clearenv();
   if (IS("setuid")) require(setuid(number()) == 0, "setuid");
   if (IS("chroot")) require(chroot(word()) == 0, "chroot");

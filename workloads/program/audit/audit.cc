@@ -2,33 +2,51 @@
 // dlopen() as it happens, so nothing is lost to _exit() or a crash.
 #include "workloads/program/audit/audit.h"
 
-#include <fcntl.h>
 #include <link.h>
-#include <unistd.h>
+#include <sys/mman.h>
 
-#include <climits>
 #include <cstdlib>
-#include <cstring>
+#include <string_view>
+
+#include "runtime/shared/open_shared_file.h"
 
 namespace {
 
-// A copy, since programs overwrite their environment to change their title.
-char log_path[PATH_MAX];
+using impel::audit::Log;
+
+Log* shared_log;
+
+// FNV-1a. std::hash would bring in the C++ library.
+std::size_t hash_of(std::string_view path) {
+  std::size_t hash = 0xcbf29ce484222325;
+  for (const unsigned char byte : path) hash = (hash ^ byte) * 0x100000001b3;
+  return hash == 0 ? 1 : hash;
+}
 
 }  // namespace
 
+// The log is mapped now, before the program can change its environment, its descriptors or its root.
 unsigned la_version(unsigned /*version*/) {
-  if (const char* path = std::getenv(impel::audit::kLogVariable)) std::strncpy(log_path, path, PATH_MAX - 1);
+  const char* path = std::getenv(impel::audit::kLogVariable);
+  const int file = path != nullptr ? impel::shared::open_shared_file(path, sizeof(Log)) : -1;
+  if (file < 0) return LAV_CURRENT;
+  void* memory = mmap(nullptr, sizeof(Log), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (memory != MAP_FAILED) shared_log = static_cast<Log*>(memory);
+  close(file);
   return LAV_CURRENT;
 }
 
-// The log is not kept open, because the program may close or reuse any descriptor.
 unsigned la_objopen(link_map* library, Lmid_t /*list*/, uintptr_t* /*cookie*/) {
   char path[PATH_MAX];
-  if (realpath(library->l_name, path) == nullptr) return 0;
-  const int log = open(log_path, O_WRONLY | O_APPEND | O_CLOEXEC);
-  if (log < 0) return 0;
-  [[maybe_unused]] const ssize_t written = write(log, path, std::strlen(path) + 1);
-  close(log);
+  if (shared_log == nullptr || realpath(library->l_name, path) == nullptr) return 0;
+  const std::size_t hash = hash_of(path);
+  for (std::size_t tries = 0; tries < Log::kRoom; ++tries) {
+    const std::size_t place = (hash + tries) % Log::kRoom;
+    std::size_t found = 0;
+    if (!shared_log->hashes[place].compare_exchange_strong(found, hash) && found != hash) continue;
+    // Each process writes it, since the first may be killed before it has.
+    std::strcpy(shared_log->paths[place].data(), path);
+    break;
+  }
   return 0;
 }

@@ -12,7 +12,7 @@
 #include "workloads/measure/cores.h"
 #include "workloads/measure/short_turns.h"
 #include "workloads/process/child.h"
-#include "workloads/program/launcher/process_tree.h"
+#include "workloads/program/launcher/limited_run.h"
 
 namespace impel::launcher {
 namespace {
@@ -36,8 +36,8 @@ void run() {
   // Without this, two processes that write to a memory file at once may write at one place.
   for (const int output : {STDOUT_FILENO, STDERR_FILENO}) fcntl(output, F_SETFL, O_APPEND);
   const Order order = Json::from_cbor(whole_content(kOrder));
-  ProcessTree tree{order};
-  const std::optional<Report> report = tree.watch();
+  LimitedRun program{order};
+  const std::optional<Report> report = program.watch();
   if (!report) return;
   close(kRunning);
   dprintf(kReport, "%s\n", json_text(*report).c_str());

@@ -1,12 +1,13 @@
 #include "workloads/record/preload/ledger.h"
 
-#include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
+
+#include "runtime/shared/open_shared_file.h"
 
 namespace impel {
 namespace {
@@ -20,7 +21,8 @@ struct Link {
     const char* variable = std::getenv(spool::kFolderVariable);
     if (variable == nullptr) return;
     folder = variable;
-    const int file = open((folder + '/' + spool::kLedgerName).c_str(), O_RDWR | O_CLOEXEC);
+    const int file =
+        shared::open_shared_file((folder + '/' + spool::kLedgerName).c_str(), sizeof(spool::Ledger));
     if (file < 0) return;
     void* memory = mmap(nullptr, sizeof(spool::Ledger), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     close(file);

@@ -35,14 +35,12 @@ bool is_gcc_object(const Object* receiver) {
   auto* set_forwarding_observer =
       runtime_function<void(void (*)(Class, Selector))>("impel_set_forwarding_observer");
   dlerror();  // The program should not find our failed search there.
-  if (set_observer == nullptr) return;
+  if (set_observer == nullptr || set_forwarding_observer == nullptr) return;
   observing_impel = true;
   set_observer(
       [](Class cls, Selector selector, Class owner, void*) { impel::log_send(cls, selector, owner); },
       nullptr);
-  // A program may bring its own copy of an older release.
-  if (set_forwarding_observer != nullptr)
-    set_forwarding_observer([](Class, Selector) { ++impel::ledger()->forwarded; });
+  set_forwarding_observer([](Class, Selector) { ++impel::ledger()->forwarded; });
 }
 
 }  // namespace
