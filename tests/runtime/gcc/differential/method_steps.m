@@ -83,6 +83,7 @@ STEP(list_selectors, 2) {
 }
 
 STEP(add_method, 10) {
+  if (!may_add_methods()) return;
   Class cls = any_class();
   SEL selector = any_selector(cls, TO_CHANGE);
   // GCC's runtime registers the typed selector only when it registers the class, so use one that is there.
@@ -103,7 +104,7 @@ STEP(add_callback, 6) {
   const unsigned which = below(COUNT(callbacks));
   Class cls = any_class();
   if (which < 3 && !class_isMetaClass(cls)) cls = object_getClass((id)cls);
-  if (strcmp(class_getName(cls), "Object") == 0) return;
+  if (strcmp(class_getName(cls), "Object") == 0 || !may_add_methods()) return;
   if (!is_usable("a", cls, TO_CHANGE) || (class_isMetaClass(cls) && which == 3)) return;
   show_text(callbacks[which].name);
   show_number(class_addMethod(cls, sel_registerName(callbacks[which].name), callbacks[which].body,

@@ -78,6 +78,7 @@ id new_instance(Class cls);
 // The bodies of the program's methods. Each says that it ran.
 void ran(const char* method, id self, SEL selector);
 bool is_in_initialize(void);
+bool may_add_methods(void);
 void on_initialize(id self, SEL selector);
 extern unsigned resolutions;  // so far
 BOOL on_resolve(id self, SEL selector, SEL missing);

@@ -186,6 +186,9 @@ static unsigned initializing;
 
 bool is_in_initialize(void) { return initializing > 0; }
 
+// GCC's runtime can lose a method that is added while one +initialize runs inside another.
+bool may_add_methods(void) { return initializing < 2; }
+
 void on_initialize(id self, SEL selector) {
   ran("initialize", self, selector);
   ++initializing;
@@ -199,7 +202,7 @@ BOOL on_resolve(id self, SEL selector, SEL missing) {
   ++resolutions;
   show_selector(missing);
   Class cls = strcmp(sel_getName(selector), "resolveClassMethod:") == 0 ? object_getClass(self) : (Class)self;
-  if (below(2) && is_usable(sel_getName(missing), cls, TO_CHANGE))
+  if (below(2) && may_add_methods() && is_usable(sel_getName(missing), cls, TO_CHANGE))
     show_number(class_addMethod(cls, missing, any_implementation(), "q16@0:8"));
   maybe_take_steps();
   const BOOL answer = below(2);
