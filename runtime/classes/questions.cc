@@ -19,7 +19,7 @@ using OpenQuestions = ThreadData::Questions;
 constexpr uint32_t kMostUnconfirmed = 8;
 constexpr uintptr_t kLargestStepOfRecursion = 8192;
 
-// From the frame address of ask_and_note() to its note. It is the same in every call.
+// From the stack pointer of ask_and_note() to its note. It is the same in every call.
 constinit std::atomic<ptrdiff_t> note_offset{0};
 
 // Not inlined, because a fiber may have moved to another thread since the compiler last found this one's
@@ -37,8 +37,12 @@ __attribute__((noipa, no_sanitize("address"), optimize("no-reorder-blocks-and-pa
 #endif
 bool ask_and_note(Question question, OpenQuestions inner, bool (*ask)(const void*), const void* context) {
   const Question note = question;
-  asm volatile("" : : "r"(&note) : "memory");
-  inner.innermost = reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa());
+  // Taking the note's address here keeps it in memory, and this after the frame has been made.
+#ifdef __x86_64__
+  asm volatile("mov %%rsp, %0" : "=r"(inner.innermost) : "r"(&note) : "memory");
+#else
+  asm volatile("mov %0, sp" : "=r"(inner.innermost) : "r"(&note) : "memory");
+#endif
   note_offset.store(reinterpret_cast<uintptr_t>(&note) - inner.innermost, std::memory_order_relaxed);
   set_open_questions(inner);
   const bool answer = ask(context);
@@ -49,19 +53,17 @@ bool ask_and_note(Question question, OpenQuestions inner, bool (*ask)(const void
 struct StackWalk {
   Question wanted;
   bool is_open = false;
-  bool callee_has_note = false;
   uintptr_t highest_frame = 0;
 };
 
-// A frame's own address is known only at its caller's turn.
 _Unwind_Reason_Code look_at_frame(_Unwind_Context* frame, void* context) {
   StackWalk& walk = *static_cast<StackWalk*>(context);
-  const uintptr_t callee = _Unwind_GetCFA(frame);
-  walk.highest_frame = std::max(walk.highest_frame, callee);
-  walk.is_open =
-      walk.callee_has_note &&
-      *reinterpret_cast<const Question*>(callee + note_offset.load(std::memory_order_relaxed)) == walk.wanted;
-  walk.callee_has_note = _Unwind_GetRegionStart(frame) == reinterpret_cast<uintptr_t>(ask_and_note);
+  // Despite its name, this gives the frame's stack pointer at the call that it is making.
+  const uintptr_t stack_pointer = _Unwind_GetCFA(frame);
+  walk.highest_frame = std::max(walk.highest_frame, stack_pointer);
+  const uintptr_t note = stack_pointer + note_offset.load(std::memory_order_relaxed);
+  const bool has_note = _Unwind_GetRegionStart(frame) == reinterpret_cast<uintptr_t>(ask_and_note);
+  walk.is_open = has_note && *reinterpret_cast<const Question*>(note) == walk.wanted;
   return walk.is_open ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
@@ -79,7 +81,7 @@ bool ask_unless_open(Question question, bool (*ask)(const void*), const void* co
   if ((inner.maybe_open & bit) != 0) [[unlikely]] {
     StackWalk walk{question};
     _Unwind_Backtrace(look_at_frame, &walk);
-    const auto here = reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa());
+    const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
     const bool may_be_hidden =
         walk.highest_frame < inner.innermost && inner.innermost - here < kLargestStepOfRecursion;
     inner.unconfirmed = may_be_hidden ? inner.unconfirmed + 1 : 0;

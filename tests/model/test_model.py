@@ -25,7 +25,12 @@ STOP_SAFEGUARDS = {"GIVING_UP_ON_LOCK": "has_sent_all", "NESTED_SECTIONS": USE_A
 WAKE_UP = MODEL.with_name("wake_up.pml")
 LEFT_ASLEEP = "invalid end state"
 WAKE_UP_SAFEGUARDS = {
-"UNLOCK_IN_ONE_STEP": ("LOCK", LEFT_ASLEEP), "MARK_LEFT_FOR_OTHERS": ("LOCK", LEFT_ASLEEP), "LOOK_AFTER_REQUEST": ("MONITOR", LEFT_ASLEEP), "FENCE_AT_EXIT": ("MONITOR", LEFT_ASLEEP), "SECOND_LOOK_AT_FAST_SLOT": ("MONITOR", "assertion violated (inside==1)"),}
+    "UNLOCK_IN_ONE_STEP": ("LOCK", LEFT_ASLEEP),
+    "MARK_LEFT_FOR_OTHERS": ("LOCK", LEFT_ASLEEP),
+    "LOOK_AFTER_REQUEST": ("MONITOR", LEFT_ASLEEP),
+    "FENCE_AT_EXIT": ("MONITOR", LEFT_ASLEEP),
+    "SECOND_LOOK_AT_FAST_SLOT": ("MONITOR", "assertion violated (inside==1)"),
+}
 LEAVING_RSEQ = MODEL.with_name("leaving_rseq.pml")
 LEAVING_SAFEGUARDS = [
     "CHECK_INSIDE_SEQUENCE",
@@ -95,6 +100,13 @@ def test_each_safeguard_of_the_move_to_epochs_is_needed(tmp_path, safeguard):
     assert broken and USE_AFTER_FREE in broken[1]
 
 
-@pytest.mark.parametrize(("model", "tried"), [(MODEL, SAFEGUARDS | STOP_SAFEGUARDS), (WAKE_UP, WAKE_UP_SAFEGUARDS), (LEAVING_RSEQ, LEAVING_SAFEGUARDS)])
+@pytest.mark.parametrize(
+    ("model", "tried"),
+    [
+        (MODEL, SAFEGUARDS | STOP_SAFEGUARDS),
+        (WAKE_UP, WAKE_UP_SAFEGUARDS),
+        (LEAVING_RSEQ, LEAVING_SAFEGUARDS),
+    ],
+)
 def test_every_safeguard_in_the_model_is_tried(model, tried):
     assert set(re.findall(r"def NO_(\w+)", model.read_text())) == set(tried)

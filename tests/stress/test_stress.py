@@ -79,7 +79,9 @@ def test_the_drop_in_passes_what_gccs_abi_allows(impel, build):
     flags = ["--runtime", build / "lib/impel/libobjc.so.4", "--duration", "3s", "--hang-timeout", "60s"]
     verdicts = {turn["scenario"]: turn["verdict"] for turn in stress(impel, *flags)["turns"]}
     assert set(verdicts.values()) == {"passed", "unsupported"}
-    assert {verdicts[name] for name in ("categories", "initialize", "synchronized", "stops", "fork")} == {"passed"}
+    assert {verdicts[name] for name in ("categories", "initialize", "synchronized", "stops", "fork")} == {
+        "passed"
+    }
 
 
 def assert_a_freed_table_is_read(build, runtime):

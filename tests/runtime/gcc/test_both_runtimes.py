@@ -70,7 +70,9 @@ def test_a_process_has_one_abi(build, tmp_path):
     gcc_host = compile_text(HOST, "gcc_host", "gcc", "-lobjc")
     gcc_plugin = compile_text(CLASS, "gcc.so", "gcc", *library, "-lobjc")
     other_host = compile_text(HOST, "other_host", "gcc", build / "lib/libimpel.so")
-    other_plugin = compile_text(CLASS, "other.so", "clang-19", *library, "-fobjc-runtime=gnustep-2.2", build / "lib/libimpel.so")
+    other_plugin = compile_text(
+        CLASS, "other.so", "clang-19", *library, "-fobjc-runtime=gnustep-2.2", build / "lib/libimpel.so"
+    )
     assert "compiled for libobjc2" in refusal(gcc_host, other_plugin)
     assert "only one ABI" in refusal(other_host, gcc_plugin)
     assert "do not preload" in refusal(gcc_host, gcc_plugin, LD_PRELOAD=build / "lib/libimpel.so")

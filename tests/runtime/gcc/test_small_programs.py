@@ -1,4 +1,4 @@
-"""Programs for GCC's runtime that need several images, or a process of their own. Most run on both runtimes."""
+"""Programs for GCC's runtime that need several images, or a process of their own."""
 
 import subprocess
 

@@ -19,7 +19,18 @@ DROP_IN, OWN = "lib/impel/libobjc.so.4", "lib/libimpel.so"
 def compile_text(source, tmp_path):
     def run(name, text, *flags):
         language = ["-fobjc-runtime=gnustep-2.2", "-fblocks", f"-I{source}/runtime/include", "-D_GNU_SOURCE"]
-        command = ["clang-19", "-w", "-rdynamic", *language, "-xobjective-c", "-", "-xnone", *flags, "-o", name]
+        command = [
+            "clang-19",
+            "-w",
+            "-rdynamic",
+            *language,
+            "-xobjective-c",
+            "-",
+            "-xnone",
+            *flags,
+            "-o",
+            name,
+        ]
         subprocess.run(command, input=HEADERS + text, text=True, check=True, cwd=tmp_path)
         return tmp_path / name
 
@@ -74,6 +85,11 @@ __attribute__((constructor)) static void call_early(void) {
   if (getenv("EARLY")) call_everything();
 }
 """
+CALLS_LATE = """
+#include <stdlib.h>
+void call_everything(void);
+int main(void) { if (!getenv("EARLY")) call_everything(); }
+"""
 TAKE_NAMES = "objc_getClass objc_lookUpClass objc_getMetaClass objc_get_class sel_registerName"
 
 
@@ -86,8 +102,7 @@ def test_every_call_works_before_the_constructor_as_after_it(build, run, tmp_pat
     (tmp_path / "names").write_text("\n".join(names))
     compiler = ["clang-19", "-w", "-D_GNU_SOURCE", "-xc", "-", "-xnone"]
     run(*compiler, *LIBRARY, "-o", "libearly.so", input=HEADERS.split("\n", 1)[1] + CALLS_EVERYTHING)
-    main = 'char* getenv(const char*); void call_everything(); int main() { if (!getenv("EARLY")) call_everything(); }'
-    run(*compiler, build / library, tmp_path / "libearly.so", "-o", "program", input=main)
+    run(*compiler, build / library, tmp_path / "libearly.so", "-o", "program", input=CALLS_LATE)
 
     def results(**variables):
         variables |= {"TAKE_NAMES": TAKE_NAMES, "LD_LIBRARY_PATH": (build / library).parent}
@@ -294,12 +309,19 @@ static int asked;
 @implementation Root (Resolving)
 + (BOOL)resolveInstanceMethod:(SEL)name { ++asked; return class_respondsToSelector(self, name) && asked; }
 @end
-int main(void) { return class_respondsToSelector(objc_lookUpClass("Root"), @selector(missing)) || asked > 20; }
+int main(void) {
+  return class_respondsToSelector(objc_lookUpClass("Root"), @selector(missing)) || asked > 20;
+}
 """
 
 
 def test_a_resolver_without_unwind_tables_does_not_recurse_for_ever(compile_text, runtime, run):
-    flags = ["-fno-exceptions", "-fno-objc-exceptions", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
+    flags = [
+        "-fno-exceptions",
+        "-fno-objc-exceptions",
+        "-fno-asynchronous-unwind-tables",
+        "-fno-unwind-tables",
+    ]
     run(compile_text("program", ROOT + RECURSES_IN_RESOLVER, *flags, *runtime))
 
 
