@@ -6,7 +6,7 @@ inputs:
   workloads:
     description: Built-in names, scenario files or traces. Give either these or a program
   program:
-    description: A program and its arguments. Quotes keep a word together, and nothing is expanded
+    description: A program and its arguments. Quotes and backslashes work as in a shell, and nothing is expanded
   policies:
     description: Names or C files, with commas between them. Each is held against the first
   baseline:
@@ -48,10 +48,28 @@ runs:
         REPORTS: ${{ inputs.reports }}
       run: |
         words=(--commit "$GITHUB_SHA" --json "$REPORTS/report.json" --markdown "$REPORTS/report.md" --junit "$REPORTS/report.xml")
+        # Splits as a shell does, but takes a line's end for a space.
         add_words() {
-          mapfile -d '' -O "${#words[@]}" words < <(xargs -r printf '%s\0' <<<"$1")
-          wait $! # fails if a quote is not closed
+          local rest=${1//$'\r\n'/$'\n'}$'\n' word='' started='' quote='' letter
+          while [[ $rest ]]; do
+            letter=${rest:0:1} rest=${rest:1}
+            if [[ $letter == \\ && $quote != "'" && ($quote == '' || ${rest:0:1} == [$'\n'\\\"\$\`]) ]]; then
+              if [[ ${rest:0:1} != $'\n' ]]; then word+=${rest:0:1} started=1; fi
+              rest=${rest:1}
+            elif [[ $letter == "$quote" ]]; then quote=''
+            elif [[ $quote ]]; then word+=$letter
+            elif [[ $letter == [\'\"] ]]; then quote=$letter started=1
+            elif [[ $letter != [[:space:]] ]]; then word+=$letter started=1
+            elif [[ $started ]]; then words+=("$word") && word='' started=''
+            fi
+          done
+          if [[ $quote ]]; then echo "::error::A quote is not closed in an input." && exit 2; fi
+          if [[ $started ]]; then words+=("$word"); fi
         }
+        # In a container the checkout is another user's, or has no .git. A push's event has the date too.
+        date=$(git -c safe.directory="$PWD" log -1 --no-show-signature --format=%cI "$GITHUB_SHA" -- 2>/dev/null ||
+          grep -szoP '(?s)"head_commit":\s*\{.*?"timestamp":\s*"\K[^"]+' "${GITHUB_EVENT_PATH:-/dev/null}" | tr -d '\0') || true
+        if [[ $date ]]; then words+=(--commit-date "$date"); fi
         if [[ $POLICIES ]]; then words+=(--policies "$POLICIES"); fi
         if [[ $BASELINE ]]; then words+=(--baseline "$BASELINE"); fi
         if [[ $LABEL ]]; then words+=("--label=$LABEL"); fi

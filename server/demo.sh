@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# Starts a server on a free port, runs a mixed load and a recorded program on it, compares three policies on that
-# recording, and then compares them on a real program, Debian's lsar. Usage: demo.sh [PATH_OF_IMPEL]
+# Starts a server on a free port, runs a mixed load and a recorded program on it, and compares three policies on that
+# recording. It then compares them on a real program, Debian's lsar, and ends with that answer.
+# Usage: demo.sh [PATH_OF_IMPEL]
 set -euo pipefail
 
 impel=${1:-$(dirname "$0")/../build/bin/impel}
 duration=${IMPEL_DURATION:-3s}
 budget=${IMPEL_BUDGET:-20s}
-policies=adaptive,always-grow,slow-grow
+policies=adaptive,slow-grow,bounded:cap=16
 unset IMPEL_TOKEN
 
 scratch=$(mktemp -d)
@@ -27,7 +28,7 @@ show() {
 }
 
 show run mixed --duration "$duration"
-show run unar --duration "$duration"
+"$impel" run unar --duration "$duration" --server "$url" >/dev/null || status=$?
 show compare unar --policies "$policies" --budget "$budget"
 show history
 
@@ -40,5 +41,7 @@ for number in $(seq 1000); do echo "$number" >"$scratch/files/$number.txt"; done
 tar -cf "$scratch/files.tar" -C "$scratch" files
 real=(compare --policies "$policies" --budget "$budget" -- lsar -j "$scratch/files.tar")
 printf '\n== impel %s\n' "${real[*]}"
-"$impel" "${real[@]}" || status=$?
+"$impel" "${real[@]}" | tee "$scratch/report" || status=$?
+printf '\n== In short, for lsar listing 1,000 files\n'
+sed '/^$/Q' "$scratch/report" | fold --spaces --width 100
 exit "$status"

@@ -39,21 +39,21 @@ const CHARTS = [
     across: NINES,
     lines: { latency: (run) => spectrum(run.latencyBuckets) },
   },
-  { title: "Sends a second", format: count, lines: { sends: rate((sample) => sample.sends) } },
+  { title: "Sends per second", format: count, lines: { sends: rate((sample) => sample.sends) } },
   {
-    title: "Cost a send, in batches",
+    title: "Time per send, in batches",
     format: time,
     logarithmic: true,
     lines: { p50: percentile("cost", "p50_ns"), p99: percentile("cost", "p99_ns") },
   },
-  { title: "Cache misses a second", format: count, lines: { misses: rate((sample) => sample.cache.misses) } },
+  { title: "Cache misses per second", format: count, lines: { misses: rate((sample) => sample.cache.misses) } },
   {
     title: "Cache memory",
     format: bytes,
     lines: { live: overTime(({ cache }) => cache.bytes), retired: overTime(({ cache }) => cache.retired_bytes) },
   },
   {
-    title: "Changes a second",
+    title: "Changes per second",
     format: count,
     lines: {
       attaches: unlessIdle(rate((sample) => sample.attaches)),
@@ -62,7 +62,7 @@ const CHARTS = [
     },
   },
   {
-    title: "Association operations a second",
+    title: "Association operations per second",
     format: count,
     lines: { operations: unlessIdle(rate((sample) => sample.association_ops)) },
   },

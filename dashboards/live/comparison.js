@@ -11,18 +11,19 @@ const change = (ratio) => `${ratio < 1 ? "−" : "+"}${Math.abs(100 * (ratio - 1
 const percent = (fraction) => `${Number((100 * fraction).toPrecision(3))}%`;
 
 // The same bars as the report has: the main measure, and any other that shows a difference.
-function barsOf({ side, measurements }, main, margin, titleOf) {
+function barsOf({ side, measurements, added_seconds: added }, main, margin, titleOf) {
   const cost = measurements.find(({ metric }) => metric === "cost")?.judgement;
   const isNews = ({ metric, judgement: { verdict, low } }) =>
     ["faster", "slower"].includes(verdict) &&
     !(metric === "throughput" && verdict === cost?.verdict && low < cost.high * (1 + margin));
   return measurements
     .filter((measurement) => measurement.judgement && (measurement.metric === main || isNews(measurement)))
-    .map(({ metric, judgement }) => ({ label: side, detail: metric === main ? "" : titleOf(metric), ...judgement }));
+    .map(({ metric, judgement }) => ({ label: side, detail: metric === main ? "" : titleOf(metric), added: metric === "cost" ? added : null, ...judgement }));
 }
 
 function chart(rows, margin, titleOf, running) {
-  const [{ workload, side: first, measurements }] = rows;
+  const { workload, side: first, measurements, added_seconds: added } = rows.find((row) => !row.did_other_work) ?? rows[0];
+  const costTitle = Number.isFinite(added) ? "time per lookup" : "time per send";
   const measured = measurements.map(({ metric }) => metric);
   const main = MAIN_MEASURES.find((metric) => measured.includes(metric)) ?? measured[0];
   const bars = rows.flatMap((row) => barsOf(row, main, margin, titleOf));
@@ -35,17 +36,18 @@ function chart(rows, margin, titleOf, running) {
     Object.assign(made.style, { left: `${place(from)}%`, right: `${100 - place(to)}%` });
     return made;
   };
-  const line = ({ label, detail, ratio, low, high, verdict, too_few_blocks: early }) => {
+  const line = ({ label, detail, ratio, low, high, verdict, too_few_blocks: early, within_timer_steps: coarse, added: seconds }) => {
     const open = early ? "too few runs to tell" : running ? "not settled yet" : "not settled";
     const words = VERDICTS[verdict] ?? open;
-    const range = early ? "" : ` (${change(low)} to ${change(high)})`;
+    const range = early ? "" : coarse ? " (within two timer steps)" : ` (${change(low)} to ${change(high)})`;
+    const estimate = Number.isFinite(seconds) ? `, about ${Number((1000 * Math.abs(seconds)).toPrecision(2))} ms ${seconds < 0 ? "less" : "more"} for the program` : "";
     const marks = [mark("band", 1 / (1 + margin), 1 + margin), mark("zero", 1), mark("interval", low, high), mark("point", ratio)];
     return element(
       "li",
       { dataset: { verdict }, className: early ? "early" : "" },
       element("span", { className: "name" }, label, element("small", {}, detail && ` ${detail}`)),
       element("span", { className: "track", ariaHidden: true }, ...marks),
-      element("span", { className: "words" }, element("b", {}, `${words}: `), change(ratio), element("small", {}, range)),
+      element("span", { className: "words" }, element("b", {}, `${words}: `), change(ratio), element("small", {}, range + estimate)),
     );
   };
   const meaning = bars.every((bar) => bar.too_few_blocks) ? "the spread of the few runs" : "where the truth very likely lies";
@@ -54,7 +56,7 @@ function chart(rows, margin, titleOf, running) {
   return element(
     "section",
     { className: "card ratios" },
-    element("h3", {}, `${workload}: ${main === "cost" ? "time to send a message" : titleOf(main)}, against ${first}`),
+    element("h3", {}, `${workload}: ${main === "cost" ? costTitle : titleOf(main)}, against ${first}`),
     element("ul", {}, ...bars.map(line), element("li", {}, element("span", { className: "ends" }, ...ends))),
     element("p", { className: "hint" }, legend),
   );

@@ -17,6 +17,13 @@ export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 export const byWorkload = (rows) =>
   [...new Set(rows.map(({ workload }) => workload))].map((name) => rows.filter(({ workload }) => workload === name));
 
+// A comparison with open verdicts has not failed, but it has not passed either.
+export const stateOf = ({ state, reason }) => (state === "passed" && reason?.startsWith("Undecided") ? "undecided" : state);
+
+// "emulated attach: methods are added one by one"
+export const limitationInWords = ({ feature, emulated, reached, detail }) =>
+  `${emulated ? "emulated" : Number.isFinite(reached) ? "missed" : "unsupported"} ${feature}: ${detail}`;
+
 export function nameOf({ kind, request }) {
   return kind === "comparison" ? `Comparison on ${request.workloads.join(", ")}` : request.scenario;
 }

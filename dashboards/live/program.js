@@ -24,7 +24,7 @@ const overTime = (valueOf, span = 1) => ({ timeline }) =>
 const rate = (key) => overTime((now, rise) => rise(key) / rise("elapsed_seconds"));
 
 const CHARTS = [
-  { title: "Cache misses a second", format: count, lines: { misses: rate("misses"), growths: rate("growths") } },
+  { title: "Cache misses per second", format: count, lines: { misses: rate("misses"), growths: rate("growths") } },
   {
     title: "Cache memory",
     format: bytes,
@@ -42,8 +42,8 @@ const CHARTS = [
     format: percent,
     lines: { share: overTime((now, rise) => shareOf(rise("dispatch_seconds"), rise("cpu_seconds")), MOMENTS_IN_A_SHARE) },
   },
-  { title: "Changes a second", format: count, lines: { attaches: rate("attaches"), swizzles: rate("swizzles") } },
-  { title: "Association operations a second", format: count, lines: { operations: rate("association_ops") } },
+  { title: "Changes per second", format: count, lines: { attaches: rate("attaches"), swizzles: rate("swizzles") } },
+  { title: "Association operations per second", format: count, lines: { operations: rate("association_ops") } },
 ];
 
 function tilesOf({ cache, running, miss_latency: latency, dispatch_seconds: dispatch, cpu_seconds: cpu }) {

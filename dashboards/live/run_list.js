@@ -1,11 +1,12 @@
 // The list of runs in the side bar.
 import { byId, element } from "./dom.js";
-import { nameOf, sideOf, time } from "./format.js";
+import { nameOf, sideOf, stateOf, time } from "./format.js";
 
 let drawn;
 
 function item(record, { shown, overlaid, show, overlay }) {
-  const { id, state, kind, headline, submitted_at: submitted } = record;
+  const { id, kind, headline, submitted_at: submitted } = record;
+  const state = stateOf(record);
   const when = new Date(submitted);
   const open = element(
     "button",

@@ -1,9 +1,9 @@
 // The tables under the charts, made from a result.
 import { byId, element } from "./dom.js";
-import { byWorkload, bytes, count, time } from "./format.js";
+import { byWorkload, bytes, count, limitationInWords, time } from "./format.js";
 
 const INSTRUMENTS = {
-  cost: "Cost a send (batches)",
+  cost: "Time per send (batches)",
   latency: "Latency (single sends)",
   paced_latency: "Paced latency",
   attach: "Category attach",
@@ -37,7 +37,7 @@ function conditions({ machine, limitations = [] }) {
     ["Timer", `floor ${time(machine.timer_floor_ns)}, step ${time(machine.timer_step_ns)}`],
     machine.cpu_limit && ["CPU limit", `${machine.cpu_limit} cores, throttled for ${time(machine.throttled_seconds * 1e9)}`],
     machine.threads_outnumber_cores && ["Note", "Threads outnumber cores, so timings include waits for one"],
-    ...limitations.map(({ feature, emulated, detail }) => [emulated ? "Emulated" : "Unsupported", `${feature}: ${detail}`]),
+    ...limitations.map((each) => ["Note", limitationInWords(each)]),
   ];
   return card("Conditions", [], rows.filter(Boolean), "wide");
 }
@@ -59,7 +59,7 @@ function withBar(row, rows, valueOf, format) {
 function comparedRow(row, _, rows) {
   const costOf = ({ measurements }) => measurements.find(({ metric }) => metric === "cost")?.ns.median;
   return [
-    row.side,
+    row.did_other_work ? `${row.side} (not compared)` : row.side,
     withBar(row, rows, costOf, time),
     withBar(row, rows, ({ misses }) => misses, count),
     withBar(row, rows, ({ bytes: size }) => size, bytes),
@@ -74,7 +74,7 @@ function harnessNote(rows) {
 
 function comparisons({ rows }) {
   return byWorkload(rows).map((sides) => {
-    const made = card(sides[0].workload, ["", "time a message", "cache misses", "cache memory"], sides.map(comparedRow), "wide compared");
+    const made = card(sides[0].workload, ["", "time per send", "cache misses", "cache memory"], sides.map(comparedRow), "wide compared");
     made.append(harnessNote(sides));
     return made;
   });

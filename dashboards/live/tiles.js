@@ -16,8 +16,8 @@ function figuresOf({ record: { result }, samples }) {
 }
 
 const TILES = [
-  { id: "throughput", title: "Sends a second", format: count, of: (run) => run.sends_per_second },
-  { id: "cost", title: "Cost a send, p50", format: time, of: (run) => run.timings?.cost?.p50_ns },
+  { id: "throughput", title: "Sends per second", format: count, of: (run) => run.sends_per_second },
+  { id: "cost", title: "Time per send, p50", format: time, of: (run) => run.timings?.cost?.p50_ns },
   { id: "latency", title: "Latency, p99", format: time, of: (run) => run.timings?.latency?.p99_ns },
   { id: "misses", title: "Cache misses", format: count, of: (run) => run.misses },
   { id: "memory", title: "Cache memory", format: bytes, of: (run) => run.cache?.bytes },

@@ -26,11 +26,9 @@ Several copies run at once on one core, unless --in-turn is given.
 {dir} in an argument or in --prepare is a fresh, empty folder for each run.
 The measures are cpu_time, children included, and peak_memory, of the largest process.)";
 
-bool is_workload(const std::string& name) try {
-  std::ignore = load_workload(name);
-  return true;
-} catch (const InputError&) {
-  return false;
+unsigned parse_exit_code(std::string_view text) {
+  if (parse_whole(text) > 255) throw InputError{"an exit code is from 0 to 255"};
+  return parse_small_whole(text);
 }
 
 // The flags that are for the command which submits the shards, and not for them.
@@ -64,6 +62,12 @@ class CompareCommand final : public Command {
         {"--prepare", "COMMAND", "A shell command to run before each run of a program, unmeasured",
          &program_.prepare},
         {"--in-turn", "", "For a program that cannot run twice at once; adds wall_time", &program_.in_turn},
+        {"--expect-exit", "N", "The exit code with which a program ends normally (default 0)",
+         read_into(program_.expected_exit, parse_exit_code)},
+        {"--allow-different-output", "", "Compare sides even if their program prints something else",
+         &program_.allows_different_output},
+        {"--show-arguments", "", "Keep a program's arguments and --prepare in reports and files",
+         &program_.shows_arguments},
         {"--counts-only", "", "Only count what the caches do, and time nothing", &options_.counts_only},
         {"--budget", "TIME", "The longest to spend on each workload (default 60s)",
          read_into(options_.budget, parse_positive_duration)},
@@ -100,7 +104,7 @@ class CompareCommand final : public Command {
   }
 
   ExitCode run() override {
-    settle_what_to_run();
+    check_what_to_run();
     check_flags();
     gates_.read_baseline();
     const Outputs outputs{
@@ -129,21 +133,17 @@ class CompareCommand final : public Command {
  private:
   [[nodiscard]] bool has_program() const { return !program_.command.empty(); }
 
-  // Workloads may follow "--" too, as they could before programs did.
-  void settle_what_to_run() {
-    auto& words = program_.command;
-    if (has_program() && (!workloads_.empty() || !find_program(words.front())) &&
-        std::ranges::all_of(words, is_workload)) {
-      workloads_.insert(workloads_.end(), words.begin(), words.end());
-      words.clear();
-    }
+  void check_what_to_run() const {
     if (workloads_.empty() && !has_program())
       throw InputError{"name a WORKLOAD, or a PROGRAM after --; see `impel compare --help`"};
     if (!workloads_.empty() && has_program())
       throw InputError{fmt::format("give workloads or a program, not both: {} stands before --",
                                    in_quotes(workloads_.front()))};
-    if (!has_program() && (program_.prepare || program_.in_turn))
-      throw InputError{"--prepare and --in-turn are for a program, which follows --"};
+    if (!has_program() &&
+        (program_.prepare || program_.in_turn || program_.expected_exit || program_.allows_different_output))
+      throw InputError{
+          "--prepare, --in-turn, --expect-exit and --allow-different-output are for a program, which follows "
+          "--"};
   }
 
   void check_flags() const {
@@ -179,6 +179,7 @@ class CompareCommand final : public Command {
     CompareRequest request{.options = chosen_options(),
                            .limits = limits_.limits,
                            .shards = share_ ? share_->of : slurm_.value_or(0)};
+    if (has_program()) request.program = program_;
     for (const auto& name : workloads_) request.workloads.push_back(load_workload(name));
     std::vector<std::string> policies = options_.choices.front();
     policies.insert(policies.end(), options_.sweep.begin(), options_.sweep.end());
@@ -193,8 +194,7 @@ class CompareCommand final : public Command {
     const CompareRequest request = local_request(outputs);
     ComparisonProgress progress;
     const auto show = [&](const CompareProgress& now) { progress.show(now); };
-    return has_program() ? compare_program(program_, request, show, stop_on_interrupt())
-                         : compare(request, {.on_progress = show}, stop_on_interrupt());
+    return compare(request, {.on_progress = show}, stop_on_interrupt());
   }
 
   // Whatever a shard finds, it is the merge that passes or fails.
@@ -203,8 +203,7 @@ class CompareCommand final : public Command {
     Shard shard = [&] {
       ComparisonProgress progress;
       return unless_cancelled(run_shard(
-          request, has_program() ? std::optional{program_} : std::nullopt, *share_,
-          [&](const CompareProgress& now) { progress.show(now); }, stop_on_interrupt()));
+          request, *share_, [&](const CompareProgress& now) { progress.show(now); }, stop_on_interrupt()));
     }();
     shard.gates = gates_;
     origin_.stamp(shard.observations.origin);
@@ -219,7 +218,7 @@ class CompareCommand final : public Command {
   [[nodiscard]] std::optional<Comparison> compare_on_slurm(const Outputs& outputs) const {
     // A mistake is found here, and not after a wait in the queue.
     const CompareRequest request = local_request(outputs);
-    std::ignore = has_program() ? make_plan(program_, request) : make_plan(request);
+    std::ignore = make_plan(request);
     auto shards = run_on_slurm(arguments_for_shards(arguments), *slurm_, stop_on_interrupt());
     return shards ? std::optional{merge(std::move(*shards))} : std::nullopt;
   }

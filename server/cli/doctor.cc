@@ -10,7 +10,7 @@
 #include "workloads/base/input_error.h"
 #include "workloads/base/temporary_folder.h"
 #include "workloads/input/units.h"
-#include "workloads/measure/cores.h"
+#include "workloads/measure/other_load.h"
 #include "workloads/measure/system_files.h"
 #include "workloads/measure/timer.h"
 #include "workloads/process/child.h"
@@ -46,12 +46,13 @@ Finding examine_rseq() {
 Finding examine_timer() {
   constexpr double kLongestSendNs = 5;
   const Timer timer = Timer::calibrated();
-  return {"timer",
-          fmt::format("{} takes {:.0f} ns to read, in steps of {:.1f} ns.", kTimerName, timer.floor_ns,
-                      timer.step_ns),
-          timer.step_ns > kLongestSendNs
-              ? "A send is shorter than that step, so compare by cost a send or CPU time, and not by latency."
-              : ""};
+  return {
+      "timer",
+      fmt::format("{} takes {:.0f} ns to read, in steps of {:.1f} ns.", kTimerName, timer.floor_ns,
+                  timer.step_ns),
+      timer.step_ns > kLongestSendNs
+          ? "A send is shorter than that step, so compare by time per send or CPU time, and not by latency."
+          : ""};
 }
 
 Finding examine_cores(const Machine& machine) {
@@ -71,31 +72,15 @@ Finding examine_cpu_limit(const Machine& machine) {
               : ""};
 }
 
-// The busy ticks and all the ticks of the cores that we may use. The host's theft counts as busy.
-std::pair<double, double> core_ticks() {
-  const std::vector<unsigned> cores = usable_cores();
-  double busy = 0, all = 0;
-  for (const unsigned core : cores) {
-    std::istringstream fields{field_of("/proc/stat", fmt::format("cpu{} ", core)).value_or("")};
-    constexpr int kIdle = 3, kWaitingForDisk = 4, kFields = 8;
-    double ticks = 0;
-    for (int field = 0; field < kFields && fields >> ticks; ++field) {
-      all += ticks;
-      if (field != kIdle && field != kWaitingForDisk) busy += ticks;
-    }
-  }
-  return {busy, all};
-}
-
 Finding examine_load() {
   constexpr double kMostBusy = 0.2;
-  const auto [busy_before, all_before] = core_ticks();
+  const OtherLoad load;
   std::this_thread::sleep_for(std::chrono::milliseconds{500});
-  const auto [busy, all] = core_ticks();
-  if (all == all_before)
+  const std::optional<double> measured = load.share();
+  if (!measured)
     return {"load", "/proc/stat does not say how busy the cores are.",
             "Make sure that nothing else runs while you measure."};
-  const double share = (busy - busy_before) / (all - all_before);
+  const double share = *measured;
   return {
       "load", fmt::format("Other work took {:.0f}% of the cores over half a second.", share * 100),
       share > kMostBusy

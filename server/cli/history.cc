@@ -26,7 +26,9 @@ std::vector<std::string> row_of(const RunRecord& run) {
           figure("cache_misses", exactly),
           figure("cache_bytes", format_bytes),
           figure("violations", exactly),
-          std::string{name_of(run.state)}};
+          run.state == RunState::passed && run.reason.starts_with("Undecided")
+              ? "undecided"
+              : std::string{name_of(run.state)}};
 }
 
 class HistoryCommand final : public Command {

@@ -1,6 +1,6 @@
 #include "server/cli/reporting.h"
 #include "workloads/base/files.h"
-#include "workloads/compare/shard.h"
+#include "workloads/tracking/shard.h"
 
 namespace impel {
 namespace {

@@ -2,39 +2,32 @@
 
 #include <fmt/core.h>
 
-#include <sstream>
+#include <ctime>
 
 #include "server/base/log.h"
+#include "server/base/text.h"
+#include "server/cli/git.h"
 #include "workloads/base/files.h"
-#include "workloads/compare/judge.h"
+#include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
-#include "workloads/process/child.h"
+#include "workloads/tracking/baseline.h"
 
 namespace impel {
 namespace {
 
-// A gate with nothing to look at would always pass.
-void check_gates_apply(const Comparison& comparison, const Gates& gates, bool saves_baseline) {
-  const std::string gate = gates.fail_if_slower      ? "--fail-if-slower"
-                           : gates.fail_if_unsettled ? "--fail-if-unsettled"
-                                                     : "";
-  if (!gate.empty() && comparison.workloads().front().size() < 2)
-    throw InputError{gate + " needs two sides, as in --policies A,B or --runtimes A,B"};
-  // A program that fails is not timed, and the failure is the news.
-  if (comparison.program && !comparison.passed()) return;
-  if (!gate.empty() && count_verdicts(comparison, true) == 0)
-    throw InputError{gate + " has nothing to judge: no side shares a measure with the first"};
-  const auto could_fail = [](const Row& row) {
-    return std::ranges::any_of(
-        row.measurements, [](const auto& each) { return each.judgement && !each.judgement->too_few_blocks; });
-  };
-  if (gates.fail_if_slower && comparison.rows.front().machine &&
-      std::ranges::none_of(comparison.rows, could_fail))
-    throw InputError{
-        "--fail-if-slower has nothing to judge: no kind of machine ran enough blocks, so give more --blocks"};
-  if ((gates.baseline || saves_baseline) &&
-      std::ranges::none_of(comparison.rows, [](const Row& row) { return row.counts.has_value(); }))
-    throw InputError{"a baseline holds cache counts, which only Impel has: add it to --runtimes"};
+std::string parse_date(const std::string& text) {
+  std::tm parts{};
+  const char* end = strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S%z", &parts);
+  if (!end || *end) throw InputError{"expected a date such as 2026-01-31T12:00:00Z, not " + in_quotes(text)};
+  const long offset = parts.tm_gmtoff;
+  return timestamp(std::chrono::system_clock::from_time_t(timegm(&parts) - offset));
+}
+
+// Saved over itself, a baseline keeps the rows that were not run.
+Baseline rows_to_keep(const Gates& gates, const std::string& file) {
+  std::error_code error;
+  if (!gates.baseline_file || !std::filesystem::equivalent(*gates.baseline_file, file, error)) return {};
+  return parse_baseline(read_input(file), file);
 }
 
 BaselineGate baseline_gate_of(const Gates& gates) {
@@ -44,14 +37,15 @@ BaselineGate baseline_gate_of(const Gates& gates) {
 }  // namespace
 
 void ReportFiles::add_to(std::vector<Option>& options, const char* html_help) {
-  options.insert(options.end(), {{"--json", "FILE", "Write everything that was measured", &json},
+  options.insert(options.end(), {{"--details", "", "Print every table, and the method", &details},
+                                 {"--json", "FILE", "Write everything that was measured", &json},
                                  {"--markdown", "FILE", "Write the tables, for a pull request", &markdown},
                                  {"--junit", "FILE", "Write each check as a test case", &junit},
                                  {"--html", "FILE", html_help, &html}});
 }
 
 void ReportFiles::write(const Views& views, const Outputs& outputs) const {
-  outputs.print(views.text());
+  outputs.print(views.text(details));
   if (json) outputs.write(*json, views.json());
   if (markdown) outputs.write(*markdown, views.markdown());
   if (junit) outputs.write(*junit, views.junit());
@@ -92,51 +86,52 @@ void Gates::check_flags(bool is_timed, bool is_program) const {
 
 ExitCode conclude(Comparison comparison, const Gates& gates, const ReportFiles& files,
                   const std::optional<std::string>& save_baseline, const Outputs& outputs) {
-  check_gates_apply(comparison, gates, save_baseline.has_value());
-  Report report{.comparison = std::move(comparison),
-                .fail_if_slower = gates.fail_if_slower,
-                .fail_if_unsettled = gates.fail_if_unsettled};
+  GateSettings settings{{}, save_baseline.has_value(), gates.fail_if_slower, gates.fail_if_unsettled};
   if (gates.baseline)
-    report.hold_to(parse_baseline(*gates.baseline, *gates.baseline_file), baseline_gate_of(gates));
+    settings.baseline =
+        check_baseline(comparison, parse_baseline(*gates.baseline, gates.baseline_file.value_or("")),
+                       baseline_gate_of(gates));
+  const Report report = report_on(std::move(comparison), std::move(settings));
   files.write(views_of(report), outputs);
 
-  const Check::Outcome outcome = report.worst_outcome();
-  if (save_baseline && outcome < Check::Outcome::failed) {
-    outputs.write(*save_baseline, format_baseline(baseline_of(report.comparison)));
+  const Outcome outcome = report.worst_outcome();
+  if (save_baseline && outcome < Outcome::failed) {
+    outputs.write(*save_baseline,
+                  format_baseline(baseline_of(report.comparison, rows_to_keep(gates, *save_baseline))));
   } else if (save_baseline) {
     say("impel: the baseline was not saved, because a check did not pass\n");
   }
-  if (outcome == Check::Outcome::error) {
+  if (const Check& last = report.checks.back(); last.name == kGateCheck) throw InputError{last.detail};
+  if (outcome == Outcome::error) {
     throw InputError{
         fmt::format("{} lacks a row, or its workload has changed; take a new one with --save-baseline in "
                     "place of --baseline",
-                    *gates.baseline_file)};
+                    gates.baseline_file.value_or(""))};
   }
-  return outcome == Check::Outcome::failed ? ExitCode::kCheckFailed : ExitCode::kSuccess;
+  return outcome == Outcome::failed ? ExitCode::kCheckFailed : ExitCode::kSuccess;
 }
 
 void OriginOptions::add_to(std::vector<Option>& options) {
   options.push_back({"--label", "TEXT", "A note to keep in the result", &given_.label});
   options.push_back(
       {"--commit", "ID", "The commit to name in the result (default: this folder's HEAD)", &given_.commit});
+  options.push_back({"--commit-date", "DATE", "Its date, where git cannot give one",
+                     read_into(given_.commit_date, parse_date)});
 }
 
 void OriginOptions::find_commit() {
-  const char* script =
-      R"(exec 2>/dev/null; git log -1 --no-show-signature --format='%H %ct' --end-of-options "$1^{commit}" --)";
-  std::istringstream answer{
-      output_of({{"/bin/sh", "-c", script, "sh", given_.commit.value_or("HEAD")}}).second};
-  std::string hash;
-  if (std::time_t seconds = 0; answer >> hash >> seconds) {
-    given_.commit = hash;
-    given_.commit_date = timestamp(std::chrono::system_clock::from_time_t(seconds));
-  }
+  read_commit(given_);
+  if (given_.commit_error && !given_.commit)
+    say(fmt::format("impel: the result will name no commit, because git could not read it: {}\n",
+                    printable(*given_.commit_error)));
 }
 
 void OriginOptions::stamp(Origin& origin) const {
-  if (given_.label) origin.label = given_.label;
-  if (given_.commit)
-    std::tie(origin.commit, origin.commit_date) = std::tie(given_.commit, given_.commit_date);
+  Origin stamped = given_;
+  std::tie(stamped.date, stamped.version) = std::tie(origin.date, origin.version);
+  if (!given_.label) stamped.label = origin.label;
+  if (given_.commit || !origin.commit) origin = stamped;
+  origin.label = stamped.label;
 }
 
 }  // namespace impel

@@ -9,6 +9,7 @@ namespace impel {
 
 struct ReportFiles {
   std::optional<std::string> json, markdown, junit, html;
+  bool details = false;
 
   void add_to(std::vector<Option>& options, const char* html_help = "Write a page with charts");
   // Prints the text, and writes the files.
@@ -32,7 +33,7 @@ struct Gates {
 BOOST_DESCRIBE_STRUCT(Gates, (),
                       (baseline_file, baseline, gate, tolerance, fail_if_slower, fail_if_unsettled))
 
-// Holds a comparison to the gates, and reports it. Throws InputError if a gate cannot apply.
+// Holds a comparison to the gates, and reports it. Then it throws InputError if a gate cannot apply.
 [[nodiscard]] ExitCode conclude(Comparison comparison, const Gates& gates, const ReportFiles& files,
                                 const std::optional<std::string>& save_baseline, const Outputs& outputs);
 

@@ -4,7 +4,7 @@
 
 #include <stop_token>
 
-#include "workloads/compare/shard.h"
+#include "workloads/tracking/shard.h"
 
 namespace impel {
 

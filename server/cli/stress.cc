@@ -76,10 +76,13 @@ class StressCommand final : public Command {
     outputs.print(report.heading());
     const std::stop_token stop = stop_on_interrupt();
     const std::vector<Turn> turns =
-        run_stress(request, [&](const Turn& turn) { outputs.print(report.line(turn)); }, stop);
-    outputs.print(report.summary(turns, stop.stop_requested()));
-    if (json_file_) outputs.write(*json_file_, report.document(turns, stop.stop_requested()));
+        run_stress(request, [&](const Turn& turn) { outputs.print(stress_line(report.entry(turn))); }, stop);
+    const Json document = report.document(turns, stop.stop_requested());
+    const Outline outline = stress_outline(document);
+    outputs.print(outline.conclusion + '\n');
+    if (json_file_) outputs.write(*json_file_, json_text(document, 2) + '\n');
 
+    if (outline.outcome == Outcome::error) return ExitCode::kBadInput;
     if (std::ranges::count(turns, Turn::Verdict::failed, &Turn::verdict) > 0) return ExitCode::kCheckFailed;
     const bool unfinished = stop.stop_requested() || std::ranges::any_of(turns, &Turn::is_finding);
     return unfinished ? ExitCode::kUnfinished : ExitCode::kSuccess;

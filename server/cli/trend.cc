@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "server/cli/git.h"
 #include "server/cli/reporting.h"
 #include "server/report/trend_report.h"
 #include "workloads/base/input_error.h"
@@ -26,6 +27,15 @@ std::set<std::filesystem::path> json_files_under(const std::string& folder) try 
   throw InputError{fmt::format("cannot read the folder {}: {}", folder, error.code().message())};
 }
 
+std::vector<std::string> failures_in(const Report& report) {
+  std::vector<std::string> failures;
+  for (const auto& [workload, side, name, outcome, detail] : report.checks) {
+    if (outcome >= Outcome::failed)
+      failures.push_back(fmt::format("{}, {}, {}: {}", workload, side, name, detail));
+  }
+  return failures;
+}
+
 class TrendCommand final : public Command {
  public:
   std::vector<Option> options() override {
@@ -42,20 +52,23 @@ class TrendCommand final : public Command {
     std::vector<std::string> damaged;
     std::size_t others = 0;
     for (const std::filesystem::path& file : json_files_under(folder_)) {
-      std::optional<Comparison> comparison;
+      std::optional<Report> report;
       try {
-        comparison = read_saved_comparison(file);
+        report = read_saved_comparison(file);
       } catch (const InputError& error) {
         damaged.push_back(fmt::format("Left out: {}", error.what()));
         outputs.protect(file, "name of a result");
         continue;
       }
-      others += !comparison;
-      if (!comparison) continue;
+      others += !report;
+      if (!report) continue;
       outputs.protect(file, "name of a result");
-      builder.add(file.lexically_relative(folder_), *comparison);
+      builder.add(file.lexically_relative(folder_), report->comparison, failures_in(*report));
     }
-    Trend trend = std::move(builder).finish();
+    std::vector<std::string> history = history_of(builder.commits(), ".");
+    if (history.empty()) history = history_of(builder.commits(), folder_);
+    Trend trend = std::move(builder).finish(history);
+    trend.notes = notes_on(trend, history);
     if (trend.results.empty()) {
       throw InputError{fmt::format("{} holds no comparison; save each with `impel compare --json {}`{}",
                                    folder_, (std::filesystem::path{folder_} / "NAME.json").native(),
@@ -70,7 +83,7 @@ class TrendCommand final : public Command {
     Outline outline = outline_of(trend);
     const std::string markdown = as_markdown(outline);
     if (!files_.html) outline.method.emplace_back("To draw them in a page, add --html FILE.");
-    files_.write({.text = [&] { return as_text(outline); },
+    files_.write({.text = [&](bool) { return as_text(outline); },
                   .json = [&] { return as_json(trend); },
                   .markdown = [&] { return markdown; },
                   .html = [&] { return as_html(trend); }},

@@ -422,6 +422,11 @@ components:
         least: { type: [object, "null"], description: "The fewest misses, probes and bytes that any policy could have" }
         best: { type: boolean }
         replayed: { type: boolean, description: Whether the workload is a trace }
+        added_seconds:
+          type: [number, "null"]
+          description: An estimate of what this side adds to the time of a trace's program, against the first side
+        did_other_work: { type: boolean, description: "It skipped a role, so it has no ratios and is not the first side" }
+        limitations: { type: array, description: "The roles that it skipped, emulated or fell behind on" }
         measurements:
           type: array
           items:
@@ -437,6 +442,7 @@ components:
                 properties:
                   verdict: { enum: [inconclusive, same, faster, slower] }
                   too_few_blocks: { type: boolean, description: "If so, low and high are only the range" }
+                  within_timer_steps: { type: boolean, description: "If so, the timer is too coarse for an interval" }
     Comparison:
       type: object
       description: The same document as `impel compare --json` writes
@@ -448,6 +454,9 @@ components:
         budget_seconds: { type: [number, "null"] }
         answer: { $ref: "#/components/schemas/Answers" }
         advice: { type: string, description: What would settle the open verdicts }
+        conclusion: { type: string, description: "It starts with Passed, Undecided or Failed" }
+        options: { type: [object, "null"], description: As in the order }
+        scenarios: { type: object, description: "Each by its name, with every default filled in" }
     Trace:
       type: object
       required: [id, name, classes, bytes, uploaded_at]

@@ -88,7 +88,7 @@ Response read_report(Call& call) {
         404, fmt::format("this comparison has no report, because its state is {}", name_of(record->state)));
   return {
       .headers = {{"content-type", "text/html; charset=utf-8"}, {"content-security-policy", kReportPolicy}},
-      .body = as_html(Report{.comparison = record->result.get<Comparison>()})};
+      .body = as_html(report_on(record->result.get<Comparison>()))};
 }
 
 Response upload_trace(Call& call) {

@@ -46,12 +46,8 @@ std::string list_html(std::span<const std::string> sentences) {
 std::string answers_html(const Outline& outline) {
   std::string out =
       outline.failures.empty() ? "" : "<div class=\"bad\">" + list_html(outline.failures) + "</div>\n";
-  for (const Answer& answer : outline.answers) {
-    out += &answer == &outline.answers.front()
-               ? fmt::format("<p class=\"answer\">{}</p>\n", markup_text(answer.text))
-               : fmt::format("<p><strong>{}.</strong> {}</p>\n", markup_text(answer.workload),
-                             markup_text(answer.text));
-  }
+  if (!outline.answers.empty())
+    out += fmt::format("<p class=\"answer\">{}</p>\n", markup_text(outline.answers.front().text));
   return outline.advice.empty()
              ? out
              : out + fmt::format("<p class=\"advice\">{}</p>\n", markup_text(outline.advice));
@@ -154,19 +150,24 @@ std::string figure_html(std::string_view kind, std::string_view caption, std::sp
 }
 
 std::string figures_html(std::span<const Row> sides) {
-  const auto trade_off = [](const Row& row) {
+  const auto trade_off = [&](const Row& row) {
     if (!row.counts) return Json::array();
-    return Json::array({{{"x", row.counts->bytes}, {"y", row.counts->misses}, {"best", row.best}}});
+    return Json::array({{{"x", row.counts->bytes},
+                         {"y", row.counts->misses},
+                         {"best", row.best && best_tells_apart(sides)}}});
   };
   const bool is_sweep = std::ranges::all_of(sides, [](const Row& row) { return row.sweep.has_value(); });
   return "<div class=\"pair\">\n" +
          (is_sweep ? frontier_html(sides, "misses", &ExactCounts::misses) +
                          frontier_html(sides, "probes", &ExactCounts::probes)
-                   : figure_html("tradeOff", "Memory against misses. Diamonds are the best trade-offs.",
+                   : figure_html("tradeOff",
+                                 best_tells_apart(sides)
+                                     ? "Memory against misses. Diamonds are the best trade-offs."
+                                     : "Memory against misses",
                                  sides, trade_off)) +
          figure_html("latency", "Latency of single sends, timer included", sides,
                      [](const Row& row) { return tail_of(row.latency); }) +
-         figure_html("cost", "Cost a send, in batches timed whole", sides,
+         figure_html("cost", "Time per send, in batches timed whole", sides,
                      [](const Row& row) { return tail_of(row.cost); }) +
          figure_html("scaling", "Scaling over threads, with quartiles", sides, scaling_of) + "</div>\n";
 }
@@ -189,18 +190,27 @@ std::string classes_html(std::span<const Row> sides) {
 std::string as_html(const Outline& outline, const std::function<std::string(std::size_t)>& more_of_section) {
   std::string body = answers_html(outline);
   if (!outline.conclusion.empty())
-    body += fmt::format("<p class=\"conclusion {}\">{}</p>\n", outline.passed ? "good" : "bad",
+    body += fmt::format("<p class=\"conclusion {}\">{}</p>\n",
+                        outline.outcome >= Outcome::failed       ? "bad"
+                        : outline.outcome == Outcome::unanswered ? "unsure"
+                                                                 : "good",
                         markup_text(outline.conclusion));
   body += list_html(outline.findings);
   if (!outline.about.empty()) body += fmt::format("<p class=\"about\">{}</p>\n", outline.about);
-  for (const auto& section : outline.sections) body += chart_html(section);
+  if (const auto& summary = outline.summary)
+    body += chart_html(*summary) + table_html(summary->tables.front()) +
+            "<details id=\"details\"><summary>Details</summary>\n";
   for (std::size_t index = 0; index < outline.sections.size(); ++index) {
     const auto& section = outline.sections[index];
     body += fmt::format("<section><h2>{}</h2>\n", markup_text(section.workload));
+    if (index + 1 < outline.answers.size())
+      body += fmt::format("<p>{}</p>\n", markup_text(outline.answers[index + 1].text));
+    body += chart_html(section);
     for (const auto& table : section.tables) body += table_html(table);
     body += list_html(section.notes) + (more_of_section ? more_of_section(index) : "") + "</section>\n";
   }
   body += fmt::format("<footer>{}</footer>\n", list_html(outline.method));
+  if (outline.summary) body += "</details>\n";
   if (body.find("<canvas") != body.npos)
     body += fmt::format("<script>{}\n</script>\n<script>{}</script>", embedded("chart.min.js"),
                         embedded("page.js"));

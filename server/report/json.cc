@@ -23,17 +23,18 @@ void from_json(const Json& json, Check& check) {
   if (outcome == kOutcomeNames.end())
     throw InputError{"a check has the unknown outcome " + json["outcome"].dump()};
   check = {json.at("workload"), json.at("side"), json.at("name"),
-           static_cast<Check::Outcome>(outcome - kOutcomeNames.begin()), json.at("detail")};
+           static_cast<Outcome>(outcome - kOutcomeNames.begin()), json.at("detail")};
 }
 
 std::string as_json(const Report& report) {
   nlohmann::json json = report.comparison;
-  json["passed"] = report.worst_outcome() < Check::Outcome::failed;
-  json["fail_if_slower"] = report.fail_if_slower;
-  json["fail_if_unsettled"] = report.fail_if_unsettled;
-  json["tolerance"] = report.baseline ? nlohmann::json(report.baseline->gate.tolerance) : nullptr;
-  json["gate"] = report.baseline ? nlohmann::json(report.baseline->gate.counts) : nullptr;
-  json["checks"] = report.checks();
+  json["passed"] = report.worst_outcome() < Outcome::failed;
+  json["undecided"] = report.worst_outcome() == Outcome::unanswered;
+  json["fail_if_slower"] = report.gates.fail_if_slower;
+  json["fail_if_unsettled"] = report.gates.fail_if_unsettled;
+  json["tolerance"] = report.gates.baseline ? nlohmann::json(report.gates.baseline->gate.tolerance) : nullptr;
+  json["gate"] = report.gates.baseline ? nlohmann::json(report.gates.baseline->gate.counts) : nullptr;
+  json["checks"] = report.checks;
   return json_text(json, 1) + '\n';
 }
 

@@ -66,32 +66,40 @@ void add_list(std::string& out, std::span<const std::string> sentences) {
   for (const auto& sentence : sentences) out += fmt::format("- {}\n", code(sentence));
 }
 
+void add_figures(std::string& out, const Outline::Section& section) {
+  const auto& [workload, chart, tables, notes] = section;
+  // Each line of a chart is indented, so no name can end its fence.
+  if (!chart.bars.empty())
+    out +=
+        fmt::format("\n{}:\n\n```text\n{}```\n", prose(workload + ": " + chart.title), chart.as_text("    "));
+  for (const auto& table : tables) add_table(out, table);
+  add_list(out, notes);
+}
+
 }  // namespace
 
 std::string as_markdown(const Outline& outline) {
   std::string out = fmt::format("## {}\n", outline.title);
   add_list(out, outline.failures);
-  for (const Answer& answer : outline.answers) {
-    const bool is_one_of_several = outline.answers.size() > 1 && &answer != &outline.answers.front();
-    out += fmt::format("\n{}{}\n", is_one_of_several ? code(answer.workload) + ": " : "", prose(answer.text));
-  }
+  if (!outline.answers.empty()) out += fmt::format("\n{}\n", prose(outline.answers.front().text));
   if (!outline.advice.empty()) out += fmt::format("\n{}\n", words(outline.advice));
   if (!outline.conclusion.empty()) out += fmt::format("\n**{}**\n", words(outline.conclusion));
   add_list(out, outline.findings);
-  for (const auto& [workload, chart, tables, notes] : outline.sections) {
-    // Each line of a chart is indented, so no name can end its fence.
-    if (!chart.bars.empty())
-      out += fmt::format("\n{}:\n\n```text\n{}```\n", prose(workload + ": " + chart.title),
-                         chart.as_text("    "));
+  if (outline.summary) {
+    add_figures(out, *outline.summary);
+    out += "\n<details><summary>Details</summary>\n";
+  }
+  for (const Answer& answer : outline.answers) {
+    if (&answer != &outline.answers.front())
+      out += fmt::format("\n{}: {}\n", code(answer.workload), prose(answer.text));
   }
   for (const auto& section : outline.sections) {
     out += fmt::format("\n### {}\n", code(section.workload));
-    for (const auto& table : section.tables) add_table(out, table);
-    add_list(out, section.notes);
+    add_figures(out, section);
   }
   out += '\n';
   for (const auto& line : outline.method) out += prose(line) + '\n';
-  return out;
+  return outline.summary ? out + "\n</details>\n" : out;
 }
 
 }  // namespace impel

@@ -27,6 +27,7 @@ struct Outline {
     std::vector<std::vector<Cell>> rows;
 
     [[nodiscard]] bool holds_numbers(std::size_t column) const;
+    void drop_empty_columns();
   };
 
   struct Section {
@@ -41,19 +42,27 @@ struct Outline {
   std::vector<Answer> answers;        // then these, starting with the one for all workloads
   std::string advice;
   std::string conclusion;
-  bool passed = true;
+  Outcome outcome = Outcome::passed;
   std::vector<std::string> findings;  // what was skipped, and what moved from the baseline
   bool findings_come_first = false;   // if they are the answer
+  // One chart and one table. If it is there, a view folds away the answers after the first, and all below.
+  std::optional<Section> summary;
   std::vector<Section> sections;
   std::vector<std::string> method;
   std::string about;  // for a page, which may reach people who have never seen Impel
+
+  // Sets `failures` and `outcome`.
+  void take_failures_from(std::span<const Check> checks);
 };
 
 using CellStyle = Outline::Cell::Style;
 
 [[nodiscard]] Outline outline_of(const Report& report);
+[[nodiscard]] Outline::Section summary_of(const Comparison& comparison);
+// Whether some sides are best and others are not, and that rests on no open verdict.
+[[nodiscard]] bool best_tells_apart(std::span<const Row> sides);
 
-[[nodiscard]] std::string as_text(const Outline& outline);
+[[nodiscard]] std::string as_text(const Outline& outline, bool details = false);
 [[nodiscard]] std::string as_markdown(const Outline& outline);
 // `more_of_section` gives the HTML that follows a section's tables.
 [[nodiscard]] std::string as_html(const Outline& outline,
@@ -70,7 +79,8 @@ inline constexpr std::size_t kMostSidesListed = 24;
 // A sentence, unless nothing is known.
 [[nodiscard]] std::optional<std::string> describe_origin(const Origin& origin);
 
-[[nodiscard]] std::string format_interval(const Judgement& judgement);
+// As it could be typed to a shell.
+[[nodiscard]] std::string shell_word(const std::string& word);
 
 // Safe between the tags and in the quoted attributes of HTML and XML.
 [[nodiscard]] std::string markup_text(std::string_view text);

@@ -59,7 +59,7 @@ const KINDS = {
   scaling: () => ({
     scales: {
       x: axis("sending threads", { ticks: { precision: 0 }, offset: true }),
-      y: axis("million sends a second", { beginAtZero: true, grace: "10%" }),
+      y: axis("million sends per second", { beginAtZero: true, grace: "10%" }),
     },
     style: () => ({ showLine: true, pointRadius: 3, borderWidth: 1.5 }),
   }),

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "server/base/text.h"
+#include "server/report/phrases.h"
 #include "workloads/compare/choice.h"
 #include "workloads/compare/metrics.h"
 #include "workloads/trace/builder.h"
@@ -37,16 +38,19 @@ std::string RatioChart::as_text(std::string_view indent) const {
 
 RatioChart ratio_chart_of(std::span<const Row> sides, double margin) {
   const std::vector<Candidate> candidates = candidates_of(sides);
-  const std::string main = candidates.front().time ? candidates.front().time->metric : kCost;
-  RatioChart chart{clean_text(fmt::format("{}, against {}",
-                                          main == kCost      ? "Time a send"
-                                          : main == kCpuTime ? "CPU time a run"
-                                                             : "Time in " + metric_title(main),
-                                          sides.front().side)),
-                   {},
-                   margin,
-                   1 / (1 + margin),
-                   1 + margin};
+  const Candidate& first = reference_candidate(candidates);
+  const std::string main = first.time ? first.time->metric : kCost;
+  RatioChart chart{
+      clean_text(fmt::format("{}, against {}",
+                             main == kCost ? (first.row->added_seconds ? "Time per lookup" : "Time per send")
+                             : main == kThroughput ? "Time per operation"
+                             : main == kCpuTime    ? "CPU time per run"
+                                                   : "Time in " + metric_title(main),
+                             first.row->side)),
+      {},
+      margin,
+      1 / (1 + margin),
+      1 + margin};
   for (const Row& row : sides) {
     for (const Measurement& measurement : row.measurements) {
       const auto& judgement = measurement.judgement;
@@ -59,8 +63,11 @@ RatioChart ratio_chart_of(std::span<const Row> sides, double margin) {
       const bool differs = judgement->verdict == Verdict::faster || judgement->verdict == Verdict::slower;
       if (measurement.metric != main && (!differs || repeats)) continue;
       chart.bars.push_back(
-          {clean_text(measurement.metric == main ? row.side
-                                                 : row.side + ", " + metric_title(measurement.metric)),
+          {clean_text(measurement.metric == main
+                          ? row.side
+                          : row.side + ", " +
+                                (measurement.metric == kThroughput ? "stalls included"
+                                                                   : metric_title(measurement.metric))),
            *judgement, measurement.metric});
       chart.least = std::min(chart.least, judgement->low);
       chart.most = std::max(chart.most, judgement->high);
@@ -83,11 +90,21 @@ std::string verdict_in_words(const Judgement& judgement, std::string_view metric
   return std::string{verdict_word(judgement, metric)} + (is_real ? " (a real but small difference)" : "");
 }
 
+std::string format_interval(const Judgement& judgement) {
+  if (judgement.too_few_blocks) return "too few runs";
+  if (judgement.within_timer_steps) return "within two timer steps";
+  return fmt::format("{:.3f} to {:.3f}", judgement.low, judgement.high);
+}
+
 std::string change_in_words(const Judgement& judgement, std::string_view metric) {
   const auto change = [](double ratio) {
     return fmt::format("{:+.{}f}%", (ratio - 1) * 100, ratio < 2 ? 1 : 0);
   };
   if (judgement.too_few_blocks) return change(judgement.ratio) + ", from too few runs to tell";
+  if (judgement.within_timer_steps)
+    return fmt::format("{}, within two timer steps", verdict_word(judgement, metric));
+  if (change(judgement.low) == change(judgement.high))
+    return change(judgement.ratio) + ' ' + verdict_word(judgement, metric);
   return fmt::format("{} ({} to {}) {}", change(judgement.ratio), change(judgement.low),
                      change(judgement.high), verdict_word(judgement, metric));
 }

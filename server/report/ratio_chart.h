@@ -33,6 +33,7 @@ struct RatioChart {
 [[nodiscard]] const char* verdict_word(const Judgement& judgement, std::string_view metric);
 // That word, and that a difference inside the margin is real if it is.
 [[nodiscard]] std::string verdict_in_words(const Judgement& judgement, std::string_view metric);
+[[nodiscard]] std::string format_interval(const Judgement& judgement);
 // "+8.1% (+7.2% to +9.0%) slower"
 [[nodiscard]] std::string change_in_words(const Judgement& judgement, std::string_view metric);
 

@@ -4,98 +4,156 @@
 
 #include <algorithm>
 
-#include "server/report/outline.h"
-#include "workloads/compare/answer.h"
-#include "workloads/compare/metrics.h"
+#include "server/report/answer.h"
+#include "server/report/caveats.h"
+#include "server/report/phrases.h"
+#include "server/report/ratio_chart.h"
+#include "workloads/compare/judge.h"
 
 namespace impel {
 namespace {
 
-using Outcome = Check::Outcome;
-using Kind = BaselineFinding::Kind;
+using Subject = GateResult::Subject;
 
-Check check_answers(const Row& row) {
-  return {row.title(), row.side, "correctness", row.passed() ? Outcome::passed : Outcome::failed,
-          fmt::format("{}", fmt::join(row.failures, "; "))};
-}
-
-Check check_counts(const Row& row, std::size_t index, const BaselineCheck& baseline) {
-  Check check{row.title(), row.side, "baseline"};
-  if (!row.counts || baseline.gate.counts.empty()) {
-    check.outcome = Outcome::skipped;
-    check.detail = row.counts ? "--gate is none" : "this runtime has no cache counts";
-  }
-  for (const auto& finding : baseline.findings) {
+std::string describe_counts(const Row& row, std::size_t index, const BaselineCheck& baseline) {
+  using enum BaselineFinding::Kind;
+  std::vector<std::string> parts;
+  if (!row.counts || baseline.gate.counts.empty())
+    parts.emplace_back(row.counts ? "--gate is none" : "this runtime has no cache counts");
+  for (const BaselineFinding& finding : baseline.findings) {
     if (finding.row != index) continue;
-    check.detail += (check.detail.empty() ? "" : "; ") + finding.text;
-    if (finding.kind == Kind::improvement) check.detail += ", an improvement";
-    if (finding.kind == Kind::tolerated) check.detail += ", within the tolerance";
-    if (finding.kind == Kind::ungated) check.detail += ", not gated";
-    if (finding.kind == Kind::regression) check.outcome = Outcome::failed;
-    if (finding.kind == Kind::mismatch) check.outcome = Outcome::error;
+    std::string& text = parts.emplace_back(describe_finding(finding));
+    if (finding.kind == improvement) text += ", an improvement";
+    if (finding.kind == tolerated) text += ", within the tolerance";
+    if (finding.kind == ungated) text += ", not gated";
+    if (finding.is_mismatch()) text += "; take a new one with --save-baseline";
   }
-  return check;
+  return fmt::format("{}", fmt::join(parts, "; "));
 }
 
-Check check_timing(const Row& row, const Row& first, const Metric& metric, const Report& report) {
-  Check check{row.title(), row.side, std::string{metric.title}};
-  const Measurement* measurement = row.find(metric.name);
-  if (!measurement || !measurement->judgement) {
-    check.outcome = Outcome::skipped;
-    check.detail = "it was never measured on both this and " + first.side;
-    return check;
-  }
+std::string describe_timing(const Row& row, const Row& first, const std::string& metric) {
+  const Measurement* measurement = row.find(metric);
+  if (!measurement || !measurement->judgement) return "it was never measured on both this and " + first.side;
   const Judgement& judgement = *measurement->judgement;
-  check.detail = fmt::format("{}, at {:.3f} times {} ({})", verdict_word(judgement, metric.name),
-                             judgement.ratio, first.side, format_interval(judgement));
-  if (judgement.verdict == Verdict::inconclusive) {
-    check.outcome = report.fail_if_unsettled ? Outcome::failed : Outcome::unanswered;
-  } else if (judgement.verdict == Verdict::slower && report.fail_if_slower) {
-    check.outcome = Outcome::failed;
+  return fmt::format("{}, at {:.3f} times {} ({})", verdict_word(judgement, metric), judgement.ratio,
+                     first.side, format_interval(judgement));
+}
+
+Check check_of(const GateResult& result, const Report& report) {
+  const std::vector<Row>& rows = report.comparison.rows;
+  const Row& row = rows[result.row.value_or(0)];
+  const auto of_row = [&](std::string name, std::string detail) {
+    return Check{row.title(), row.side, std::move(name), result.outcome, std::move(detail)};
+  };
+  const auto of_gate = [&](std::string detail) {
+    return Check{kAllWorkloads, "all rows", kGateCheck, result.outcome, std::move(detail)};
+  };
+  const std::string flag = report.gates.fail_if_slower ? "--fail-if-slower" : "--fail-if-unsettled";
+  const std::size_t sides = report.comparison.workloads().front().size();
+  switch (result.subject) {
+    case Subject::correctness:
+      return of_row("correctness", fmt::format("{}", fmt::join(row.failures, "; ")));
+    case Subject::threshold:
+      return of_row("threshold " + result.key, "no run measured it");
+    case Subject::baseline:
+      return of_row("baseline", describe_counts(row, *result.row, *report.gates.baseline));
+    case Subject::like_work:
+      return of_row(kLikeWorkCheck, on_skipped_roles({&row, 1}));
+    case Subject::timing:
+      return of_row(
+          metric_title(result.key),
+          describe_timing(row, reference_among(std::span{rows}.subspan(*result.row / sides * sides, sides)),
+                          result.key));
+    case Subject::unused_baseline_rows:
+      return {"other workloads", "other rows", "baseline", result.outcome,
+              fmt::format("{} of the baseline's rows were not compared", report.gates.baseline->rows_unused)};
+    case Subject::lone_side:
+      return of_gate(flag + " needs two sides, as in --policies A,B or --runtimes A,B");
+    case Subject::no_ratios:
+      return of_gate(flag + " has nothing to judge: no two sides did the same work and share a measure");
+    case Subject::too_few_blocks:
+      return of_gate(
+          flag +
+          " has nothing to judge: too few blocks ran on any one kind of machine, so give more --blocks");
+    case Subject::no_counts:
+      break;
   }
-  return check;
+  return of_gate("a baseline holds cache counts, which only Impel has: add it to --runtimes");
+}
+
+void advise_on_each(Comparison& comparison) {
+  for (Row& row : comparison.rows) {
+    for (Measurement& measurement : row.measurements) {
+      auto& judgement = measurement.judgement;
+      if (!judgement || judgement->verdict != Verdict::inconclusive || !judgement->advice.empty()) continue;
+      judgement->advice =
+          judgement->blocks_to_settle
+              ? fmt::format("at this rate --blocks {} would settle it", *judgement->blocks_to_settle)
+              : "it is so near the margin's edge that more blocks may not help";
+    }
+  }
+}
+
+// Starts with a space, unless it is empty.
+std::string why_undecided(const Comparison& comparison) {
+  constexpr double kBusy = 0.1;
+  if (comparison.other_load > kBusy)
+    return fmt::format(" The machine was busy: other work took {:.0f}% of its cores.",
+                       *comparison.other_load * 100);
+  const Machine& machine = comparison.machine;
+  if (machine.cpu_limit && *machine.cpu_limit < machine.cores)
+    return fmt::format(" The machine was held to {:g} of its {} cores.", *machine.cpu_limit, machine.cores);
+  return "";
 }
 
 }  // namespace
 
-std::vector<Check> Report::checks() const {
-  if (!saved_checks.empty()) return saved_checks;
-  std::vector<Check> all;
-  for (const auto sides : comparison.workloads()) {
-    for (const Row& row : sides) {
-      all.push_back(check_answers(row));
-      for (const auto& key : row.skipped_thresholds) {
-        all.push_back({row.title(), row.side, "threshold " + key, Outcome::skipped, "no run measured it"});
-      }
-      if (baseline) all.push_back(check_counts(row, &row - comparison.rows.data(), *baseline));
-      if (&row == &sides.front() || row.was_left_untimed()) continue;
-      for (const Metric& metric : kMetrics) {
-        if (row.find(metric.name) || sides.front().find(metric.name)) {
-          all.push_back(check_timing(row, sides.front(), metric, *this));
-        }
-      }
-    }
-  }
-  if (baseline && baseline->rows_unused > 0) {
-    all.push_back({"other workloads", "other rows", "baseline", Outcome::skipped,
-                   fmt::format("{} of the baseline's rows were not compared", baseline->rows_unused)});
-  }
-  return all;
-}
-
 Outcome Report::worst_outcome() const {
-  Outcome worst = Outcome::passed;
-  for (const auto& check : checks()) worst = std::max(worst, check.outcome);
-  return worst;
+  return checks.empty() ? Outcome::passed : std::ranges::max(checks, {}, &Check::outcome).outcome;
 }
 
-void Report::hold_to(const Baseline& saved, const BaselineGate& gate) {
-  baseline = check_baseline(comparison, saved, gate);
-  std::map<std::size_t, std::string> failed;
-  for (const auto& [row, kind, text] : baseline->findings) {
-    if (kind == Kind::regression) failed.emplace(row, "against the baseline, " + text);
+std::string conclusion_of(const Report& report) {
+  const auto& [comparison, gates, checks] = report;
+  const auto count = [&](Outcome outcome) { return std::ranges::count(checks, outcome, &Check::outcome); };
+  if (const auto lack = std::ranges::find(checks, kGateCheck, &Check::name); lack != checks.end())
+    return "Error: " + lack->detail + '.';
+  if (count(Outcome::error) > 0) return "Error: the baseline does not describe this comparison.";
+  if (count(Outcome::failed) > 0) {
+    return fmt::format("Failed: {} of {} checks.{}", count(Outcome::failed), checks.size(),
+                       gates.fail_if_unsettled ? why_undecided(comparison) : "");
   }
-  add_answer(comparison, failed);
+  const auto open = count(Outcome::unanswered);
+  std::string text = open == 0 ? "Passed: "
+                               : fmt::format("Undecided: {} of {} verdicts {} still open; ", open,
+                                             count_verdicts(comparison, true), open == 1 ? "is" : "are");
+  text += comparison.rows.front().output ? "every run ended well" : "no wrong answers";
+  if (std::ranges::count(comparison.rows, Output::different, &Row::output) > 0)
+    text += ", but the output differs";
+  if (gates.baseline && !gates.baseline->gate.counts.empty()) {
+    text += fmt::format("; no {} above the baseline by more than {:g}%",
+                        fmt::join(gates.baseline->gate.counts, " or "), gates.baseline->gate.tolerance * 100);
+  }
+  if (gates.fail_if_slower) text += "; nothing shown to be slower";
+  if (gates.fail_if_unsettled) text += "; every verdict is settled";
+  if (count(Outcome::skipped) > 0) text += fmt::format("; {} skipped", count(Outcome::skipped));
+  return text + '.' + (open > 0 ? why_undecided(comparison) : "");
+}
+
+Report report_on(Comparison comparison, GateSettings gates) {
+  Report report{std::move(comparison), std::move(gates)};
+  Comparison& worded = report.comparison;
+  const Decision decision = decide(worded, report.gates);
+  describe_conduct(worded);
+  advise_on_each(worded);
+  for (Row& row : worded.rows) row.best = false;
+  for (const WorkloadDecision& workload : decision.workloads) {
+    for (const Row* row : workload.best) worded.rows[row - worded.rows.data()].best = true;
+  }
+  for (const GateResult& result : decision.gates) report.checks.push_back(check_of(result, report));
+  worded.answer = answers_of(worded, decision, report.gates);
+  worded.advice = advice_in_words(decision.advice);
+  worded.conclusion = conclusion_of(report);
+  return report;
 }
 
 }  // namespace impel

@@ -6,17 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "workloads/compare/baseline.h"
-#include "workloads/compare/comparison.h"
+#include "workloads/compare/gate.h"
 
 namespace impel {
 
-// One question about one row.
+// A GateResult in words, as a saved report holds it.
 struct Check {
-  // `skipped`: it could not be evaluated. `unanswered`: the timings were inconclusive. `error`: the baseline
-  // does not describe this row.
-  enum class Outcome { passed, skipped, unanswered, failed, error };
-
   std::string workload;
   std::string side;
   std::string name;
@@ -24,18 +19,22 @@ struct Check {
   std::string detail;
 };
 
+// The names of the checks that a side did all the work, and that a gate has something to look at.
+inline constexpr char kLikeWorkCheck[] = "like work", kGateCheck[] = "gate";
+
 struct Report {
   Comparison comparison;
-  std::optional<BaselineCheck> baseline;
-  bool fail_if_slower = false;
-  bool fail_if_unsettled = false;
-  std::vector<Check> saved_checks;  // of a report that was read back, whose baseline is no longer at hand
+  GateSettings gates;
+  std::vector<Check> checks;
 
-  // Checks the counts, and takes a side that fails out of the answer.
-  void hold_to(const Baseline& saved, const BaselineGate& gate);
-  [[nodiscard]] std::vector<Check> checks() const;
-  [[nodiscard]] Check::Outcome worst_outcome() const;
+  [[nodiscard]] Outcome worst_outcome() const;
 };
+
+// Has the comparison gated and a side chosen, and puts that into its words: answer, advice and conclusion.
+[[nodiscard]] Report report_on(Comparison comparison, GateSettings gates = {});
+
+// The last line of a report. It starts with Passed, Undecided, Failed or Error.
+[[nodiscard]] std::string conclusion_of(const Report& report);
 
 [[nodiscard]] std::string as_json(const Report& report);
 [[nodiscard]] std::string as_html(const Report& report);

@@ -1,3 +1,4 @@
+// How a run ended and what it measured.
 #pragma once
 
 #include <string>
@@ -7,10 +8,9 @@
 
 namespace impel {
 
-// How a run ended and what it measured, for a terminal.
-[[nodiscard]] std::string summary_of(const RunOutcome& outcome);
-
-// The same figures, for any format.
 [[nodiscard]] Outline outline_of(const Result& result);
+
+// For a terminal: that outline without the classes, or why there is none.
+[[nodiscard]] std::string summary_of(const RunOutcome& outcome);
 
 }  // namespace impel

@@ -4,6 +4,7 @@
 
 #include "server/report/outline.h"
 #include "server/report/run_summary.h"
+#include "server/report/stress_report.h"
 #include "workloads/base/files.h"
 #include "workloads/base/input_error.h"
 #include "workloads/input/document.h"
@@ -24,7 +25,17 @@ Json read_saved_document(const std::string& file) {
   return document["result"];
 }
 
-bool is_comparison(const Json& document) { return document.contains("rows") && document.contains("margin"); }
+// Up to 5b4e0a6, a document did not name its kind.
+std::string kind_of_document(const Json& document) {
+  constexpr std::pair<const char*, const char*> kKindByKey[] = {
+      {"margin", "comparison"},    {"timings", "run"}, {"turns", "stress"},
+      {"miss_latency", "program"}, {"share", "shard"}, {"rows", "baseline"}};
+  if (document.contains("kind") && document["kind"].is_string()) return document["kind"];
+  for (const auto& [key, kind] : kKindByKey) {
+    if (document.contains(key)) return kind;
+  }
+  return "";
+}
 
 // `read()`, with the file's name put before any complaint.
 auto reading(const std::string& file, auto read) try { return read(); } catch (const Json::exception& error) {
@@ -33,73 +44,38 @@ auto reading(const std::string& file, auto read) try { return read(); } catch (c
   throw InputError{fmt::format("{}: {}", file, error.what())};
 }
 
+// It keeps what the gates found then, since the baseline is no longer at hand.
 Report saved_report(const Json& document) {
-  Report report{.comparison = document,
-                .fail_if_slower = document.value("fail_if_slower", false),
-                .fail_if_unsettled = document.value("fail_if_unsettled", false),
-                .saved_checks = document.value("checks", std::vector<Check>{})};
+  const Comparison comparison = document;
+  Report report = report_on(comparison);
+  if (!comparison.answer.empty()) report.comparison = comparison;  // version 0.1.0 wrote none
+  report.checks = document.value("checks", report.checks);
+  report.gates = {.fail_if_slower = document.value("fail_if_slower", false),
+                  .fail_if_unsettled = document.value("fail_if_unsettled", false)};
   if (const Json tolerance = document.value("tolerance", Json{}); !tolerance.is_null())
-    report.baseline = {.gate = {tolerance, document.value("gate", BaselineGate{}.counts)}};
+    report.gates.baseline = {.gate = {tolerance, document.value("gate", BaselineGate{}.counts)}};
+  report.comparison.conclusion = conclusion_of(report);
   return report;
 }
 
 Views views_of_outline(const Json& document, Outline outline, const std::vector<Check>& checks,
                        double seconds) {
-  const auto failed = std::ranges::count(checks, Check::Outcome::failed, &Check::outcome);
-  outline.passed = failed == 0;
-  outline.conclusion =
-      failed == 0 ? "Passed." : fmt::format("Failed: {} of {} checks.", failed, checks.size());
-  for (const Check& check : checks) {
-    if (check.outcome == Check::Outcome::failed)
-      outline.failures.push_back(clean_text(fmt::format("FAILED {}: {}", check.name, check.detail)));
-  }
   if (const auto line = describe_origin(document.get<Origin>())) outline.method.push_back(*line);
-  return {[=] { return as_text(outline); }, [=] { return json_text(document, 2) + '\n'; },
-          [=] { return as_markdown(outline); }, [=] { return as_junit(outline.title, checks, seconds); },
+  return {[=](bool details) { return as_text(outline, details); },
+          [=] { return json_text(document, 2) + '\n'; }, [=] { return as_markdown(outline); },
+          [=] { return as_junit(outline.title, checks, seconds, outline.answers); },
           [=] { return as_html(outline); }};
 }
 
-Check::Outcome passed_if(bool condition) {
-  return condition ? Check::Outcome::passed : Check::Outcome::failed;
-}
+Outcome passed_if(bool condition) { return condition ? Outcome::passed : Outcome::failed; }
 
 Views views_of_run(const Json& document) {
   const Result result = document;
   const Check check{result.workload, result.runtime, "correctness", passed_if(result.passed()),
                     fmt::format("{}", fmt::join(result.failures, "; "))};
-  return views_of_outline(document, outline_of(result), {check}, result.duration_seconds);
-}
-
-Views views_of_stress(const Json& document) {
-  check_format(document, "stress report", 1);
-  const std::string runtime = document.at("runtime");
-  Outline::Table table{"Scenarios", {"scenario", "verdict", "seconds", "sends", "seed"}};
-  std::vector<Check> checks;
-  for (const Json& turn : document.at("turns")) {
-    const std::string scenario = turn.at("scenario"), verdict = turn.at("verdict");
-    Check& check = checks.emplace_back("stress", runtime, scenario, passed_if(!turn.contains("finding")),
-                                       turn.value("reason", ""));
-    if (verdict == "unsupported") check.outcome = Check::Outcome::skipped;
-    if (const Json finding = turn.value("finding", Json{}); !finding.is_null()) {
-      check.detail =
-          fmt::format("in {}, expected {}, seen {}; repeat with: {}", finding.value("in", ""),
-                      finding.value("expected", ""), finding.value("seen", ""), finding.value("repeat", ""));
-    }
-    table.rows.push_back({name_cell(scenario),
-                          {clean_text(verdict), turn.contains("finding") ? CellStyle::bad : CellStyle::words},
-                          {fmt::format("{:.1f}", turn.at("seconds").get<double>()), CellStyle::number},
-                          count_cell(turn.at("sends")),
-                          {turn.at("seed").dump(), CellStyle::number}});
-  }
-  if (document.at("interrupted"))
-    checks.push_back({"stress", runtime, "whole run", Check::Outcome::failed, "it was interrupted"});
-  const std::string text = fmt::format("{} sends on {} had {} findings.", format_count(document.at("sends")),
-                                       runtime, document.at("findings").dump());
-  return views_of_outline(document,
-                          {.title = "Impel stress",
-                           .answers = {{.text = clean_text(text)}},
-                           .sections = {{clean_text(runtime), {}, {table}}}},
-                          checks, document.at("seconds"));
+  Outline outline = outline_of(result);
+  outline.answers.front().workload = result.workload;
+  return views_of_outline(document, outline, {check}, result.duration_seconds);
 }
 
 Views views_of_program(const Json& document) {
@@ -124,19 +100,22 @@ Views views_of_program(const Json& document) {
   const std::string text =
       fmt::format("{} ran for {} with {}, and ended with {}.", name, format_time(seconds),
                   describe_options(document.get<RuntimeOptions>()), ending);
-  return views_of_outline(
-      document, {.title = "Impel program", .answers = {{.text = clean_text(text)}}, .sections = {section}},
-      {{name, "impel", "ending", passed_if(document["exit_code"] == 0), "it ended with " + ending}}, seconds);
+  const std::vector<Check> checks{
+      {name, "impel", "ending", passed_if(document["exit_code"] == 0), "it ended with " + ending}};
+  Outline outline{.title = "Impel program", .answers = {{.text = clean_text(text)}}, .sections = {section}};
+  outline.take_failures_from(checks);
+  outline.conclusion = outline.failures.empty() ? "Passed." : "Failed.";
+  return views_of_outline(document, outline, checks, seconds);
 }
 
 }  // namespace
 
 Views views_of(Report whole) {
   const auto report = std::make_shared<const Report>(std::move(whole));
-  return {[=] { return as_text(outline_of(*report)); }, [=] { return as_json(*report); },
-          [=] { return as_markdown(outline_of(*report)); },
+  return {[=](bool details) { return as_text(outline_of(*report), details); },
+          [=] { return as_json(*report); }, [=] { return as_markdown(outline_of(*report)); },
           [=] {
-            return as_junit("impel compare", report->checks(), report->comparison.elapsed_seconds,
+            return as_junit("impel compare", report->checks, report->comparison.elapsed_seconds,
                             report->comparison.answer);
           },
           [=] { return as_html(*report); }};
@@ -145,22 +124,24 @@ Views views_of(Report whole) {
 Views views_of_saved(const std::string& file) {
   const Json document = read_saved_document(file);
   return reading(file, [&] {
-    if (is_comparison(document)) return views_of(saved_report(document));
-    if (document.contains("timings")) return views_of_run(document);
-    if (document.contains("turns")) return views_of_stress(document);
-    if (document.contains("miss_latency")) return views_of_program(document);
-    if (document.contains("share"))
+    const std::string kind = kind_of_document(document);
+    if (kind == "comparison") return views_of(saved_report(document));
+    if (kind == "run") return views_of_run(document);
+    if (kind == "stress")
+      return views_of_outline(document, stress_outline(document), stress_checks(document),
+                              document.at("seconds"));
+    if (kind == "program") return views_of_program(document);
+    if (kind == "shard")
       throw InputError{"this is one shard of a comparison; give them all to `impel merge`"};
-    if (document.contains("rows"))
-      throw InputError{"this is a baseline, which is for `impel compare --baseline`"};
+    if (kind == "baseline") throw InputError{"this is a baseline, which is for `impel compare --baseline`"};
     throw InputError{"this is not a result; one comes from the --json of compare, run, stress or exec"};
   });
 }
 
-std::optional<Comparison> read_saved_comparison(const std::string& file) {
+std::optional<Report> read_saved_comparison(const std::string& file) {
   const Json document = read_saved_document(file);
-  if (!is_comparison(document)) return std::nullopt;
-  return reading(file, [&] { return document.get<Comparison>(); });
+  if (kind_of_document(document) != "comparison") return std::nullopt;
+  return reading(file, [&] { return saved_report(document); });
 }
 
 }  // namespace impel

@@ -11,7 +11,8 @@ namespace impel {
 
 // One result in each format. Each is made only if it is asked for.
 struct Views {
-  std::function<std::string()> text, json, markdown, junit, html;
+  std::function<std::string(bool details)> text;
+  std::function<std::string()> json, markdown, junit, html;
 };
 
 [[nodiscard]] Views views_of(Report report);
@@ -20,6 +21,6 @@ struct Views {
 [[nodiscard]] Views views_of_saved(const std::string& file);
 
 // Nothing if it is JSON, but not a comparison.
-[[nodiscard]] std::optional<Comparison> read_saved_comparison(const std::string& file);
+[[nodiscard]] std::optional<Report> read_saved_comparison(const std::string& file);
 
 }  // namespace impel

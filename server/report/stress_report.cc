@@ -9,6 +9,7 @@
 #include "workloads/measure/machine.h"
 #include "workloads/model/run_request.h"
 #include "workloads/stress/catalog.h"
+#include "workloads/trace/builder.h"
 
 namespace impel {
 namespace {
@@ -26,25 +27,54 @@ const char* name_of(Turn::Verdict verdict) {
   return kNames[static_cast<int>(verdict)];
 }
 
-std::string for_shell(const std::string& word) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view{"-_./:=+"}.find(letter) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? std::string{"'\\''"} : std::string{letter};
-  return quoted + "'";
+// What a turn did, or why it did nothing.
+std::string work_in(const json& entry) {
+  if (entry.contains("reason")) return entry["reason"];
+  std::uint64_t others = 0;
+  for (const auto& [role, steps] : entry.at("steps").items())
+    others += role != "send" ? steps.get<std::uint64_t>() : 0;
+  std::string text =
+      fmt::format("{} sends, {} other steps", format_count(entry.at("sends")), format_count(others));
+  if (const json& heap = entry.at("heap_bytes"); !heap.empty() && !entry.contains("finding"))
+    text += fmt::format(", memory level at {}", format_bytes(heap.back()));
+  return entry.contains("emulation")
+             ? fmt::format("{} (emulated: {})", text, entry["emulation"].get<std::string>())
+             : text;
 }
 
-std::string counts_of(const Turn& turn) {
-  std::string text = format_count(turn.sends) + " sends";
-  std::uint64_t others = 0;
-  for (const auto& [role, steps] : turn.steps) others += role != "send" ? steps : 0;
-  text += fmt::format(", {} other steps", format_count(others));
-  if (turn.heap.is_known() && !turn.is_finding()) {
-    text += fmt::format(", memory level at {}", format_bytes(turn.heap.floors.back()));
+// Each as "expected: ...".
+std::vector<std::string> parts_of_finding(const json& entry) {
+  std::vector<std::string> parts;
+  for (const std::string key : {"in", "expected", "seen", "options", "repeat"}) {
+    const std::string value = entry.value("finding", json::object()).value(key, "");
+    if (!value.empty()) parts.push_back(fmt::format("{:<10}{}", key + ':', printable(value)));
   }
-  return turn.emulation.empty() ? text : fmt::format("{} (emulated: {})", text, turn.emulation);
+  return parts;
+}
+
+bool ran_nothing(const json& document) {
+  return std::ranges::all_of(document.at("turns"),
+                             [](const json& entry) { return entry.at("verdict") == "unsupported"; });
+}
+
+std::string stress_conclusion(const json& document) {
+  std::vector<std::string> findings, emulated;
+  std::size_t unsupported = 0;
+  for (const json& entry : document.at("turns")) {
+    const std::string scenario = entry.at("scenario");
+    if (entry.contains("finding")) findings.push_back(scenario);
+    if (entry.contains("emulation") && std::ranges::count(emulated, scenario) == 0)
+      emulated.push_back(scenario);
+    unsupported += entry.at("verdict") == "unsupported";
+  }
+  return fmt::format("{}{} checked sends in {:.1f} s{}{}: {}",
+                     document.at("interrupted") ? "interrupted after " : "",
+                     format_count(document.at("sends")), document.at("seconds").get<double>(),
+                     unsupported > 0 ? fmt::format(", {} unsupported", unsupported) : "",
+                     emulated.empty() ? "" : fmt::format(", emulated in {}", fmt::join(emulated, ", ")),
+                     !findings.empty()       ? fmt::format("FAILED {}", fmt::join(findings, ", "))
+                     : ran_nothing(document) ? "FAILED, because no scenario could run"
+                                             : "no violation");
 }
 
 template <typename Amount>
@@ -71,59 +101,31 @@ std::string StressReport::heading() const {
                      format_duration(request.duration), request.seed);
 }
 
-std::string StressReport::line(const Turn& turn) const {
-  const std::string start = fmt::format("{:<20} {:<8}", name_of(turn), name_of(turn.verdict));
-  if (turn.verdict == Turn::Verdict::unsupported)
-    return fmt::format("{}: {}\n", start, printable(turn.subject));
-  std::string text =
-      fmt::format("{}{:6.1f} s  {}\n", start, to_seconds(turn.ran), printable(counts_of(turn)));
-  if (!turn.is_finding()) return text;
-  const auto add = [&text](const char* label, const std::string& value) {
-    if (!value.empty()) text += fmt::format("    {:<10}{}\n", label, printable(value));
-  };
-  add("in:", turn.subject);
-  add("expected:", turn.expected);
-  add("seen:", turn.seen);
-  add("options:", turn.options);
-  add("repeat:", repeat_command(turn));
-  return text;
-}
-
-std::string StressReport::summary(std::span<const Turn> turns, bool interrupted) const {
-  std::vector<std::string_view> findings;
-  for (const Turn& turn : turns) {
-    if (turn.is_finding()) findings.push_back(name_of(turn));
+Json StressReport::entry(const Turn& turn) const {
+  json row{{"scenario", name_of(turn)},
+           {"seed", turn.seed},
+           {"verdict", name_of(turn.verdict)},
+           {"seconds", to_seconds(turn.ran)},
+           {"rounds", turn.rounds},
+           {"sends", turn.sends},
+           {"signals", turn.signals},
+           {"steps", turn.steps},
+           {"heap_bytes", floors_of(turn.heap)},
+           {"resident_bytes", floors_of(turn.resident)}};
+  if (!turn.emulation.empty()) row["emulation"] = turn.emulation;
+  if (turn.verdict == Turn::Verdict::unsupported) row["reason"] = turn.subject;
+  if (turn.is_finding()) {
+    row["finding"] = {{"in", turn.subject},    {"expected", turn.expected}, {"seen", turn.seen},
+                      {"signal", turn.signal}, {"options", turn.options},   {"repeat", repeat_command(turn)}};
   }
-  const auto unsupported = std::ranges::count(turns, Turn::Verdict::unsupported, &Turn::verdict);
-  return fmt::format("{}{} checked sends in {:.1f} s{}: {}\n", interrupted ? "interrupted after " : "",
-                     format_count(total(turns, &Turn::sends)), to_seconds(total(turns, &Turn::ran)),
-                     unsupported > 0 ? fmt::format(", {} unsupported", unsupported) : "",
-                     findings.empty() ? "no violation" : fmt::format("FAILED {}", fmt::join(findings, ", ")));
+  return row;
 }
 
-std::string StressReport::document(std::span<const Turn> turns, bool interrupted) const {
+Json StressReport::document(std::span<const Turn> turns, bool interrupted) const {
   json rows = json::array();
-  for (const Turn& turn : turns) {
-    json row{{"scenario", name_of(turn)},
-             {"seed", turn.seed},
-             {"verdict", name_of(turn.verdict)},
-             {"seconds", to_seconds(turn.ran)},
-             {"rounds", turn.rounds},
-             {"sends", turn.sends},
-             {"signals", turn.signals},
-             {"steps", turn.steps},
-             {"heap_bytes", floors_of(turn.heap)},
-             {"resident_bytes", floors_of(turn.resident)}};
-    if (!turn.emulation.empty()) row["emulation"] = turn.emulation;
-    if (turn.verdict == Turn::Verdict::unsupported) row["reason"] = turn.subject;
-    if (turn.is_finding()) {
-      row["finding"] = {{"in", turn.subject},      {"expected", turn.expected},
-                        {"seen", turn.seen},       {"signal", turn.signal},
-                        {"options", turn.options}, {"repeat", repeat_command(turn)}};
-    }
-    rows.push_back(std::move(row));
-  }
-  json whole{{"format", kFormat},
+  for (const Turn& turn : turns) rows.push_back(entry(turn));
+  json whole{{"kind", "stress"},
+             {"format", kFormat},
              {"runtime", runtime},
              {"rcu", rcu},
              {"threads", request.setting.senders},
@@ -135,14 +137,62 @@ std::string StressReport::document(std::span<const Turn> turns, bool interrupted
              {"turns", std::move(rows)},
              {"machine", untimed_machine()}};
   write_members(whole, origin);
-  return json_text(whole, 2) + "\n";
+  whole["passed"] = stress_outline(whole).outcome < Outcome::failed;
+  return whole;
 }
 
 std::string StressReport::repeat_command(const Turn& turn) const {
   std::string command = fmt::format("impel stress --scenario {} --seed {} --duration {}", name_of(turn),
                                     turn.seed, format_duration(std::max(turn.allowed, kShortestRepeat)));
-  for (const std::string& word : flags) command += " " + for_shell(word);
+  for (const std::string& word : flags) command += " " + shell_word(word);
   return command;
+}
+
+std::string stress_line(const Json& entry) {
+  std::string text = fmt::format("{:<20} {:<8}", entry.at("scenario").get<std::string>(),
+                                 entry.at("verdict").get<std::string>());
+  text += entry.contains("reason") ? ": " : fmt::format("{:6.1f} s  ", entry.at("seconds").get<double>());
+  text += printable(work_in(entry)) + '\n';
+  for (const std::string& part : parts_of_finding(entry)) text += "    " + part + '\n';
+  return text;
+}
+
+std::vector<Check> stress_checks(const Json& document) {
+  const std::string runtime = document.at("runtime");
+  std::vector<Check> checks;
+  for (const Json& entry : document.at("turns")) {
+    Check& check = checks.emplace_back("stress", runtime, entry.at("scenario").get<std::string>(),
+                                       Outcome::passed, work_in(entry));
+    if (entry.at("verdict") == "unsupported") check.outcome = Outcome::skipped;
+    if (!entry.contains("finding")) continue;
+    check.outcome = Outcome::failed;
+    check.detail = fmt::format("{}", fmt::join(parts_of_finding(entry), "; "));
+  }
+  if (document.at("interrupted")) {
+    checks.push_back({"stress", runtime, "whole run", Outcome::failed, "it was interrupted"});
+  } else if (ran_nothing(document)) {
+    checks.push_back(
+        {"stress", runtime, "whole run", Outcome::error, "the runtime supports none of these scenarios"});
+  }
+  return checks;
+}
+
+Outline stress_outline(const Json& document) {
+  check_format(document, "stress report", kFormat);
+  Outline::Table table{"Scenarios", {"scenario", "verdict", "seconds", "seed", "work"}};
+  for (const Json& entry : document.at("turns")) {
+    table.rows.push_back({name_cell(entry.at("scenario").get<std::string>()),
+                          {clean_text(entry.at("verdict").get<std::string>()),
+                           entry.contains("finding") ? CellStyle::bad : CellStyle::words},
+                          {fmt::format("{:.1f}", entry.at("seconds").get<double>()), CellStyle::number},
+                          {entry.at("seed").dump(), CellStyle::number},
+                          name_cell(work_in(entry))});
+  }
+  Outline outline{.title = "Impel stress",
+                  .conclusion = clean_text(stress_conclusion(document)),
+                  .sections = {{clean_text(document.at("runtime").get<std::string>()), {}, {table}}}};
+  outline.take_failures_from(stress_checks(document));
+  return outline;
 }
 
 }  // namespace impel

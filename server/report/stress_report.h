@@ -1,10 +1,12 @@
-// A stress run as text, turn by turn, and as JSON.
+// A stress run's document, and every view of it. A run that is going on and one that was saved look the same.
 #pragma once
 
 #include <span>
 #include <string>
 #include <vector>
 
+#include "server/report/outline.h"
+#include "workloads/input/json.h"
 #include "workloads/model/origin.h"
 #include "workloads/stress/stress.h"
 
@@ -20,11 +22,15 @@ struct StressReport {
   Origin origin;
 
   [[nodiscard]] std::string heading() const;
-  // For a finding, it goes on to what was expected, what was seen, and the command that repeats it.
-  [[nodiscard]] std::string line(const Turn& turn) const;
-  [[nodiscard]] std::string summary(std::span<const Turn> turns, bool interrupted) const;
-  [[nodiscard]] std::string document(std::span<const Turn> turns, bool interrupted) const;
+  [[nodiscard]] Json entry(const Turn& turn) const;  // of the document's `turns`
+  [[nodiscard]] Json document(std::span<const Turn> turns, bool interrupted) const;
   [[nodiscard]] std::string repeat_command(const Turn& turn) const;
 };
+
+// For a finding, it goes on to what was expected, what was seen, and the command that repeats it.
+[[nodiscard]] std::string stress_line(const Json& entry);
+// A run in which no scenario could run has an error.
+[[nodiscard]] std::vector<Check> stress_checks(const Json& document);
+[[nodiscard]] Outline stress_outline(const Json& document);
 
 }  // namespace impel

@@ -24,32 +24,48 @@ std::string render(const Outline::Table& table) {
   return aligned.render("  ");
 }
 
+// At most `most` of them, and a line for the rest.
+std::string lines_of(std::span<const std::string> lines, std::size_t most) {
+  std::string out;
+  const std::size_t shown = lines.size() - 1 > most ? std::min(most, lines.size()) : lines.size();
+  for (const std::string& line : lines.first(shown)) out += line + '\n';
+  return shown == lines.size()
+             ? out
+             : fmt::format("{}... and {} more, which --details lists\n", out, lines.size() - shown);
+}
+
+std::string render(const Outline::Section& section) {
+  const auto& [workload, chart, tables, notes] = section;
+  std::string out =
+      chart.bars.empty() ? "" : fmt::format("{}: {}\n{}\n", workload, chart.title, chart.as_text());
+  for (const auto& table : tables) out += fmt::format("{}: {}\n{}\n", workload, table.title, render(table));
+  for (const auto& note : notes) out += fmt::format("  - {}\n", note);
+  return notes.empty() ? out : out + '\n';
+}
+
 }  // namespace
 
 // The answer comes first. Whether the gates passed comes last, where a terminal leaves the eye.
-std::string as_text(const Outline& outline) {
-  std::string out;
-  for (const auto& failure : outline.failures) out += failure + '\n';
-  if (!outline.failures.empty()) out += '\n';
-  for (const Answer& answer : outline.answers) {
-    const bool is_one_of_several = outline.answers.size() > 1 && &answer != &outline.answers.front();
-    out += (is_one_of_several ? answer.workload + ": " + answer.text : answer.text) + "\n\n";
-  }
-  std::string findings;
-  for (const auto& finding : outline.findings) findings += finding + '\n';
+std::string as_text(const Outline& outline, bool details) {
+  const bool is_short = outline.summary && !details;
+  const std::size_t most_lines = is_short ? 4 : SIZE_MAX;
+  std::string out = lines_of(outline.failures, most_lines);
+  if (!out.empty()) out += '\n';
+  if (!outline.answers.empty()) out += outline.answers.front().text + "\n\n";
+  std::string findings = lines_of(outline.findings, most_lines);
   if (outline.findings_come_first && !findings.empty()) out += std::exchange(findings, "") + '\n';
-  if (!outline.advice.empty()) out += outline.advice + "\n\n";
-  for (const auto& section : outline.sections) {
-    if (!section.chart.bars.empty())
-      out += fmt::format("{}: {}\n{}\n", section.workload, section.chart.title, section.chart.as_text());
+  if (outline.summary) out += render(*outline.summary);
+  if (!is_short) {
+    for (const Answer& answer : outline.answers) {
+      if (&answer != &outline.answers.front()) out += answer.workload + ": " + answer.text + "\n\n";
+    }
+    for (const auto& section : outline.sections) out += render(section);
+    out += lines_of(outline.method, SIZE_MAX);
+    if (!outline.method.empty() && !outline.conclusion.empty()) out += '\n';
   }
-  for (const auto& [workload, chart, tables, notes] : outline.sections) {
-    for (const auto& table : tables) out += fmt::format("{}: {}\n{}\n", workload, table.title, render(table));
-    for (const auto& note : notes) out += fmt::format("  - {}\n", note);
-    if (!notes.empty()) out += '\n';
-  }
-  for (const auto& line : outline.method) out += line + '\n';
-  return outline.conclusion.empty() ? out : fmt::format("{}\n{}{}\n", out, findings, outline.conclusion);
+  out += findings;
+  for (const std::string& line : {outline.advice, outline.conclusion}) out += line.empty() ? "" : line + '\n';
+  return out;
 }
 
 }  // namespace impel

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "server/report/phrases.h"
 #include "workloads/compare/metrics.h"
 #include "workloads/input/json.h"
 #include "workloads/trace/builder.h"
@@ -16,7 +17,7 @@ namespace {
 // "commit 1a2b3c4d5e (nightly)", or whatever there is to know it by.
 std::string name_in_trend(const TrendResult& result) {
   constexpr std::size_t kFullHash = 40, kShortHash = 12;
-  const auto& [date, version, commit, commit_date, label] = result.origin;
+  const auto &commit = result.origin.commit, &label = result.origin.label;
   const std::string name =
       commit ? "commit " + commit->substr(0, commit->size() >= kFullHash ? kShortHash : kFullHash)
              : result.file;
@@ -29,9 +30,11 @@ std::string figure_in(const TrendSeries& series, double value) {
 }
 
 std::string measure_in(const TrendSeries& series) {
-  return clean_text(series.against
-                        ? fmt::format("{} against {}", metric_title(series.measure), *series.against)
-                        : series.measure);
+  return clean_text(series.against ? fmt::format("{} against {}",
+                                                 series.measure == kThroughput ? "time with stalls"
+                                                                               : metric_title(series.measure),
+                                                 *series.against)
+                                   : series.measure);
 }
 
 bool has_several_machines(const Trend& trend) {
@@ -146,6 +149,37 @@ std::string series_svg(const Trend& trend, const TrendSeries& series) {
 
 }  // namespace
 
+std::vector<std::string> notes_on(const Trend& trend, std::span<const std::string> history) {
+  std::map<std::pair<std::string, bool>, std::set<std::string>>
+      variants;  // of the counts, and of the timings
+  std::set<std::string> machines, split;
+  for (const TrendSeries& series : trend.series) {
+    auto& found = variants[{series.workload, series.measure == kCost}];
+    if (series.measure == kCost || !series.against) found.insert(series.variant);
+    if (found.size() > 1) split.insert(series.workload);
+    if (series.machine) machines.insert(*series.machine);
+  }
+  std::vector<std::string> notes, nameless, undated;
+  if (machines.size() > 1)
+    notes.push_back(fmt::format("The timings are from {} kinds of machine, and each is followed apart: {}.",
+                                machines.size(), fmt::join(machines, "; ")));
+  for (const std::string& workload : split)
+    notes.push_back(workload +
+                    " has several versions, seeds, lengths or ways of timing, and each is followed apart.");
+  std::string reason;
+  for (const auto& [file, origin, failures] : trend.results) {
+    if (origin.commit_date || std::ranges::count(history, origin.commit) > 0) continue;
+    (origin.commit ? undated : nameless).push_back(file);
+    if (origin.commit_error) reason = " The commit could not be read: " + *origin.commit_error;
+  }
+  constexpr char kByDate[] = "so the time of measuring gives the order.";
+  if (!nameless.empty())
+    notes.push_back(fmt::format("No commit is known for {}, {}{}", listed(nameless), kByDate, reason));
+  if (!undated.empty())
+    notes.push_back(fmt::format("git could not read the commit of {}, {}", listed(undated), kByDate));
+  return notes;
+}
+
 Outline outline_of(const Trend& trend) {
   Outline outline{
       .title = "Impel trend", .findings = describe_steps(trend, true), .findings_come_first = true};
@@ -156,6 +190,15 @@ Outline outline_of(const Trend& trend) {
            steps == 0 ? "Nothing stepped" : fmt::format("{} step{}", steps, steps == 1 ? "" : "s"),
            trend.results.size(), trend.results.size() == 1 ? "" : "s", name_in_trend(trend.results.front()),
            name_in_trend(trend.results.back()))});
+  for (auto result = trend.results.rbegin(); result != trend.results.rend(); ++result) {
+    if (result->failures.empty()) continue;
+    const std::size_t more = result->failures.size() - 1;
+    outline.failures.push_back(
+        clean_text(fmt::format("FAILED at {}: {}{}", name_in_trend(*result), result->failures.front(),
+                               more > 0 ? fmt::format(", and {} more", more) : "")));
+  }
+  if (!outline.failures.empty())
+    outline.answers.front().text += fmt::format(" {} of them failed.", outline.failures.size());
   std::ranges::move(describe_steps(trend, false), std::back_inserter(outline.findings));
   for (const std::string& note : trend.notes) outline.findings.push_back(clean_text(note));
   for (const TrendSeries& series : trend.series) {
@@ -202,7 +245,7 @@ std::string as_html(const Trend& trend) {
 
 std::string as_json(const Trend& trend) {
   Json json = trend;
-  json.update({{"format", kTrendFormat}, {"steps", Json::array()}});
+  json.update({{"kind", "trend"}, {"format", kTrendFormat}, {"steps", Json::array()}});
   for (std::size_t index = 0; index < trend.series.size(); ++index) {
     const TrendSeries& series = trend.series[index];
     for (const Step& step : series.steps) {

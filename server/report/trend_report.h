@@ -4,9 +4,13 @@
 #include <string>
 
 #include "server/report/outline.h"
-#include "workloads/compare/trend.h"
+#include "workloads/tracking/trend.h"
 
 namespace impel {
+
+// Which series were split, and which results have no sure place. `history` is what git knows of their
+// commits.
+[[nodiscard]] std::vector<std::string> notes_on(const Trend& trend, std::span<const std::string> history);
 
 // For text and Markdown: the steps, and a line for each series.
 [[nodiscard]] Outline outline_of(const Trend& trend);

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "workloads/compare/metrics.h"
+#include "server/report/phrases.h"
 #include "workloads/base/input_error.h"
+#include "workloads/compare/metrics.h"
 #include "workloads/input/json.h"
 #include "workloads/input/spelling.h"
 #include "workloads/program/own_policy.h"
@@ -86,7 +87,7 @@ json Catalog::describe() const {
       catalog["options"].push_back({{"key", option.key}, {"plural", option.plural}, {"title", option.noun}});
   }
   for (const Metric& metric : kMetrics)
-    catalog["measures"].push_back({{"name", metric.name}, {"title", metric.title}});
+    catalog["measures"].push_back({{"name", metric.name}, {"title", metric_title(metric.name)}});
   return catalog;
 }
 

@@ -56,11 +56,11 @@ constexpr SideGauge kSideGauges[] = {
 template <double Judgement::* bound>
 GaugeValue interval_bound(const ComparedSide&, const Measurement& measurement) {
   const auto& judgement = measurement.judgement;
-  return judgement && !judgement->too_few_blocks ? GaugeValue{*judgement.*bound} : std::nullopt;
+  return judgement && judgement->has_interval() ? GaugeValue{*judgement.*bound} : std::nullopt;
 }
 
 GaugeValue time_ratio(const ComparedSide& side, const Measurement& measurement) {
-  if (&side.row == &side.first) return 1;
+  if (&side.row == &side.first && !side.row.did_other_work) return 1;
   return measurement.judgement ? GaugeValue{measurement.judgement->ratio} : std::nullopt;
 }
 

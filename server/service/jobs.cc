@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 #include "server/base/text.h"
+#include "server/report/report.h"
 #include "server/service/timeline.h"
 #include "workloads/run/supervisor.h"
 
@@ -91,7 +92,11 @@ std::string first_failure(const Comparison& comparison) {
 Json figures_so_far(const Comparison& comparison) {
   Json rows = Json::array();
   for (const Row& row : comparison.rows) {
-    Json figures{{"workload", row.workload}, {"side", row.side}, {"measurements", Json::array()}};
+    Json figures{{"workload", row.workload},
+                 {"side", row.side},
+                 {"did_other_work", row.did_other_work},
+                 {"added_seconds", row.added_seconds},
+                 {"measurements", Json::array()}};
     if (row.counts) write_members(figures, *row.counts);
     for (const Measurement& measurement : row.measurements) {
       figures["measurements"].push_back(
@@ -135,21 +140,25 @@ class ComparisonJob final : public QueueJob {
     const CompareObserver observer{
         [&](const CompareProgress& progress) { publish(feed, progress); },
         [this](const RunRequest& run, const Result& result) { count(run, result); }};
-    const std::optional<Comparison> comparison = compare(request_, observer, stop);
-    if (!comparison) return {RunState::cancelled, "the comparison was cancelled"};
-    metrics_.set_comparison(*comparison, /*finished=*/true);
-    return {.state = comparison->passed() ? RunState::passed : RunState::failed,
-            .reason = first_failure(*comparison),
-            .result = *comparison,
-            .answer = comparison->answer};
+    std::optional<Comparison> judged = compare(request_, observer, stop);
+    if (!judged) return {RunState::cancelled, "the comparison was cancelled"};
+    const Report report = report_on(std::move(*judged));
+    const Comparison& comparison = report.comparison;
+    metrics_.set_comparison(comparison, /*finished=*/true);
+    return {.state = comparison.passed() ? RunState::passed : RunState::failed,
+            .reason = report.worst_outcome() == Outcome::unanswered ? comparison.conclusion
+                                                                    : first_failure(comparison),
+            .result = comparison,
+            .answer = comparison.answer};
   }
 
  private:
   void publish(EventFeed& feed, const CompareProgress& progress) {
     Json event = progress;
     if (progress.so_far) {
-      metrics_.set_comparison(*progress.so_far, /*finished=*/false);
-      event["so_far"] = figures_so_far(*progress.so_far);
+      const Comparison so_far = report_on(*progress.so_far).comparison;
+      metrics_.set_comparison(so_far, /*finished=*/false);
+      event["so_far"] = figures_so_far(so_far);
     }
     feed.publish({"progress", json_text(event)});
   }

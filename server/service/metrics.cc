@@ -70,7 +70,8 @@ void RunMetrics::set_comparison(const Comparison& comparison, bool finished) {
     }
     for (const Row& row : rows) {
       Entry& entry = touch(labelled_request(row));
-      entry.compared = comparison_gauges(comparison, row, rows.front(), finished, entry.series.labels());
+      entry.compared =
+          comparison_gauges(comparison, row, reference_among(rows), finished, entry.series.labels());
     }
   }
 }

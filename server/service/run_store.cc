@@ -3,8 +3,8 @@
 #include <algorithm>
 #include "server/base/log.h"
 #include "server/base/text.h"
+#include "server/report/report.h"
 #include "workloads/base/files.h"
-#include "workloads/compare/comparison.h"
 #include "workloads/input/document.h"
 #include "workloads/model/origin.h"
 
@@ -146,9 +146,9 @@ std::vector<RunRecord> RunStore::list(std::size_t limit) const {
 RunRecord RunStore::read(const std::string& id) const {
   auto record = parse_json(read_whole_file(file(id, kRecord)), "it").root->get<RunRecord>();
   if (record.id != id) throw std::runtime_error("it holds another run");
-  // Version 0.1.0 stored no answer. Reading its comparison works one out.
+  // Version 0.1.0 stored no answer.
   if (record.kind == "comparison" && record.answer.is_null() && !record.result.is_null())
-    record.answer = record.result.get<Comparison>().answer;
+    record.answer = report_on(record.result.get<Comparison>()).comparison.answer;
   return record;
 }
 

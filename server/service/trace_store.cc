@@ -11,6 +11,7 @@
 #include "workloads/input/document.h"
 #include "workloads/input/spelling.h"
 #include "workloads/model/origin.h"
+#include "workloads/trace/trace.h"
 
 namespace impel {
 namespace {
@@ -59,7 +60,7 @@ StoredTrace TraceStore::add(const Workload& trace) {
 
   std::scoped_lock lock{mutex_};
   std::erase_if(entries_, [&](const Entry& entry) { return entry.trace.id == stored.id; });
-  entries_.push_back({stored});
+  entries_.push_back({stored, {}, trace.recorded_sends});
   forget_oldest();
   return stored;
 }
@@ -80,7 +81,9 @@ Workload TraceStore::find(const std::string& id) {
     }
     entry->content = content = std::make_shared<const std::string>(read_whole_file(file(id, kContent)));
   }
-  return {Workload::Kind::trace, trace.name, trace.summary, trace.digest, trace.classes, std::move(content)};
+  if (!entry->sends) entry->sends = parse_trace(*content, trace.name).sends.size();
+  return {Workload::Kind::trace, trace.name,   trace.summary,     trace.digest,
+          trace.classes,         entry->sends, std::move(content)};
 }
 
 std::vector<StoredTrace> TraceStore::list() const {

@@ -47,6 +47,7 @@ class TraceStore {
   struct Entry {
     StoredTrace trace;
     std::weak_ptr<const std::string> content;  // so that queued runs of one trace share its bytes
+    std::optional<std::uint64_t> sends;        // once it has been read
   };
 
   [[nodiscard]] std::filesystem::path file(const std::string& id, const char* extension) const;

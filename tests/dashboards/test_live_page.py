@@ -89,10 +89,10 @@ def test_start_watch_cancel_and_overlay(page, serve):
     page.shows("#state", "running")
     for chart in [
         "Send latency",
-        "Sends a second",
-        "Cache misses a second",
+        "Sends per second",
+        "Cache misses per second",
         "Cache memory",
-        "Changes a second",
+        "Changes per second",
     ]:
         eventually(lambda name=chart: min(page.lines(name), default=0) > 3)
     page.shows("#violations strong", "0")
@@ -110,7 +110,7 @@ def test_start_watch_cancel_and_overlay(page, serve):
     page.click(f"li[data-id='{earlier}'] .compare")
     page.shows("#overlay-title", "rehash")
     page.shows("#throughput .overlay", "×")
-    assert len(page.lines("Sends a second")) == 2
+    assert len(page.lines("Sends per second")) == 2
     page.driver.refresh()
     page.shows("#overlay-title", "rehash")
     page.click(f"li[data-id='{earlier}'] .open")
@@ -159,7 +159,7 @@ def test_a_comparison_from_the_form_to_its_report(page, serve):
     assert ["400" in complaint for complaint in page.complaints()] == [True]
     page.fill("budget", "1s")
     page.click("#compare")
-    page.shows("#state", "passed")
+    eventually(lambda: page.find("#state").text in ("passed", "undecided"))
     (record,) = server.get("/v1/runs").json["runs"]
     options = record["request"]["options"]
     assert (record["request"]["workloads"], options["budget"], len(options["policies"])) == (["hot"], "1s", 2)
@@ -173,6 +173,17 @@ def test_a_comparison_from_the_form_to_its_report(page, serve):
     eventually(lambda: page.driver.execute_script("return Object.keys(window.Chart?.instances ?? {}).length"))
     assert page.driver.execute_script("return origin") == "null", "so it cannot read the token"
     assert page.complaints() == []
+
+
+def test_what_was_not_done_as_asked_or_is_undecided_says_so(page, server):
+    server.run({"scenario": {"threads": [{"rate": 500_000_000}]}, "duration": "50ms"})
+    page.driver.get(server.url)
+    page.shows("#limitations", "Missed send rate")
+    page.driver.get("about:blank")
+    order = {"workloads": [{"scenario": "hot"}], "options": {"budget": "1ms"}}
+    server.call("POST", "/v1/comparisons", order, status=202)
+    page.driver.get(server.url)
+    page.shows("#state", "undecided")
 
 
 def test_a_page_that_joins_late_shows_the_intervals_so_far(page, server):
@@ -221,7 +232,7 @@ def test_a_watched_programs_page(page, watch):
     watched.resume()
     page.shows("#misses", "800")
     page.shows("#tables section:last-child", "Later")
-    eventually(lambda: any(page.lines("Cache misses a second")))
+    eventually(lambda: any(page.lines("Cache misses per second")))
     assert page.lines("Miss latency by percentile")[0] > 0
     assert [complaint for complaint in page.complaints() if "401" not in complaint] == []
 

@@ -28,7 +28,8 @@ def test_the_guides_commands_work(source, build, tmp_path):
         timeout=600,
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.count("\nPassed: ") == script.count("impel compare") + script.count("impel report")
+    conclusions = re.findall("^(Passed|Undecided): ", done.stdout, re.M)
+    assert len(conclusions) == script.count("impel compare") + script.count("impel report")
     assert "mine.so:fill=0.5, rcu" in done.stderr
     assert "frontier" in (tmp_path / "work/sweep.html").read_text()
 

@@ -138,7 +138,8 @@ def action(source, build, tmp_path):
             name.upper(): inputs.get(name, described.get("default", ""))
             for name, described in steps["inputs"].items()
         }
-        variables |= {"GITHUB_SHA": "abc", "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
+        variables |= {"GITHUB_SHA": "abc", "GITHUB_EVENT_PATH": str(tmp_path / "event")}
+        variables |= {"GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
         variables["PATH"] = f"{build}/bin:{os.environ['PATH']}"
         assert (
             run_step(steps["runs"], "Build Impel, unless it is installed", tmp_path, **variables).returncode
@@ -164,9 +165,32 @@ def test_the_action_gates_a_policy(action, source, tmp_path):
 def test_the_action_runs_a_program_and_expands_nothing(action, build, tmp_path):
     label = "--json $(touch expanded)"
     program = f"""sh -c '"$0"' {build}/tests/server/compared_program "two words" $(touch expanded)"""
-    assert action(program=program, policies="rehash,objc4", flags="--counts-only", label=label) == 0
+    assert (
+        action(program=program, policies="rehash,objc4", flags="--counts-only --show-arguments", label=label)
+        == 0
+    )
     result = json.loads((tmp_path / "impel-reports/report.json").read_text())
     assert (result["label"], result["commit"]) == (label, "abc")
     assert result["program"]["command"][-3:] == ["two words", "$(touch", "expanded)"]
     assert not (tmp_path / "expanded").exists()
     assert action(workloads="hot", flags="--counts-only '--fail-if-slower") != 0
+
+
+def test_the_action_splits_words_as_a_shell_does(action, build, tmp_path):
+    words = 'one \\\n  tw\\\no "th\\\nree \\" \\x" \'four\\\n\' "" five\\ 5 it\\\'s \\\n'
+    printed = subprocess.check_output(["sh", "-c", f"printf '%s\\0' {words}"], text=True)
+    for text in (words, words.replace("\n", "\r\n")):
+        program = f"{build}/tests/server/compared_program {text}"
+        assert action(program=program, policies="rehash", flags="--counts-only \\\n--show-arguments") == 0
+        result = json.loads((tmp_path / "impel-reports/report.json").read_text())
+        assert result["program"]["command"][1:] == printed.split("\0")[:-1]
+
+
+def test_the_action_records_its_commits_date_without_a_checkout(action, tmp_path):
+    commit = {"message": '"timestamp": "no"', "timestamp": "2026-01-02T03:04:05+01:00"}
+    (tmp_path / "event").write_text(
+        json.dumps({"commits": [{"timestamp": "no"}], "head_commit": commit}, indent=1)
+    )
+    assert action(workloads="plparse", policies="rehash", flags="--counts-only") == 0
+    result = json.loads((tmp_path / "impel-reports/report.json").read_text())
+    assert result["commit_date"] == "2026-01-02T02:04:05.000Z"

@@ -5,7 +5,7 @@ add_library(compiled_by_tests OBJECT programs/recorded.m programs/altered_runtim
 target_link_libraries(compiled_by_tests PRIVATE impel_nsobject)
 target_compile_definitions(compiled_by_tests PRIVATE WORSE_POLICY)
 set_target_properties(compiled_by_tests PROPERTIES UNITY_BUILD OFF)
-impel_add_test(server_test SOURCES server_test.cc LIBRARIES impel_http)
+impel_add_test(server_test SOURCES answer_test.cc server_test.cc LIBRARIES impel_http)
 add_executable(watched_program programs/watched.c)
 target_link_libraries(watched_program PRIVATE impel Threads::Threads)
 add_executable(compared_program programs/compared.c)

@@ -141,5 +141,6 @@ def test_the_demo_ends_by_itself_and_leaves_nothing(source, build, tmp_path, tmp
     served, real = output.split("\n== impel compare --policies")
     answer = served.splitlines()[-1].removeprefix("  unar: ")
     assert "adaptive" in answer and served.count(answer) == 2, "the comparison and the history both give it"
-    assert re.search(r"^  CPU time +adaptive +[\d,.]+ ms", real, re.M) and "lsar -j" in real
+    assert re.search(r"^  adaptive +[\d,.]+ ms", real, re.M) and "lsar -j" in real
+    assert "adaptive" in real.split("== In short")[1] and output.count("\n") < 90
     assert not list(tmp_path.iterdir())

@@ -95,6 +95,13 @@ def test_only_a_passed_gate_saves_a_baseline(impel, log, baseline, tmp_path, val
     assert (baseline.read_text() != before) == (tmp_path / "new.json").exists() == (code == 0)
 
 
+def test_a_baseline_saved_over_itself_keeps_the_rows_that_were_not_run(impel, log, baseline):
+    whole = baseline.read_text()
+    edit_rehash_row(baseline, misses=40)
+    gate(impel, log, baseline, "--save-baseline", f"{baseline.parent}/./{baseline.name}")
+    assert baseline.read_text() == whole
+
+
 def test_timed_runs_cannot_outvote_the_exact_tier(impel, tmp_path):
     # Only the exact run is long enough to reach every phase.
     scenario = tmp_path / "phases.toml"

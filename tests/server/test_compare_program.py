@@ -75,7 +75,9 @@ def test_each_row_has_the_measures_and_the_counts_of_its_policy(compare):
 
 
 def test_cpu_time_includes_a_child_that_outlives_the_program_and_fails_the_gate(compare):
-    report = compare(f'"$0"; if {SECOND}; then "$0" work 300 & fi', *FEW, "--fail-if-slower", code=1)
+    report = compare(
+        f'"$0"; if {SECOND}; then "$0" work 300 >/dev/null & fi', *FEW, "--fail-if-slower", code=1
+    )
     assert min(measure(report["rows"][1], "cpu_time")["values_ns"]) > 300e6
     assert report["answer"][0]["recommended"] == "rehash"
     assert re.match(r"always-grow is slower: .* or [\d.,]+ ms against [\d.,]+ ms\.", answer(report))
@@ -83,7 +85,7 @@ def test_cpu_time_includes_a_child_that_outlives_the_program_and_fails_the_gate(
 
 @pytest.mark.skipif(SANITIZED, reason="a sanitizer's own memory hides the program's")
 def test_peak_memory_is_the_largest_process_alone(compare):
-    report = compare(f'"$0"; if {SECOND}; then "$0" hold 30 & "$0" hold 40; fi')
+    report = compare(f'"$0"; if {SECOND}; then "$0" hold 30 & "$0" hold 40; fi >/dev/null')
     small, large = (measure(row, "peak_memory")["ns"]["median"] for row in report["rows"])
     assert small < 8e6, "impel itself holds more than this"
     assert 40e6 < large < 50e6
@@ -137,17 +139,52 @@ def test_a_side_that_ends_differently_fails(compare, ending, words, negation, lo
     assert not sound["failures"] and report["answer"][0]["recommended"] == sound["side"]
 
 
-def test_a_program_that_always_fails_alike_is_compared_and_said_to(compare):
-    assert "The program ends with exit code 1" in answer(compare('"$0"; exit 1'))
+@pytest.mark.parametrize("flags", [FEW, ["--counts-only"]])
+def test_a_program_that_always_fails_passes_only_if_that_is_expected(compare, tmp_path, flags):
+    flags = [*flags, "--save-baseline", "saved.json"]
+    report = compare('"$0"; exit 1', *flags, code=1)
+    assert re.search("exit code 1.*; if that code is normal, give --expect-exit 1", answer(report))
+    assert report["answer"][0]["recommended"] is None
+    assert "where 1 was expected" in answer(compare('"$0"', *flags, "--expect-exit", 1, code=1))
+    assert not (tmp_path / "saved.json").exists()
+    compare('"$0"; exit 1', *flags, "--expect-exit", 1)
+    assert (tmp_path / "saved.json").exists()
 
 
 @pytest.mark.parametrize("flags", [FEW, ["--counts-only"]])
-def test_different_output_is_reported_only_if_each_side_agrees_with_itself(compare, flags):
-    steady = compare('"$0"; echo $IMPEL_CACHE_POLICY', *flags)
+def test_different_output_fails_only_if_a_side_agrees_with_itself(compare, flags):
+    for script in [
+        "echo $IMPEL_CACHE_POLICY",
+        "echo $IMPEL_CACHE_POLICY >&2",
+        f"if {SECOND}; then echo $$; fi",
+    ]:
+        report = compare(f'"$0"; {script}', *flags, code=1)
+        assert "differs from that of rehash" in report["rows"][1]["failures"][0]
+        assert report["answer"][0]["recommended"] == "rehash"
+    steady = compare('"$0"; echo $IMPEL_CACHE_POLICY', *flags, "--allow-different-output")
     assert steady["rows"][1]["output"] == "different"
     assert "output is different with always-grow than with rehash" in answer(steady)
     unsteady = compare('"$0"; echo $IMPEL_CACHE_POLICY $$', *flags)
     assert unsteady["rows"][1]["output"] == "varies" and "output" not in answer(unsteady)
+
+
+def test_output_that_changes_with_the_time_of_day_is_no_difference(compare):
+    """The clock ticks once, between the first side's runs and the second's."""
+    report = compare('"$0"; echo >> runs; echo $(($(wc -l < runs) > 2))', "--counts-only")
+    assert report["rows"][1]["output"] == "varies"
+
+
+def test_arguments_stay_out_of_every_file_unless_they_are_asked_for(impel, program, tmp_path):
+    files = [tmp_path / kind for kind in ("json", "markdown", "junit", "html")]
+    flags = [*TWO, "--counts-only", "--prepare", "true sesame2"]
+    command = ["--", "sh", "-c", '"$0"; echo "refused $1" >&2; exit 3', program, "sesame"]
+    impel("compare", *flags, "--shard", "1/1", "--json", tmp_path / "shard", *command)
+    flags += [word for file in files for word in (f"--{file.name}", file)]
+    text = impel("compare", *flags, "--details", *command, code=1).stdout
+    assert "refused ***" in text and json.loads(files[0].read_text())["program"]["command"] == ["sh"]
+    assert "sesame" not in text + "".join(file.read_text() for file in [*files, tmp_path / "shard"])
+    text = impel("compare", *flags, "--details", "--show-arguments", *command, code=1).stdout
+    assert "refused sesame" in text and "true sesame2" in text
 
 
 @pytest.mark.parametrize(
@@ -182,6 +219,9 @@ def test_a_baseline_gates_a_programs_counts(compare, tmp_path):
         ('"$0"; kill -KILL $$', [], 3, "crashed with every other choice too"),
         ("exec sleep 100", ["--hang-timeout", "1s"], 3, "raise --hang-timeout"),
         ("while :; do :; done", ["--max-duration", "300ms"], 3, "raise --max-duration"),
+        ("while :; do :; done", ["--counts-only", "--hang-timeout", "200ms"], 3, "still running"),
+        (f'"$0"; while {TIMED}; do :; done', [*FEW, "--hang-timeout", "500ms"], 3, "still running"),
+        ('"$0"', ["--expect-exit", "256"], 2, "from 0 to 255"),
         ('"$0" work 5000', ["--max-worker-memory", "500kB"], 3, "raise --max-worker-memory"),
     ],
 )
@@ -194,7 +234,7 @@ def test_flags_and_words_that_name_no_program(impel, program):
     assert "name a WORKLOAD" in impel("compare", "--", code=2).stderr
     assert "for a program" in impel("compare", "hot", "--in-turn", code=2).stderr
     assert "would overwrite it" in impel("compare", "--json", program, "--", program, code=2).stderr
-    assert "Exact counts" in impel("compare", "--counts-only", *TWO, "--", "hot").stdout
+    assert "cannot run" in impel("compare", "--counts-only", *TWO, "--", "hot", code=2).stderr
     assert "many times, with no standard input" in impel("compare", "--help").stdout
 
 
@@ -236,7 +276,7 @@ def test_a_command_stays_text_in_every_report(impel, program, tmp_path):
     words = [os.fsdecode(b"<img src=x>`\x1b\xff"), "[a,b]", "--json"]
     files = {kind: tmp_path / kind for kind in ("json", "markdown", "junit", "html")}
     flags = [word for kind, path in files.items() for word in (f"--{kind}", path)]
-    text = impel("compare", *TWO, *FEW, *flags, "--", program, *words).stdout
+    text = impel("compare", *TWO, *FEW, *flags, "--details", "--show-arguments", "--", program, *words).stdout
     assert "\x1b" not in text and re.search(r"peak memory +rehash +[\d,]+ kB", text)
     assert json.loads(files["json"].read_text())["program"]["command"][2:] == words[1:]
     assert ElementTree.parse(files["junit"]).find(".//testcase[@name='always-grow: CPU time']") is not None

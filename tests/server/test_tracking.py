@@ -82,7 +82,7 @@ def test_a_report_is_the_same_when_it_is_made_again(impel, tmp_path):
     ("name", "word"),
     [
         ("comparison-1.json", "Exact counts"),
-        ("result-v1.json", "cost a send"),
+        ("result-v1.json", "time per send"),
         ("stress-1.json", "Scenarios"),
         ("program-1.json", "Most misses"),
         ("data-dir-1/runs/fe361d04e2e28324.json", "pets"),
@@ -90,7 +90,7 @@ def test_a_report_is_the_same_when_it_is_made_again(impel, tmp_path):
     ],
 )
 def test_every_stored_result_opens_in_every_format(impel, name, word):
-    assert word in impel("report", FIXTURES / name).stdout
+    assert word in impel("report", FIXTURES / name, "--details").stdout
     for flag in ("--markdown", "--html"):
         assert word in impel("report", FIXTURES / name, flag, "-").stdout
     assert ElementTree.fromstring(impel("report", FIXTURES / name, "--junit", "-").stdout).findall(
@@ -165,6 +165,44 @@ def test_a_trend_never_joins_unlike_machines(impel, comparison, tmp_path):
     assert {len(each["points"]) for each in trend["series"] if not each["machine"]} == {30}
 
 
+def test_a_trend_shows_failed_results(impel, comparison, tmp_path):
+    def change(index, result):
+        if index >= 28:
+            result["rows"][0] |= {"misses": 9999, "failures": ["threshold max_misses was missed"]}
+            result["checks"][0] |= {"outcome": "failed", "detail": "threshold max_misses was missed"}
+
+    write_history(tmp_path, comparison, change)
+    text = impel("trend", tmp_path).stdout
+    assert text.startswith("FAILED at commit c29") and "2 of them failed" in text
+    assert "misses rose from 454 to 9,999" in text
+
+
+@pytest.mark.parametrize("order_from", ["the checkout", "the results"])
+def test_a_trend_follows_gits_order_and_not_the_dates(impel, tmp_path, order_from):
+    checkout, results = tmp_path / "checkout", tmp_path / "results"
+    git("init", checkout)
+    results.mkdir()
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    for day in (3, 1, 2):
+        dated = os.environ | {"GIT_COMMITTER_DATE": f"2026-01-0{day}T00:00:00Z"}
+        subprocess.run(
+            ["git", *identity, "commit", "-qmone", "--allow-empty"], cwd=checkout, env=dated, check=True
+        )
+        file = results / f"{day}.json"
+        impel("compare", "plparse", "--counts-only", "--policy", "rehash", "--json", file, cwd=checkout)
+        if order_from == "the checkout":
+            file.write_text(json.dumps(json.loads(file.read_text()) | {"commit_depth": None}))
+    done = impel("trend", results, "--json", "-", cwd=checkout if order_from == "the checkout" else tmp_path)
+    assert [each["file"] for each in json.loads(done.stdout)["results"]] == ["3.json", "1.json", "2.json"]
+
+
+def test_a_commit_that_git_cannot_read_is_said_to_be_missing(impel, tmp_path):
+    (tmp_path / ".git").write_text("damaged")
+    done = impel("compare", "plparse", "--counts-only", "--json", "1.json", cwd=tmp_path)
+    assert "git could not read it" in done.stderr
+    assert "The commit could not be read: fatal" in impel("trend", tmp_path).stdout
+
+
 def test_a_trend_needs_a_comparison_and_takes_the_oldest_kind(impel, tmp_path):
     assert "holds no comparison" in impel("trend", tmp_path, code=2).stderr
     shutil.copy(FIXTURES / "comparison-1.json", tmp_path)
@@ -175,7 +213,7 @@ def test_a_trend_needs_a_comparison_and_takes_the_oldest_kind(impel, tmp_path):
 def test_shards_merge_into_what_one_machine_gives(impel, comparison, shards):
     merged = json.loads(impel("merge", *reversed(shards), "--json", "-").stdout)
     assert merged.keys() == comparison.keys() and merged["blocks"] == 9
-    timed = {"measurements", "cost", "latency", "runtime_bytes", "best", "notes"}
+    timed = {"measurements", "cost", "latency", "runtime_bytes", "best", "notes", "added_seconds"}
     for ours, theirs in zip(merged["rows"], comparison["rows"], strict=True):
         assert {key: ours[key] for key in ours.keys() - timed} == {
             key: theirs[key] for key in theirs.keys() - timed
@@ -224,6 +262,36 @@ def test_a_programs_shards_merge(impel, build, tmp_path):
         impel("compare", *flags, "--", build / "tests/server/compared_program")
     rows = json.loads(impel("merge", *tmp_path.iterdir(), "--json", "-").stdout)["rows"]
     assert [(row["output"], len(row["measurements"][0]["values_ns"])) for row in rows] == [("same", 4)] * 2
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ('"$0"; date +%N > log', None),
+        ('"$0"; cat input > /dev/null', "a file with other contents"),
+        ('"$0"; cat in*', "printed something else"),
+        ('for n in $(cat in*); do "$0" > /dev/null; done', "cache misses against"),
+    ],
+)
+def test_a_programs_counted_shards_merge_only_if_they_did_the_same_work(
+    impel, build, tmp_path, script, message
+):
+    for number in (1, 2):
+        (tmp_path / "input").write_text("line\n" * number)
+        flags = [
+            "--policies",
+            "rehash,objc4",
+            "--counts-only",
+            "--shard",
+            f"{number}/2",
+            "--json",
+            f"{number}.json",
+        ]
+        impel(
+            "compare", *flags, "--", "sh", "-c", script, build / "tests/server/compared_program", cwd=tmp_path
+        )
+    done = impel("merge", "1.json", "2.json", cwd=tmp_path, code=2 if message else 0)
+    assert (message or "Passed") in done.stdout + done.stderr
 
 
 def test_only_a_whole_set_of_sound_shards_merges(impel, shards, tmp_path):

@@ -137,8 +137,11 @@ def test_a_leak_is_found(impel, faulty):
     assert findings(report)["reclamation"]["expected"] == "level"
 
 
-def test_what_a_peer_cannot_do_is_unsupported(impel):
-    (turn,) = stress(impel, "--runtime", "gcc", "--scenario", "weak")["turns"]
+def test_what_a_peer_cannot_do_is_unsupported_and_nothing_else_is_no_pass(impel):
+    done = impel("stress", "--runtime", "gcc", "--scenario", "weak", "--json", "-", code=2)
+    report = json.loads(done.stdout)
+    assert "no scenario could run" in done.stderr and not report["passed"]
+    (turn,) = report["turns"]
     assert (turn["verdict"], turn["reason"]) == ("unsupported", "the runtime does not count references")
 
 

@@ -1,15 +1,17 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "workloads/compare/baseline.h"
+#include "workloads/base/input_error.h"
 #include "workloads/compare/compare.h"
+#include "workloads/compare/decision.h"
 #include "workloads/compare/statistics.h"
 #include "workloads/input/fields.h"
-#include "workloads/base/input_error.h"
 #include "workloads/measure/trimmed_mean.h"
+#include "workloads/tracking/baseline.h"
 
 namespace impel {
 namespace {
@@ -51,10 +53,9 @@ TEST(Judge, HolmsLevelEasesOnlyWithEachVerdict) {
 }
 
 TEST(Judge, AdviceSettlesTheVerdict) {
-  EXPECT_THAT(judge(Cells{ratios(14, 20)}, 0.05, 0.05)[0].advice,
-              HasSubstr("--blocks 30 would make it \"slower\""));
+  EXPECT_EQ(judge(Cells{ratios(14, 20)}, 0.05, 0.05)[0].blocks_to_settle, 30U);
   EXPECT_EQ(judge(Cells{ratios(21, 30)}, 0.05, 0.05)[0].verdict, Verdict::slower);
-  EXPECT_THAT(judge(Cells{ratios(10, 20)}, 0.05, 0.05)[0].advice, HasSubstr("may not help"));
+  EXPECT_FALSE(judge(Cells{ratios(10, 20)}, 0.05, 0.05)[0].blocks_to_settle);
   EXPECT_EQ(judge(Cells{ratios(10, 20)}, 0.21, 0.05)[0].verdict, Verdict::same);
 }
 
@@ -214,7 +215,7 @@ TEST(Observations, GoOnUntilEveryVerdictIsInAndTheCostIsKnownToOnePercent) {
   EXPECT_LE(cost_of(noisy).high / cost_of(noisy).ratio, 1.01);
 
   EXPECT_TRUE(cost_of(compared(0.001, Duration{1})).too_few_blocks);
-  EXPECT_THAT(compared(0.001, Duration{1}).advice, HasSubstr("--budget"));
+  EXPECT_EQ(advice_on(compared(0.001, Duration{1})).kind, Advice::Kind::budget_seconds);
   EXPECT_EQ(cost_of(compared(0.001, Duration{1}, true)).verdict, Verdict::slower);
 }
 
@@ -238,6 +239,77 @@ TEST(Observations, PairsByBlockAndIgnoresOneTimerStep) {
   EXPECT_EQ(measurements[1].judgement->verdict, Verdict::same);
   EXPECT_EQ(collect([](int) { return timed(2, 50); }).rows[1].measurements[1].judgement->verdict,
             Verdict::slower);
+}
+
+TEST(Observations, AnIntervalIsNeverNarrowerThanTheTimersStep) {
+  const auto latency = [](double ns) {
+    return collect([=](int) { return timed(2, ns); }).rows[1].measurements.at(1).judgement.value();
+  };
+  EXPECT_FALSE(latency(40).has_interval());
+  EXPECT_FALSE(latency(50).has_interval());
+  const Judgement far = latency(90);
+  EXPECT_TRUE(far.has_interval());
+  EXPECT_GT(far.high - far.low, 0.6);
+}
+
+TEST(Observations, ASideThatSkippedARoleIsNotComparedWhereverItStands) {
+  for (const std::size_t skipper : {0, 1, 2}) {
+    const ComparisonPlan plan{
+        .sides = 3, .rows = {{{.side = "a"}}, {{.side = "b"}}, {{.side = "c"}}}, .blocks = 10};
+    Observations seen{.rows = std::vector<RowObservations>(3)};
+    for (std::size_t run = 0; run < 30; ++run) {
+      const std::size_t row = run % 3;
+      const auto cost = [&](std::size_t side) {
+        return MetricValues{{"cost", side == skipper ? 1 : 10 << side}};
+      };
+      seen.add_timing(row, {.limitations = {{row == skipper ? "attach" : "cache statistics"}}},
+                      {cost(row), cost(0)});
+    }
+    const Comparison comparison = judge(plan, seen);
+    const std::size_t first = skipper == 0 ? 1 : 0, last = skipper == 2 ? 1 : 2;
+    EXPECT_TRUE(comparison.rows[skipper].measurements[0].ratios.empty());
+    EXPECT_DOUBLE_EQ(comparison.rows[last].measurements[0].judgement->ratio, 1 << (last - first));
+    const Decision decision = decide(comparison, {.fail_if_slower = true});
+    EXPECT_EQ(decision.workloads[0].chosen->row, &comparison.rows[first]);
+    for (const GateResult& result : decision.gates)
+      EXPECT_TRUE(result.outcome != Outcome::failed || result.row == last);
+  }
+}
+
+TEST(Observations, ARateIsJudgedOverAllTheRuns) {
+  const auto limitations = [](std::uint64_t done_in_first_run) {
+    return collect([=](int block) {
+             Result result = timed(2, 30);
+             result.paces = {{"attach", 1000, 100, block == 0 ? done_in_first_run : 100}};
+             return result;
+           })
+        .rows[1]
+        .limitations;
+  };
+  EXPECT_THAT(limitations(50), testing::IsEmpty());
+  EXPECT_EQ(limitations(40).at(0).reached, 0.94);
+}
+
+TEST(Program, KeepsItsArgumentsOutOfWhatItPrinted) {
+  Program program{{"tool", "-pfirst", "--key=second", "me:third@host", "run --password fourth now"},
+                  "PW=fifth ./load"};
+  const std::string printed = "bad: first second third fourth fifth, try now";
+  EXPECT_EQ(program.as_shown(printed), "bad: *** *** *** *** ***, try now");
+  program.shows_arguments = true;
+  EXPECT_EQ(program.as_shown(printed), printed);
+}
+
+TEST(Machine, ArmProcessorsAreToldApartByTheirParts) {
+  const auto name = [](const char* part) {
+    const std::string file = testing::TempDir() + "cpuinfo" + std::to_string(getpid());
+    std::ofstream{file} << "processor\t: 0\nCPU implementer\t: 0x41\nCPU architecture: 8\nCPU part\t: "
+                        << part << '\n';
+    const auto found = processor_name(file);
+    std::remove(file.c_str());
+    return found;
+  };
+  EXPECT_EQ(name("0xd0c"), "Arm implementer 0x41 part 0xd0c");
+  EXPECT_NE(name("0xd40"), name("0xd0c"));
 }
 
 TEST(TrimmedMean, LeavesOutPreemptedBatchesUnlessAllAreWanted) {
@@ -334,9 +406,9 @@ TEST(Baseline, JudgesMissesAndBytesAgainstTheTolerance) {
   EXPECT_EQ(kinds(0, [](Row& row) { row.counts->probes = 1; }), std::vector{Kind::ungated});
   EXPECT_EQ(kinds(0.07, [](Row& row) { row.counts->misses = 107; }), std::vector{Kind::tolerated});
   EXPECT_EQ(kinds(0.07, [](Row& row) { row.counts->misses = 108; }), std::vector{Kind::regression});
-  EXPECT_EQ(kinds(9, [](Row& row) { row.workload_digest = "e"; }), std::vector{Kind::mismatch});
-  EXPECT_EQ(kinds(9, [](Row& row) { row.seed = 2; }), std::vector{Kind::mismatch});
-  EXPECT_EQ(kinds(9, [](Row& row) { row.options.policy = "q"; }), std::vector{Kind::mismatch});
+  EXPECT_EQ(kinds(9, [](Row& row) { row.workload_digest = "e"; }), std::vector{Kind::other_workload});
+  EXPECT_EQ(kinds(9, [](Row& row) { row.seed = 2; }), std::vector{Kind::other_seed});
+  EXPECT_EQ(kinds(9, [](Row& row) { row.options.policy = "q"; }), std::vector{Kind::no_row});
 }
 
 }  // namespace

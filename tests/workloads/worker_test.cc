@@ -241,6 +241,7 @@ TEST(Result, Format1IsStillRead) {
   EXPECT_EQ(result.cache.value().misses, 5);
   // The keys that have been added since are null.
   stored.update(json(Origin{}));
+  stored.update({{"kind", "run"}, {"duration", nullptr}, {"scenario", nullptr}, {"paces", json::array()}});
   for (const char* list : {"most_misses", "most_bytes"}) {
     for (json& usage : stored[list]) usage["probes"] = nullptr;
   }

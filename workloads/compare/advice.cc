@@ -1,14 +1,14 @@
-#include <fmt/core.h>
+#include "workloads/compare/advice.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "workloads/compare/answer.h"
+#include "workloads/compare/metrics.h"
 #include "workloads/compare/statistics.h"
 
 namespace impel {
 
-std::string advice_on(const Comparison& comparison) {
+Advice advice_on(const Comparison& comparison) {
   constexpr double kMostLengthening = 20;
   constexpr int kWidestMarginPercent = 25;
   std::vector<Judgement> all;
@@ -25,24 +25,23 @@ std::string advice_on(const Comparison& comparison) {
           lengthening, 2 * needed / static_cast<double>(std::max<std::size_t>(measurement.ratios.size(), 1)));
     }
   }
-  if (lengthening == 0) return "";
+  if (lengthening == 0) return {};
   // A handful of blocks says nothing of how many are needed. This many settle most comparisons. A program's
   // blocks are longer, and so vary less.
   constexpr double kAmpleBlocks = 100, kAmpleBlocksOfAProgram = 30;
   if (std::ranges::any_of(all, &Judgement::too_few_blocks))
     lengthening =
-        std::max(2.0, (comparison.program ? kAmpleBlocksOfAProgram : kAmpleBlocks) / comparison.blocks);
+        std::max(2.0, (comparison.rows.front().find(kCpuTime) ? kAmpleBlocksOfAProgram : kAmpleBlocks) /
+                          comparison.blocks);
   const auto rounded_up = [](double amount) { return std::ceil(amount / 10) * 10; };
   const double blocks = rounded_up(lengthening * comparison.blocks);
   if (blocks <= std::max(kAmpleBlocks, std::min<double>(kMostLengthening * comparison.blocks, kMaxBlocks))) {
-    if (!comparison.budget_seconds)
-      return fmt::format("To settle what is open, measure for longer with --blocks {:.0f}.", blocks);
+    if (!comparison.budget_seconds) return {Advice::Kind::blocks, blocks};
     // A workload with an open verdict has spent its whole budget, or more if one block took longer.
     const double spent =
         std::max(*comparison.budget_seconds,
                  comparison.elapsed_seconds / static_cast<double>(comparison.workloads().size()));
-    return fmt::format("To settle what is open, measure for longer with --budget {:.0f}s.",
-                       rounded_up(lengthening * spent));
+    return {Advice::Kind::budget_seconds, rounded_up(lengthening * spent)};
   }
   // A wider margin must not hide a slowdown that has been shown. Another run moves the intervals a little.
   for (int wider = static_cast<int>(comparison.margin * 100) + 1; wider <= kWidestMarginPercent; ++wider) {
@@ -53,13 +52,9 @@ std::string advice_on(const Comparison& comparison) {
       return each.low - room > edge || each.high + room < 1 / edge ||
              (inside && each.verdict != Verdict::slower);
     };
-    if (std::ranges::all_of(all, is_clear))
-      return fmt::format(
-          "What is open lies too near the margin to settle. If a difference of {0}% does not matter to you, "
-          "use --margin {0}%.",
-          wider);
+    if (std::ranges::all_of(all, is_clear)) return {Advice::Kind::margin_percent, static_cast<double>(wider)};
   }
-  return "";
+  return {};
 }
 
 }  // namespace impel

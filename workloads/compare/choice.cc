@@ -1,6 +1,7 @@
 #include "workloads/compare/choice.h"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "workloads/compare/metrics.h"
@@ -17,17 +18,14 @@ bool differs(const Measurement* measurement) {
 }
 
 Candidate candidate_of(const Row& row, bool is_first) {
-  Candidate side{&row, row.passed()           ? ""
-                       : row.failures.empty() ? "it gave wrong answers"
-                                              : row.failures.front()};
+  Candidate side{&row, is_first};
   const auto judged = [&](const char* metric) {
     const Measurement* found = row.find(metric);
     return found && (found->judgement || is_first) ? found : nullptr;
   };
   // A program's wall time is to its CPU time what the throughput is to the cost.
-  const bool is_program = row.find(kCpuTime) != nullptr;
-  const Measurement* cost = judged(is_program ? kCpuTime : kCost);
-  const Measurement* throughput = judged(is_program ? kWallTime : kThroughput);
+  const Measurement* cost = judged(kCost) ? judged(kCost) : judged(kCpuTime);
+  const Measurement* throughput = judged(kThroughput) ? judged(kThroughput) : judged(kWallTime);
   side.time = cost ? cost : judged("paced_latency_p99") ? judged("paced_latency_p99") : throughput;
   for (const Measurement& measurement : row.measurements) {
     if (!side.time) side.time = judged(measurement.metric.c_str());
@@ -75,7 +73,7 @@ bool has_no_more_of_any_count(const Candidate& side, const Candidate& other) {
 const Candidate* least(std::span<const Candidate> sides, auto qualify, auto key) {
   const Candidate* found = nullptr;
   for (const Candidate& side : sides) {
-    if (!side.fails() && qualify(side) && (!found || key(side) < key(*found))) found = &side;
+    if (side.contends() && qualify(side) && (!found || key(side) < key(*found))) found = &side;
   }
   return found;
 }
@@ -86,13 +84,30 @@ double time_ratio_of(const Candidate& side) { return side.judgement.ratio; }
 
 std::vector<Candidate> candidates_of(std::span<const Row> sides) {
   std::vector<Candidate> all;
-  for (const Row& row : sides) all.push_back(candidate_of(row, all.empty()));
+  const Row& reference = reference_among(sides);
+  for (const Row& row : sides) all.push_back(candidate_of(row, &row == &reference));
   return all;
 }
 
+const Candidate& reference_candidate(std::span<const Candidate> sides) {
+  const auto found = std::ranges::find_if(sides, &Candidate::is_reference);
+  return found == sides.end() ? sides.front() : *found;
+}
+
+// The programs in docs/policies.md spend 20 ns or more on other work for each send.
+bool is_little_for_the_program(const Row& row) {
+  constexpr double kLittlePerSend = 1e-9;
+  return row.added_seconds &&
+         std::abs(*row.added_seconds) < kLittlePerSend * static_cast<double>(row.recorded_sends.value_or(0));
+}
+
 const Candidate* choose(std::span<const Candidate> sides, bool timed) {
-  const Candidate& first = sides.front();
+  const Candidate& first = reference_candidate(sides);
   const bool some_fail = std::ranges::any_of(sides, &Candidate::fails);
+  const auto was_measured = [&](const Candidate& side) {
+    return side.is_comparable() && (timed || side.row->counts);
+  };
+  if (!some_fail && std::ranges::count_if(sides, was_measured) < 2) return nullptr;
   if (!timed) {
     const auto is_lowest = [&](const Candidate& side) {
       return std::ranges::all_of(sides, [&](const Candidate& other) {
@@ -114,10 +129,15 @@ const Candidate* choose(std::span<const Candidate> sides, bool timed) {
         [&](const Candidate& side) { return qualify(side) && side.judgement.low <= fastest->judgement.high; },
         [](const Candidate& side) { return std::pair{bytes_of(side), time_ratio_of(side)}; });
   };
-  const auto is_faster = [](const Candidate& side) { return side.is(Verdict::faster); };
+  // Runtimes differ in much that a replay lacks, such as loading and allocating, which outweighs a small
+  // gain.
+  const auto is_faster = [&](const Candidate& side) {
+    return side.is(Verdict::faster) &&
+           !(side.row->runtime != first.row->runtime && is_little_for_the_program(*side.row));
+  };
   if (const Candidate* fastest = least(sides, is_faster, time_ratio_of))
     return as_fast_as(fastest, is_faster);
-  if (first.fails()) return least(sides, [](const Candidate&) { return true; }, time_ratio_of);
+  if (!first.contends()) return least(sides, [](const Candidate&) { return true; }, time_ratio_of);
 
   const auto saves_memory = [&](const Candidate& side) {
     return side.is(Verdict::same) && !side.slower_measure && side.judgement.low <= 1 &&
@@ -133,7 +153,7 @@ const Candidate* choose(std::span<const Candidate> sides, bool timed) {
 bool is_best(const Candidate& side, std::span<const Candidate> sides, const Candidate* chosen,
              double margin) {
   const auto contends = [&](const Candidate& each) {
-    return !each.fails() && !each.slower_measure &&
+    return each.contends() && !each.slower_measure &&
            (!chosen || each.judgement.low <= chosen->judgement.high * (1 + margin));
   };
   if (&side == chosen) return true;

@@ -14,6 +14,7 @@
 #include "workloads/compare/program_runner.h"
 #include "workloads/compare/statistics.h"
 #include "workloads/compare/sweep.h"
+#include "workloads/measure/other_load.h"
 
 namespace impel {
 namespace {
@@ -36,11 +37,12 @@ class PlanExecution {
   }
 
   Observations run() && {
-    plan_.program ? try_each_alone() : count();
+    runner_.needs_trials() ? try_each_alone() : count();
     counting_ = Clock::now() - start_;
     time();
     scale();
     seen_.elapsed_seconds = to_seconds(Clock::now() - start_);
+    seen_.other_load = other_load_.share();
     return std::move(seen_);
   }
 
@@ -105,6 +107,7 @@ class PlanExecution {
       if (first_classes.empty() && trial.result.details) first_classes = trial.result.details->classes;
       seen_.add_counts(row, trial.result, first_classes);
       seen_.rows[row].runs_alone = std::move(trial.runs);
+      std::ranges::move(trial.later_runs_of_first_side, std::back_inserter(seen_.rows.front().runs_alone));
       --counts_left_;
       report_progress("counting", 1);
     }
@@ -213,6 +216,7 @@ class PlanExecution {
   const ProgressHandler& on_progress_;
   const Share share_;
   const Clock::time_point start_ = Clock::now();
+  const OtherLoad other_load_;
   std::vector<WorkloadClock> workloads_;
   std::mt19937_64 random_{plan_.seed};
   Observations seen_{.machine = describe_machine(), .origin = Origin::now()};
@@ -223,30 +227,14 @@ class PlanExecution {
   std::uint64_t scaling_runs_left_ = plan_.scaling_runs();
 };
 
-ComparisonPlan plan_of(const CompareRequest& request, const std::optional<Program>& program) {
-  return program ? make_plan(*program, request) : make_plan(request);
-}
-
 Observations run_plan(const CompareRequest& request, const ComparisonPlan& plan,
                       const CompareObserver& observer, const std::stop_token& stop, Share share = {}) {
-  if (plan.program) {
+  if (request.program) {
     ProgramRunner runner{request, plan, stop};
     return observe(plan, runner, observer.on_progress, share);
   }
   WorkerRunner runner{request, plan, observer.on_run, stop};
   return observe(plan, runner, observer.on_progress, share);
-}
-
-std::optional<Comparison> compare_any(const CompareRequest& request, const std::optional<Program>& program,
-                                      const CompareObserver& observer, const std::stop_token& stop) try {
-  const ComparisonPlan plan = plan_of(request, program);
-  if (!plan.is_sweep || plan.blocks == 0) return judge(plan, run_plan(request, plan, observer, stop));
-  return run_sweep(request, plan, [&](const CompareRequest& stage) {
-    const ComparisonPlan its_plan = plan_of(stage, program);
-    return judge(its_plan, run_plan(stage, its_plan, observer, stop));
-  });
-} catch (const Cancelled&) {
-  return std::nullopt;
 }
 
 }  // namespace
@@ -257,23 +245,21 @@ Observations observe(const ComparisonPlan& plan, Runner& runner, const ProgressH
 }
 
 std::optional<Comparison> compare(const CompareRequest& request, const CompareObserver& observer,
-                                  std::stop_token stop) {
-  return compare_any(request, std::nullopt, observer, stop);
+                                  std::stop_token stop) try {
+  const ComparisonPlan plan = make_plan(request);
+  if (!plan.is_sweep || plan.blocks == 0) return judge(plan, run_plan(request, plan, observer, stop));
+  return run_sweep(request, plan, [&](const CompareRequest& stage) {
+    const ComparisonPlan its_plan = make_plan(stage);
+    return judge(its_plan, run_plan(stage, its_plan, observer, stop));
+  });
+} catch (const Cancelled&) {
+  return std::nullopt;
 }
 
-std::optional<Comparison> compare_program(const Program& program, const CompareRequest& request,
-                                          const ProgressHandler& on_progress, std::stop_token stop) {
-  return compare_any(request, program, {on_progress}, stop);
-}
-
-std::optional<Shard> run_shard(const CompareRequest& request, const std::optional<Program>& program,
-                               Share share, const ProgressHandler& on_progress, std::stop_token stop) try {
-  Shard shard{share, plan_of(request, program), digests_of_inputs(request, program)};
-  // Or every shard would put its sides in the same orders.
-  ComparisonPlan reordered = shard.plan;
-  reordered.seed += share.number - 1;
-  shard.observations = run_plan(request, reordered, {on_progress}, stop, share);
-  return shard;
+std::optional<Observations> observe_share(const CompareRequest& request, ComparisonPlan plan, Share share,
+                                          const ProgressHandler& on_progress, std::stop_token stop) try {
+  plan.seed += share.number - 1;  // or every shard would put its sides in the same orders
+  return run_plan(request, plan, {on_progress}, stop, share);
 } catch (const Cancelled&) {
   return std::nullopt;
 }

@@ -1,12 +1,11 @@
-// The comparison engine: a request becomes a plan, a runner turns the plan into observations, and those are
-// judged. docs/comparing.md explains the method.
+// The comparison engine. A request is planned (plan.h), a runner observes the plan, and the observations are
+// judged (judge.h). decision.h then gates and chooses. docs/comparing.md explains the method.
 #pragma once
 
 #include <functional>
 #include <stop_token>
 
 #include "workloads/compare/judge.h"
-#include "workloads/compare/shard.h"
 #include "workloads/compare/worker_runner.h"
 
 namespace impel {
@@ -32,21 +31,15 @@ struct CompareObserver {
   WorkerRunner::RunHandler on_run;
 };
 
-// All three steps, for scenarios and traces. Nothing if it was stopped. Throws InputError, or
+// Plans, observes and judges. Nothing if it was stopped. Throws InputError, or
 // std::runtime_error when a worker crashes or hangs.
 [[nodiscard]] std::optional<Comparison> compare(const CompareRequest& request,
                                                 const CompareObserver& observer = {},
                                                 std::stop_token stop = {});
 
-// The same for a user's program, which takes the place of the request's workloads. It is no part of a
-// request, so that nothing which arrives at a server can name one.
-[[nodiscard]] std::optional<Comparison> compare_program(const Program& program, const CompareRequest& request,
-                                                        const ProgressHandler& on_progress = {},
-                                                        std::stop_token stop = {});
-
-// Plans all of it, and observes one share. `request.shards` must be `share.of`.
-[[nodiscard]] std::optional<Shard> run_shard(const CompareRequest& request,
-                                             const std::optional<Program>& program, Share share,
-                                             const ProgressHandler& on_progress, std::stop_token stop);
+// Observes one share of the request's plan. Nothing if it was stopped.
+[[nodiscard]] std::optional<Observations> observe_share(const CompareRequest& request, ComparisonPlan plan,
+                                                        Share share, const ProgressHandler& on_progress,
+                                                        std::stop_token stop);
 
 }  // namespace impel

@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,6 +18,8 @@
 namespace impel {
 
 inline constexpr int kComparisonFormat = 1;
+// Goes up when the time per send comes to mean something else. Up to 5b4e0a6 it included a mispredicted jump.
+inline constexpr unsigned kInstrument = 2;
 
 // From the deterministic pass: the same on every run and machine. A program's are from a run of its own, and
 // lack the sends and probes.
@@ -44,13 +48,16 @@ struct Judgement {
   double confidence = 0;  // of the interval, after the correction
   double p_value = 1;     // for the best supported verdict, before the correction
   Verdict verdict = Verdict::inconclusive;
-  std::string advice;                        // what would settle an inconclusive verdict
-  std::optional<unsigned> blocks_to_settle;  // that is, if the ratios go on as they are
-  bool too_few_blocks = false;  // true if no verdict was possible; the interval is then only the range
+  std::string advice;                        // the next member, in server/report's words
+  std::optional<unsigned> blocks_to_settle;  // an inconclusive verdict, if the ratios go on as they are
+  bool too_few_blocks = false;      // true if no verdict was possible; the interval is then only the range
+  bool within_timer_steps = false;  // the two are at most two steps of a coarse timer apart
+
+  [[nodiscard]] bool has_interval() const { return !too_few_blocks && !within_timer_steps; }
 };
 BOOST_DESCRIBE_STRUCT(Judgement, (),
                       (ratio, low, high, confidence, p_value, verdict, advice, blocks_to_settle,
-                       too_few_blocks))
+                       too_few_blocks, within_timer_steps))
 
 struct Quartiles {
   double median = 0;
@@ -89,13 +96,37 @@ struct RowIdentity {
   std::string runtime;
   RuntimeOptions options;
   unsigned threads = 0;
-  bool replayed = false;  // the workload is a trace
+  bool replayed = false;                        // the workload is a trace
+  std::optional<std::uint64_t> recorded_sends;  // in that trace
+  bool counts_may_vary = false;                 // they are not from the deterministic pass
 };
 BOOST_DESCRIBE_STRUCT(RowIdentity, (),
-                      (workload, workload_digest, seed, passes, side, runtime, options, threads, replayed))
+                      (workload, workload_digest, seed, passes, side, runtime, options, threads, replayed,
+                       recorded_sends, counts_may_vary))
 
 // What a program printed on one side, beside the first side that passed.
 BOOST_DEFINE_ENUM_CLASS(Output, same, different, varies)
+
+// How a program behaved on one side. It is not saved: server/report adds it to the row's failures and notes.
+struct Conduct {
+  std::optional<ProgramRun> wrong_ending;  // the first
+  std::size_t wrong_timed_runs = 0;        // counted only if the runs alone ended as they should
+  std::size_t timed_runs = 0;
+  std::optional<Output> standard_output, standard_error;
+  std::string output_held_against;  // a side
+  bool fails_by_output = false;
+  std::set<std::string> left_running, other_runtimes;
+
+  [[nodiscard]] bool fails() const { return wrong_ending || fails_by_output; }
+};
+
+// How a program used the cores when it had them to itself.
+struct CoreUse {
+  enum class Kind { mostly_waits, several_cores };
+
+  Kind kind = Kind::mostly_waits;
+  double cpu_seconds = 0, wall_seconds = 0, cores = 0;
+};
 
 // One class's counts on a side, less those on the first side that has counts.
 struct ClassDifference {
@@ -143,7 +174,11 @@ struct Row : RowIdentity {
   std::optional<Output> output;         // only a program's, and only if it passed
   Reasons reasons;
   std::optional<PlaceInSweep> sweep;
-  std::optional<Machine> machine;  // only if the comparison was timed on several kinds
+  std::optional<Machine> machine;       // only if the comparison was timed on several kinds
+  std::vector<Limitation> limitations;  // the roles that it skipped, emulated or fell behind on
+  bool did_other_work = false;          // it skipped a role, or its program failed, so it has no ratios
+  std::optional<double> added_seconds;  // an estimate for a trace's program, against the first side
+  Conduct conduct;
 
   // The workload's name, with the machine's if there are several.
   [[nodiscard]] std::string title() const {
@@ -157,12 +192,18 @@ struct Row : RowIdentity {
     return found == measurements.end() ? nullptr : &*found;
   }
   // No run gave a wrong answer or missed a threshold.
-  [[nodiscard]] bool passed() const { return failures.empty() && violations == 0; }
+  [[nodiscard]] bool passed() const { return failures.empty() && violations == 0 && !conduct.fails(); }
 };
 BOOST_DESCRIBE_STRUCT(Row, (RowIdentity),
                       (counts, most_misses, most_bytes, measurements, cost, latency, scaling, violations,
                        failures, skipped_thresholds, notes, runtime_bytes, best, output, reasons, sweep,
-                       machine))
+                       machine, limitations, did_other_work, added_seconds))
+
+// The side of one workload that the others are held against: the first that did all the work.
+[[nodiscard]] inline const Row& reference_among(std::span<const Row> sides) {
+  const auto found = std::ranges::find(sides, false, &Row::did_other_work);
+  return found == sides.end() ? sides.front() : *found;
+}
 
 struct Answer {
   std::string workload;
@@ -180,11 +221,19 @@ struct Comparison {
   Machine machine;
   std::vector<Row> rows;                 // a workload after another, each starting with the first side
   std::optional<double> budget_seconds;  // for each workload, if it was to stop once it was settled
-  std::vector<Answer> answer;            // for each workload, and then for all of them if there are several
-  std::string advice;
-  std::optional<Program> program;    // if that is the one workload
-  std::vector<std::string> remarks;  // sentences about it, with which the answer ends
+  std::optional<Program> program;        // if that is the one workload
   Origin origin;
+  std::optional<JsonText> options;            // as in a request
+  std::map<std::string, JsonText> scenarios;  // by name, with every default filled in
+  std::optional<unsigned> instrument;         // kInstrument, as it was then
+  std::optional<double> other_load;           // see OtherLoad
+  std::optional<CoreUse> core_use;            // only if it is remarkable; not saved
+
+  // server/report writes these.
+  std::vector<Answer> answer;  // for each workload, and then for all of them if there are several
+  std::string advice;
+  std::vector<std::string> remarks;  // sentences about the program, with which the answer ends
+  std::string conclusion;
 
   // The rows of each workload.
   [[nodiscard]] std::vector<std::span<const Row>> workloads() const {
@@ -195,12 +244,13 @@ struct Comparison {
     }
     return groups;
   }
-  // The gates come on top of this, in server/report/report.h.
+  // The gates come on top of this, in gate.h.
   [[nodiscard]] bool passed() const { return std::ranges::all_of(rows, &Row::passed); }
 };
 BOOST_DESCRIBE_STRUCT(Comparison, (),
                       (blocks, run_seconds, margin, alpha, elapsed_seconds, machine, rows, budget_seconds,
-                       answer, advice, program, remarks, origin))
+                       answer, advice, program, remarks, origin, options, scenarios, instrument, other_load,
+                       conclusion))
 
 // What was not measured is null. Reading throws InputError for a format newer than kComparisonFormat.
 void to_json(nlohmann::json& json, const Comparison& comparison);

@@ -7,18 +7,19 @@
 
 namespace impel {
 
-// Whether it was killed or could not be loaded, by its own account or that of a shell that ran it.
-[[nodiscard]] bool has_crashed(const ProgramRun& run);
+[[nodiscard]] std::vector<ProgramRun> all_runs(const RowObservations& seen);
+
+[[nodiscard]] bool ended_well(const ProgramRun& run, const Program& program);
 
 // `exit code 2, after printing "no such file"`
 [[nodiscard]] std::string describe_ending(const ProgramRun& run);
 
-// Given each side's runs alone, the side whose ending all runs must have: the first that succeeded, or else
-// the first that did not crash. Nothing if all crashed.
-[[nodiscard]] std::optional<std::size_t> model_side(std::span<const std::vector<ProgramRun>> sides);
+// Whether two sets of runs printed the same on one stream. `theirs` are those of the side that is the
+// standard.
+[[nodiscard]] Output compare_stream(std::span<const ProgramRun> ours, std::span<const ProgramRun> theirs,
+                                    std::uint64_t ProgramRun::* digest);
 
-// Sets the rows' failures, notes and `output`, and the comparison's remarks. A side that fails loses its
-// measurements, since it did other work.
-void judge_conduct(const Observations& observations, Comparison& comparison);
+// Sets each row's `conduct` and `output`, and the comparison's `core_use`.
+void judge_conduct(const Program& program, const Observations& observations, Comparison& comparison);
 
 }  // namespace impel

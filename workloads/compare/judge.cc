@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "workloads/compare/answer.h"
 #include "workloads/compare/conduct.h"
 #include "workloads/compare/metrics.h"
 #include "workloads/compare/statistics.h"
@@ -66,8 +65,19 @@ double ratio_of(double value, double reference, double step) {
   return std::abs(value - reference) > 1.5 * step ? above_zero(value) / above_zero(reference) : 1;
 }
 
+// What the reference side measured in the same turns as `block`. Sides that did not fit in memory together
+// were timed in groups, which have only the first side in common.
+std::optional<double> paired_value(const BlockValues& block, const BlockValues& reference,
+                                   const char* metric) {
+  const auto value = value_in(reference.own, metric), ours = value_in(block.first_side, metric),
+             theirs = value_in(reference.first_side, metric);
+  if (!value || !ours || !theirs) return value;
+  return *value == *theirs || *theirs == 0 ? ours : *value * (*ours / *theirs);
+}
+
+// `reference` is null if the side gets no ratios.
 std::optional<Measurement> measure(const Metric& metric, const RowObservations& seen,
-                                   const RowObservations& first, double timer_step) {
+                                   const RowObservations* reference, double timer_step) {
   Measurement measurement{.metric = metric.name, .unit = is_in_bytes(metric.name) ? "bytes" : "ns"};
   std::vector<double> measured;
   for (std::size_t index = 0; index < seen.blocks.size(); ++index) {
@@ -75,10 +85,9 @@ std::optional<Measurement> measure(const Metric& metric, const RowObservations& 
     const auto value = measurement.values_ns.emplace_back(value_in(block.own, metric.name));
     if (!value) continue;
     measured.push_back(*value);
-    const auto reference =
-        value_in(block.first_side.empty() ? first.blocks[index].own : block.first_side, metric.name);
-    if (reference && &seen != &first)
-      measurement.ratios.push_back(ratio_of(*value, *reference, metric.instrument ? timer_step : 0));
+    if (const auto paired =
+            reference ? paired_value(block, reference->blocks[index], metric.name) : std::nullopt)
+      measurement.ratios.push_back(ratio_of(*value, *paired, metric.instrument ? timer_step : 0));
   }
   if (measured.empty()) return std::nullopt;
   measurement.ns = quartiles_of(measured);
@@ -93,8 +102,7 @@ std::optional<Measurement> measure(const Metric& metric, const RowObservations& 
   return measurement;
 }
 
-Row summarise(const PlannedRow& planned, const RowObservations& seen, const RowObservations& first,
-              double timer_step) {
+Row summarise(const PlannedRow& planned, const RowObservations& seen) {
   Row row{planned, seen.counts, seen.most_misses, seen.most_bytes, {}, seen.cost, seen.latency};
   row.notes = seen.notes;
   row.reasons = seen.reasons;
@@ -103,11 +111,61 @@ Row summarise(const PlannedRow& planned, const RowObservations& seen, const RowO
   judge_faults(seen, row);
   for (const auto& [threads, rates] : seen.sends_per_second)
     row.scaling.push_back({threads, quartiles_of(rates)});
-  for (const Metric& metric : kMetrics) {
-    if (auto measurement = measure(metric, seen, first, timer_step))
-      row.measurements.push_back(std::move(*measurement));
+  row.limitations = seen.limitations;
+  for (const Pace& pace : seen.paces) {
+    if (const auto shortfall = pace.shortfall()) row.limitations.push_back(*shortfall);
   }
   return row;
+}
+
+// Only like work is compared. A program that failed loses its measurements too, since they are of nothing.
+void measure_workload(std::span<Row> sides, std::span<const RowObservations> seen, double timer_step) {
+  for (Row& row : sides)
+    row.did_other_work =
+        row.conduct.fails() || std::ranges::any_of(row.limitations, &Limitation::is_skipped_role);
+  const std::size_t reference = &reference_among(sides) - sides.data();
+  for (std::size_t side = 0; side < sides.size(); ++side) {
+    Row& row = sides[side];
+    if (row.conduct.fails()) continue;
+    const bool has_ratios = side != reference && !row.did_other_work;
+    for (const Metric& metric : kMetrics) {
+      if (auto measurement = measure(metric, seen[side], has_ratios ? &seen[reference] : nullptr, timer_step))
+        row.measurements.push_back(std::move(*measurement));
+    }
+  }
+}
+
+// Every block may give the same two readings of a coarse timer. Their ratio is still known only to a step.
+void allow_for_timer(Measurement& measurement, double reference, double step, double margin) {
+  constexpr double kCoarse = 0.01;
+  Judgement& judgement = *measurement.judgement;
+  const double reach = step / std::max(reference, step);
+  if (reach < kCoarse) return;
+  if (judgement.verdict != Verdict::same) {
+    judgement.low = std::min(judgement.low, std::max(judgement.ratio - reach, judgement.ratio / 2));
+    judgement.high = std::max(judgement.high, judgement.ratio + reach);
+    if (judgement.low <= 1 + margin && judgement.high >= 1 / (1 + margin))
+      judgement.verdict = Verdict::inconclusive;
+  }
+  // The half step allows for the histogram's rounding.
+  judgement.within_timer_steps = std::abs(measurement.ns.median - reference) <= 2.5 * step;
+}
+
+// What follows from the verdicts of one workload.
+void finish_workload(std::span<Row> sides, double timer_step, double margin) {
+  const Row& reference = reference_among(sides);
+  for (Row& row : sides) {
+    for (Measurement& measurement : row.measurements) {
+      const Measurement* theirs = reference.find(measurement.metric);
+      if (measurement.judgement && timer_step > 0 && find_metric(measurement.metric)->instrument)
+        allow_for_timer(measurement, theirs->ns.median, timer_step, margin);
+      if (measurement.metric != kCost || !row.recorded_sends ||
+          !(measurement.judgement || &row == &reference))
+        continue;
+      const double change = measurement.judgement ? measurement.judgement->ratio - 1 : 0;
+      row.added_seconds = change * theirs->ns.median * 1e-9 * static_cast<double>(*row.recorded_sends);
+    }
+  }
 }
 
 void judge_together(const std::vector<Measurement*>& cells, const ComparisonPlan& plan) {
@@ -126,16 +184,24 @@ Comparison judge(const ComparisonPlan& plan, const Observations& observations) {
                         .elapsed_seconds = observations.elapsed_seconds,
                         .machine = observations.machine,
                         .program = plan.program,
-                        .origin = observations.origin};
+                        .origin = observations.origin,
+                        .options = plan.options,
+                        .scenarios = plan.scenarios,
+                        .instrument = plan.instrument,
+                        .other_load = observations.other_load};
   if (plan.stops_when_settled) comparison.budget_seconds = to_seconds(*plan.budget);
   comparison.machine.threads_outnumber_cores = false;  // said of each row instead
   const double timer_step = quartiles_of(observations.timer_steps_ns).median;
   for (std::size_t row = 0; row < plan.rows.size(); ++row) {
-    comparison.rows.push_back(summarise(plan.rows[row], observations.rows[row],
-                                        observations.rows[plan.first_side_of(row)], timer_step));
+    comparison.rows.push_back(summarise(plan.rows[row], observations.rows[row]));
     comparison.blocks = std::max<unsigned>(comparison.blocks, observations.rows[row].blocks.size());
   }
-  if (plan.program) judge_conduct(observations, comparison);
+  if (plan.program) judge_conduct(*plan.program, observations, comparison);
+  const auto sides_from = [&](auto& rows, std::size_t first) {
+    return std::span{rows}.subspan(first, plan.sides);
+  };
+  for (std::size_t first = 0; first < plan.rows.size(); first += plan.sides)
+    measure_workload(sides_from(comparison.rows, first), sides_from(observations.rows, first), timer_step);
 
   std::vector<Measurement*> cells;
   std::vector<bool> out_of_time;
@@ -161,8 +227,9 @@ Comparison judge(const ComparisonPlan& plan, const Observations& observations) {
       judge_together(cells, plan);
     }
   }
+  for (std::size_t first = 0; first < plan.rows.size(); first += plan.sides)
+    finish_workload(sides_from(comparison.rows, first), timer_step, plan.margin);
   if (plan.is_sweep) mark_frontier(comparison);
-  add_answer(comparison);
   return comparison;
 }
 
@@ -183,7 +250,7 @@ bool is_settled(std::span<const Row> sides) {
         return false;
     }
   }
-  const auto& measurements = sides.front().measurements;
+  const auto& measurements = reference_among(sides).measurements;
   return is_judged || measurements.empty() || measurements.front().values_ns.size() >= kBlocksOfALoneSide;
 }
 

@@ -4,10 +4,8 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <string>
 #include <string_view>
 
-#include "workloads/input/units.h"
 #include "workloads/model/sample.h"
 
 namespace impel {
@@ -24,34 +22,29 @@ inline constexpr char kRuntimeBytes[] = "runtime_bytes";
 
 struct Metric {
   const char* name;
-  const char* title;
-  const char* phrase;  // completes "takes 5% more time"
   // For a quantile of single operations, which is no finer than the timer's step. The others are means.
   std::optional<Instrument> instrument;
   double quantile = 0.5;
 };
 
+// server/report/measures.h has the words for each.
 inline constexpr std::array kMetrics{
-    Metric{kCost, "cost a send", "a send"},
-    Metric{"latency_p99", "p99 latency", "over its slowest sends", Instrument::latency, 0.99},
-    Metric{"paced_latency_p99", "p99 paced latency", "over its most delayed sends", Instrument::paced_latency,
-           0.99},
-    Metric{"attach", "attach", "to attach a category", Instrument::attach},
-    Metric{"swizzle", "swizzle", "to swizzle a method", Instrument::swizzle},
-    Metric{"association_read", "association read", "to read an associated object",
-           Instrument::association_read},
-    Metric{"association_write", "association write", "to set an associated object",
-           Instrument::association_write},
-    Metric{"class_lifecycle", "class life cycle", "to make and dispose of a class",
-           Instrument::class_lifecycle},
-    Metric{"weak", "weak reference", "over a weak reference", Instrument::weak},
-    Metric{"synchronized", "@synchronized", "over @synchronized", Instrument::synchronized},
-    Metric{kThroughput, "throughput", "a send, stalls included,"},
-    Metric{kCpuTime, "CPU time", "a run"},
-    Metric{kWallTime, "wall time", "from start to end"},
-    Metric{kPeakMemory, "peak memory", ""},
-    Metric{"per_op", "time an operation", "an operation"},  // these two are a microbenchmark's
-    Metric{"bytes", "memory", ""},
+    Metric{kCost},
+    Metric{"latency_p99", Instrument::latency, 0.99},
+    Metric{"paced_latency_p99", Instrument::paced_latency, 0.99},
+    Metric{"attach", Instrument::attach},
+    Metric{"swizzle", Instrument::swizzle},
+    Metric{"association_read", Instrument::association_read},
+    Metric{"association_write", Instrument::association_write},
+    Metric{"class_lifecycle", Instrument::class_lifecycle},
+    Metric{"weak", Instrument::weak},
+    Metric{"synchronized", Instrument::synchronized},
+    Metric{kThroughput},
+    Metric{kCpuTime},
+    Metric{kWallTime},
+    Metric{kPeakMemory},
+    Metric{"per_op"},  // these two are a microbenchmark's
+    Metric{"bytes"},
 };
 
 // Otherwise it is a time, in nanoseconds.
@@ -61,17 +54,6 @@ inline bool is_in_bytes(std::string_view metric) { return metric == kPeakMemory 
 inline const Metric* find_metric(std::string_view name) {
   const auto* found = std::ranges::find(kMetrics, name, &Metric::name);
   return found == kMetrics.end() ? nullptr : found;
-}
-
-inline std::string metric_title(std::string_view name) {
-  return std::string{find_metric(name) ? find_metric(name)->title : name};
-}
-
-// A program's measures keep to one unit, so that close values can be told apart.
-inline std::string format_value(std::string_view metric, double value) {
-  if (is_in_bytes(metric)) return format_kilobytes(value);
-  return metric == kCpuTime || metric == kWallTime ? format_milliseconds(value * 1e-9)
-                                                   : format_time(value * 1e-9);
 }
 
 }  // namespace impel

@@ -13,6 +13,21 @@ void add_once(std::vector<std::string>& sentences, std::string sentence) {
   if (std::ranges::count(sentences, sentence) == 0) sentences.push_back(std::move(sentence));
 }
 
+void add_limitation(RowObservations& row, const Limitation& limitation) {
+  if (std::ranges::count(row.limitations, limitation.feature, &Limitation::feature) == 0)
+    row.limitations.push_back(limitation);
+}
+
+void add_paces(RowObservations& row, std::span<const Pace> paces) {
+  for (const Pace& pace : paces) {
+    auto sum = std::ranges::find_if(
+        row.paces, [&](const Pace& each) { return each.role == pace.role && each.rate == pace.rate; });
+    if (sum == row.paces.end()) sum = row.paces.insert(sum, {pace.role, pace.rate});
+    sum->due += pace.due;
+    sum->done += pace.done;
+  }
+}
+
 void add_findings(RowObservations& row, Faults& faults, const Result& result) {
   if (faults.first.empty() || (result.counts.violations > 0 && faults.violations == 0))
     faults.first = result.failures;
@@ -22,12 +37,10 @@ void add_findings(RowObservations& row, Faults& faults, const Result& result) {
   for (const auto& failure : result.failures) {
     if (const auto key = threshold_named_in(failure)) ++faults.missed[*key];
   }
-  for (const auto& [feature, emulated, detail] : result.limitations) {
-    if (const auto key = threshold_named_in(feature)) {
-      ++faults.unmeasured[*key];
-    } else {
-      add_once(row.notes, fmt::format("{} {}: {}", emulated ? "emulated" : "unsupported", feature, detail));
-    }
+  for (const Limitation& limitation : result.limitations) {
+    if (const auto key = threshold_named_in(limitation.feature)) ++faults.unmeasured[*key];
+    // One run is too short to judge a rate.
+    if (limitation.changes_the_work() && !limitation.reached) add_limitation(row, limitation);
   }
 }
 
@@ -53,7 +66,8 @@ RowObservations RowObservations::without_timings() const {
           .most_bytes = most_bytes,
           .counting = counting,
           .notes = notes,
-          .reasons = reasons};
+          .reasons = reasons,
+          .limitations = limitations};
 }
 
 void Observations::add_counts(std::size_t row, const Result& result, std::span<const ClassUsage> first_side) {
@@ -90,7 +104,10 @@ void Observations::add_timings_of(const Observations& other) {
     ours.latency += theirs.latency;
     add_faults(ours.timing, theirs.timing);
     for (const std::string& note : theirs.notes) add_once(ours.notes, note);
+    for (const Limitation& limitation : theirs.limitations) add_limitation(ours, limitation);
+    add_paces(ours, theirs.paces);
   }
+  other_load = std::max(other_load, other.other_load);
   append(timer_steps_ns, other.timer_steps_ns);
   machine = other.machine;
 }
@@ -99,6 +116,7 @@ void Observations::add_timing(std::size_t row, const Result& result, BlockValues
   RowObservations& seen = rows[row];
   add_findings(seen, seen.timing, result);
   seen.blocks.push_back(std::move(values));
+  add_paces(seen, result.paces);
   seen.cost += result.timings[Instrument::cost];
   seen.latency += result.timings[Instrument::latency];
   if (result.machine.threads_outnumber_cores)

@@ -39,12 +39,14 @@ struct RowObservations {
   std::vector<std::string> notes;
   std::vector<ProgramRun> runs_alone, timed_runs;
   Reasons reasons;
+  std::vector<Limitation> limitations;  // the roles that it skipped or emulated
+  std::vector<Pace> paces;              // over all timed runs
 
   [[nodiscard]] RowObservations without_timings() const;
 };
 BOOST_DESCRIBE_STRUCT(RowObservations, (),
                       (counts, most_misses, most_bytes, blocks, out_of_time, cost, latency, sends_per_second,
-                       counting, timing, scaling, notes, runs_alone, timed_runs, reasons))
+                       counting, timing, scaling, notes, runs_alone, timed_runs, reasons, limitations, paces))
 
 struct Observations {
   std::vector<RowObservations> rows;  // numbered as in the plan
@@ -52,6 +54,7 @@ struct Observations {
   std::vector<double> timer_steps_ns;  // each timed run's estimate
   double elapsed_seconds = 0;
   Origin origin;
+  std::optional<double> other_load;
 
   // `first_side` has the classes of the workload's first row with counts.
   void add_counts(std::size_t row, const Result& result, std::span<const ClassUsage> first_side = {});
@@ -62,6 +65,6 @@ struct Observations {
   // Another share of the same plan.
   void add_timings_of(const Observations& other);
 };
-BOOST_DESCRIBE_STRUCT(Observations, (), (rows, machine, timer_steps_ns, elapsed_seconds, origin))
+BOOST_DESCRIBE_STRUCT(Observations, (), (rows, machine, timer_steps_ns, elapsed_seconds, origin, other_load))
 
 }  // namespace impel

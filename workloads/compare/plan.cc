@@ -12,6 +12,7 @@
 #include "workloads/base/input_error.h"
 #include "workloads/compare/statistics.h"
 #include "workloads/compare/sweep.h"
+#include "workloads/input/json.h"
 #include "workloads/input/spelling.h"
 #include "workloads/run/supervisor.h"
 #include "workloads/trace/builder.h"
@@ -170,7 +171,7 @@ void choose_length(const CompareRequest& request, ComparisonPlan& plan) {
   plan.blocks =
       options.blocks.value_or(plan.stops_when_settled ? kMaxBlocks : std::max(kUsualBlocks, request.shards));
   plan.fits_blocks_to_speed = !is_fixed && !plan.stops_when_settled;
-  if (options.passes || plan.program) return;
+  if (options.passes || !request.workloads.front().content) return;  // it has a length of its own
   // Many short blocks give the narrowest interval, and longer ones meet rarer stalls. Each side adds
   // verdicts, which share one chance of error, and so calls for more blocks.
   const std::int64_t runs = kBlocksInABudgetForEachSide * std::int64_t(plan.sides * plan.sides);
@@ -202,21 +203,47 @@ Workload workload_of(const Program& program) {
 }
 
 // Without its rows yet.
-ComparisonPlan start_plan(const CompareRequest& request, std::size_t sides,
-                          std::optional<Program> program = {}) {
+ComparisonPlan start_plan(const CompareRequest& request, std::size_t sides) {
   const auto& options = request.options;
   ComparisonPlan plan{.sides = sides,
                       .seed = options.seed.value_or(1),
                       .margin = options.margin,
                       .alpha = options.alpha,
-                      .program = std::move(program),
-                      .is_sweep = !options.sweep.empty()};
+                      .is_sweep = !options.sweep.empty(),
+                      .options = JsonText{json_text(options)},
+                      .instrument = kInstrument};
   if (options.counts_only) return plan;
   choose_length(request, plan);
   if (plan.is_sweep) return plan;  // each of its stages has a plan of its own
   // Each row has two verdicts at least. The first block shows what else there is to judge.
   if (!plan.stops_when_settled)
     std::ignore = settle_blocks(plan, 2 * (sides - 1) * request.workloads.size(), kDefaultRunDuration);
+  return plan;
+}
+
+ComparisonPlan plan_program(CompareRequest request) {
+  const auto& options = request.options;
+  if (options.duration || options.passes || !options.threads.empty()) {
+    throw InputError{
+        "a program chooses its own length and threads, so it takes no --duration, --passes or --threads; "
+        "--budget or --blocks says how long to measure"};
+  }
+  const Workload workload = workload_of(*request.program);
+  request.workloads = {workload};
+  check_options(request);
+  const auto sides = make_sides(request);
+  ComparisonPlan plan = start_plan(request, sides.size());
+  plan.program = request.program->as_shown();
+  for (const RunRequest& side : sides) {
+    const RuntimeOptions in_force = describe_runtime(side.runtime, side.options).in_force;
+    plan.rows.push_back({{.workload = workload.name,
+                          .workload_digest = workload.digest,
+                          .runtime = side.runtime.name,
+                          .options = in_force,
+                          .counts_may_vary = true},
+                         in_force.policy != kNoChoice});
+  }
+  label_sides(plan.rows, options);
   return plan;
 }
 
@@ -244,6 +271,7 @@ unsigned settle_blocks(const ComparisonPlan& plan, std::size_t verdicts, Duratio
 }
 
 ComparisonPlan make_plan(const CompareRequest& request) {
+  if (request.program) return plan_program(request);
   check_options(request);
   const auto& options = request.options;
   const auto sides = make_sides(request);
@@ -252,6 +280,7 @@ ComparisonPlan make_plan(const CompareRequest& request) {
       options.scaling && !options.counts_only ? scaling_threads(options) : std::vector<unsigned>{};
 
   for (const auto& workload : request.workloads) {
+    if (workload.kind == Workload::Kind::scenario) plan.scenarios[workload.name] = {*workload.content};
     for (auto run : sides) {
       // Sides that differ only in their threads share a scaling curve.
       const bool draws_curve = options.threads.empty() || run.threads == options.threads.front();
@@ -259,10 +288,10 @@ ComparisonPlan make_plan(const CompareRequest& request) {
       run.passes = options.passes;
       run.duration = plan.run_duration > Duration{} ? plan.run_duration : options.duration;
       run = completed(std::move(run));
-      auto& row = plan.rows.emplace_back(
-          PlannedRow{{workload.name, workload.digest, *run.seed, run.passes, "", run.runtime.name,
-                      run.options, *run.threads, workload.kind == Workload::Kind::trace},
-                     run.options.policy != kNoChoice});
+      auto& row = plan.rows.emplace_back(PlannedRow{
+          {workload.name, workload.digest, *run.seed, run.passes, "", run.runtime.name, run.options,
+           *run.threads, workload.kind == Workload::Kind::trace, workload.recorded_sends},
+          run.options.policy != kNoChoice});
       row.is_counted_twice = run.runtime.own_policy_in(run.options.policy) != nullptr;
       if (draws_curve && row.threads > 0) row.scaling_threads = scaling;
     }
@@ -276,30 +305,6 @@ ComparisonPlan make_plan(const CompareRequest& request) {
                                  format_duration(plan.run_duration),
                                  format_duration(request.limits.duration))};
   }
-  return plan;
-}
-
-ComparisonPlan make_plan(const Program& program, CompareRequest request) {
-  const auto& options = request.options;
-  if (options.duration || options.passes || !options.threads.empty()) {
-    throw InputError{
-        "a program chooses its own length and threads, so it takes no --duration, --passes or --threads; "
-        "--budget or --blocks says how long to measure"};
-  }
-  const Workload workload = workload_of(program);
-  request.workloads = {workload};
-  check_options(request);
-  const auto sides = make_sides(request);
-  ComparisonPlan plan = start_plan(request, sides.size(), program);
-  for (const RunRequest& side : sides) {
-    const RuntimeOptions in_force = describe_runtime(side.runtime, side.options).in_force;
-    plan.rows.push_back({{.workload = workload.name,
-                          .workload_digest = workload.digest,
-                          .runtime = side.runtime.name,
-                          .options = in_force},
-                         in_force.policy != kNoChoice});
-  }
-  label_sides(plan.rows, options);
   return plan;
 }
 

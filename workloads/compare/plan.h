@@ -32,8 +32,12 @@ struct ComparisonPlan {
   std::uint64_t seed = 1;             // of the order of the sides
   double margin = 0.05;
   double alpha = 0.05;
-  std::optional<Program> program;  // if that is the one workload
+  std::optional<Program> program;  // as it may be shown
   bool is_sweep = false;
+  // These three are only passed on to the result.
+  std::optional<JsonText> options;
+  std::map<std::string, JsonText> scenarios;
+  std::optional<unsigned> instrument;
 
   [[nodiscard]] std::size_t workloads() const { return rows.size() / sides; }
   [[nodiscard]] std::size_t first_side_of(std::size_t row) const { return row - row % sides; }
@@ -41,11 +45,11 @@ struct ComparisonPlan {
 };
 BOOST_DESCRIBE_STRUCT(ComparisonPlan, (),
                       (sides, rows, blocks, stops_when_settled, budget, outlasts_budget, fits_blocks_to_speed,
-                       needs_verdicts, run_duration, seed, margin, alpha, program, is_sweep))
+                       needs_verdicts, run_duration, seed, margin, alpha, program, is_sweep, options,
+                       scenarios, instrument))
 
 // Throws InputError, without running a workload.
 [[nodiscard]] ComparisonPlan make_plan(const CompareRequest& request);
-[[nodiscard]] ComparisonPlan make_plan(const Program& program, CompareRequest request);
 
 // How many blocks to run in all, once the first has shown the table's cells and how long a run takes. It must
 // not depend on any ratio. Throws InputError if the number that was asked for could reach no verdict.

@@ -14,10 +14,21 @@ inline constexpr char kFolderMark[] = "{dir}";
 
 struct Program {
   std::vector<std::string> command;
-  std::optional<std::string> prepare;  // for the shell, before each run
-  bool in_turn = false;                // otherwise the sides run at once, on one core
+  std::optional<std::string> prepare;     // for the shell, before each run
+  bool in_turn = false;                   // otherwise the sides run at once, on one core
+  std::optional<unsigned> expected_exit;  // instead of 0
+  bool allows_different_output = false;
+  bool shows_arguments = false;
+
+  // What a report or a saved file may hold of it, since the arguments and `prepare` may have passwords.
+  [[nodiscard]] Program as_shown() const;
+  // The same for something that the program printed, which may repeat them.
+  [[nodiscard]] std::string as_shown(std::string printed) const;
+  // Every part of the arguments and of `prepare` that could be a file's name.
+  [[nodiscard]] std::vector<std::string> words() const;
 };
-BOOST_DESCRIBE_STRUCT(Program, (), (command, prepare, in_turn))
+BOOST_DESCRIBE_STRUCT(Program, (),
+                      (command, prepare, in_turn, expected_exit, allows_different_output, shows_arguments))
 
 // How one run of it went.
 struct ProgramRun {

@@ -1,10 +1,12 @@
 #include "workloads/compare/program_runner.h"
 
 #include <fmt/format.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <csignal>
 #include <deque>
 
 #include "workloads/base/input_error.h"
@@ -25,23 +27,35 @@ constexpr std::uint64_t kMostProgramsAtOnce = 12;
 // Each on a core of its own. With more, they would contend for the shared cache and for memory.
 constexpr double kMostBlocksAtOnce = 4;
 
+bool has_own_limit(const Limits& limits) { return limits.duration != Limits{}.duration; }
+
 std::vector<std::string> in_folder(std::vector<std::string> words, const TemporaryFolder& folder) {
   for (std::string& word : words) boost::replace_all(word, kFolderMark, folder.path().native());
   return words;
 }
 
-ProgramRun outcome_of(const MeasuredRuns& runs, std::size_t index, const TemporaryFolder& folder) {
+ProgramRun outcome_of(const Program& program, const MeasuredRuns& runs, std::size_t index,
+                      const TemporaryFolder& folder) {
   const launcher::Report& report = *runs.report(index);
   const std::string& path = folder.path().native();
   return {.status = report.status,
-          .last_words =
-              report.status == 0 ? "" : boost::replace_all_copy(runs.last_words(index), path, kFolderMark),
+          .last_words = report.status == 0 ? ""
+                                           : program.as_shown(boost::replace_all_copy(runs.last_words(index),
+                                                                                      path, kFolderMark)),
           .output_digest = runs.digest(index, STDOUT_FILENO, path),
           .errors_digest = runs.digest(index, STDERR_FILENO, path),
           .cpu_seconds = report.cpu_seconds,
           .wall_seconds = report.wall_seconds,
           .runnable_threads = report.runnable_threads,
           .left_running = report.left_running};
+}
+
+// Whether it was killed or could not be loaded, by its own account or that of a shell that ran it.
+bool has_crashed(const ProgramRun& run) {
+  constexpr int kCannotRun = 126, kShellsSignalBase = 128;
+  const int code = WEXITSTATUS(run.status);
+  return WIFSIGNALED(run.status) ||
+         (code >= kCannotRun && code != kShellsSignalBase && code <= kShellsSignalBase + SIGSYS);
 }
 
 }  // namespace
@@ -63,7 +77,8 @@ ProgramRunner::ProgramRunner(const CompareRequest& request, const ComparisonPlan
 }
 
 // A program's very first run may fill a cache or write its settings, so the first side has a second. So does
-// a side whose output differs, to show whether it agrees with itself.
+// a side whose output differs, to show whether it agrees with itself. The first side then runs again, in case
+// the output holds the time of day.
 Trial ProgramRunner::try_alone(std::size_t row) {
   Result result{.machine = machine_};
   std::vector<ProgramRun>& runs = runs_alone_[row];
@@ -72,10 +87,11 @@ Trial ProgramRunner::try_alone(std::size_t row) {
     return one.output_digest == other.output_digest && one.errors_digest == other.errors_digest;
   };
   const std::vector<ProgramRun>& first = runs_alone_.front();
-  if (row == 0 || (plan_.blocks == 0 && !prints_alike(runs.front(), first.back())))
-    runs.push_back(run_alone(row, result));
+  const bool differs = row > 0 && plan_.blocks == 0 && !prints_alike(runs.front(), first.back());
+  if (row == 0 || differs) runs.push_back(run_alone(row, result));
   check_trials(row);
-  return {result, runs};
+  Result ignored;
+  return {result, runs, differs ? std::vector{run_alone(0, ignored)} : std::vector<ProgramRun>{}};
 }
 
 ProgramRun ProgramRunner::run_alone(std::size_t row, Result& result) {
@@ -90,6 +106,7 @@ ProgramRun ProgramRunner::run_alone(std::size_t row, Result& result) {
   auto [run, peak_bytes, has_unwaited] = run_together({{row, launch}}, settings).front();
   most_bytes_ = std::max(most_bytes_, peak_bytes);
   has_unwaited_ |= has_unwaited;
+  longest_alone_ = std::max(longest_alone_, Duration{static_cast<Duration::rep>(1e9 * run.wall_seconds)});
 
   const auto loaded = log.read();
   run.other_runtimes = runtime.others_among(loaded);
@@ -121,7 +138,11 @@ void ProgramRunner::check_trials(std::size_t row) const {
         "with {}, or restore its files with --prepare",
         program_on(0), describe_ending(first.front()), describe_ending(first.back()), kFolderMark)};
   }
-  if (row + 1 == runs_alone_.size() && !model_side(runs_alone_)) {
+  const auto crashes = [&](const std::vector<ProgramRun>& runs) {
+    return std::ranges::any_of(
+        runs, [&](const ProgramRun& run) { return has_crashed(run) && !ended_well(run, program_); });
+  };
+  if (row + 1 == runs_alone_.size() && std::ranges::all_of(runs_alone_, crashes)) {
     throw std::runtime_error{fmt::format("{} ended with {}{}", program_on(0),
                                          describe_ending(*std::ranges::find_if(first, has_crashed)),
                                          row == 0 ? "" : ", and crashed with every other choice too")};
@@ -129,8 +150,8 @@ void ProgramRunner::check_trials(std::size_t row) const {
 }
 
 bool ProgramRunner::failed_alone(std::size_t row) const {
-  const int expected = runs_alone_[*model_side(runs_alone_)].front().status;
-  return std::ranges::any_of(runs_alone_[row], [&](const ProgramRun& run) { return run.status != expected; });
+  return !std::ranges::all_of(runs_alone_[row],
+                              [&](const ProgramRun& run) { return ended_well(run, program_); });
 }
 
 std::vector<unsigned> ProgramRunner::cores_for_blocks(const Machine& machine) {
@@ -184,6 +205,10 @@ void ProgramRunner::time_group(const std::vector<std::size_t>& rows, std::option
   launcher::Order settings = limits();
   if (core) settings.core = *core;
   settings.traces = has_unwaited_;
+  // They share a core, and a program that uses several has only that one.
+  if (!plan_.budget && !has_own_limit(request_.limits))
+    settings.longest_seconds +=
+        to_seconds(longest_alone_) * static_cast<double>(rows.size() * machine_.cores);
   const std::vector<Finish> finishes = run_together(starts, settings);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const auto& [run, peak_bytes, has_unwaited] = finishes[i];
@@ -211,8 +236,8 @@ std::vector<ProgramRunner::Finish> ProgramRunner::run_together(const std::vector
     order.awaits_children = false;
     MeasuredRuns& preparation = preparations.emplace_back(std::span{&order, 1});
     if (!preparation.wait(stop_)) throw Cancelled{};
-    check_report(*preparation.report(0), "the command of --prepare");
-    if (const ProgramRun run = outcome_of(preparation, 0, folders[i]); run.status != 0)
+    check_report(*preparation.report(0), order, "the command of --prepare");
+    if (const ProgramRun run = outcome_of(program_, preparation, 0, folders[i]); run.status != 0)
       throw InputError{"the command of --prepare ended with " + describe_ending(run)};
   }
 
@@ -220,27 +245,33 @@ std::vector<ProgramRunner::Finish> ProgramRunner::run_together(const std::vector
   MeasuredRuns runs{orders};
   if (!runs.wait(stop_)) throw Cancelled{};
   for (std::size_t i = 0; i < starts.size(); ++i) {
-    if (runs.report(i)) check_report(*runs.report(i), program_on(starts[i].row));
+    if (runs.report(i)) check_report(*runs.report(i), settings, program_on(starts[i].row));
   }
   std::vector<Finish> finishes;
   for (std::size_t i = 0; i < starts.size(); ++i)
-    finishes.push_back(
-        {outcome_of(runs, i, folders[i]), runs.report(i)->peak_bytes, runs.report(i)->has_unwaited});
+    finishes.push_back({outcome_of(program_, runs, i, folders[i]), runs.report(i)->peak_bytes,
+                        runs.report(i)->has_unwaited});
   return finishes;
 }
 
 // A program that spins for ever looks like one that works. A run that outlasts the whole budget could give no
-// verdict within it, so that is where it is ended.
+// verdict within it, so that is where it is ended. Without a budget it gets six hang timeouts, by default a
+// minute, and ten times as long as any earlier run took.
 launcher::Order ProgramRunner::limits() const {
   const Limits& limits = request_.limits;
-  const Duration longest = plan_.budget ? *plan_.budget + limits.hang_timeout : limits.duration;
+  const Duration without_budget =
+      has_own_limit(limits) ? limits.duration : 6 * limits.hang_timeout + 10 * longest_alone_;
+  const Duration longest =
+      plan_.budget.value_or(request_.whole_budget.value_or(without_budget)) + limits.hang_timeout;
   return {.hang_seconds = to_seconds(limits.hang_timeout),
           .longest_seconds = to_seconds(std::min(longest, limits.duration)),
           .memory_bytes = limits.worker_memory_bytes};
 }
 
-void ProgramRunner::check_report(const launcher::Report& report, const std::string& who) const {
-  const launcher::Order limit = limits();
+void ProgramRunner::check_report(const launcher::Report& report, const launcher::Order& limit,
+                                 const std::string& who) const {
+  const bool is_within_budget =
+      (plan_.budget || request_.whole_budget) && limit.longest_seconds < to_seconds(request_.limits.duration);
   const auto ended = [&](const std::string& why, const char* flag) {
     return std::runtime_error{
         fmt::format("{} {}, so it was ended; if that is expected, raise {}", who, why, flag)};
@@ -253,9 +284,8 @@ void ProgramRunner::check_report(const launcher::Report& report, const std::stri
     case launcher::Trouble::hung:
       throw ended("hung: it used no CPU time for " + format_time(limit.hang_seconds), "--hang-timeout");
     case launcher::Trouble::too_long:
-      throw ended(
-          "was still running after " + format_time(limit.longest_seconds),
-          limit.longest_seconds < to_seconds(request_.limits.duration) ? "--budget" : "--max-duration");
+      throw ended("was still running after " + format_time(limit.longest_seconds),
+                  is_within_budget ? "--budget" : "--max-duration");
     case launcher::Trouble::too_large:
       throw ended("held more than " + format_bytes(static_cast<double>(limit.memory_bytes)),
                   "--max-worker-memory");

@@ -17,6 +17,7 @@ class ProgramRunner final : public Runner {
  public:
   ProgramRunner(const CompareRequest& request, const ComparisonPlan& plan, std::stop_token stop);
 
+  [[nodiscard]] bool needs_trials() const override { return true; }
   Trial try_alone(std::size_t row) override;
   std::vector<TimedRun> time_block(const std::vector<std::size_t>& rows) override;
   [[nodiscard]] unsigned most_blocks_at_once() const override;
@@ -46,12 +47,13 @@ class ProgramRunner final : public Runner {
                                                  launcher::Order settings) const;
   [[nodiscard]] launcher::Order limits() const;
   // Throws if the report tells of trouble. `who` starts the sentence.
-  void check_report(const launcher::Report& report, const std::string& who) const;
+  void check_report(const launcher::Report& report, const launcher::Order& limit,
+                    const std::string& who) const;
   [[nodiscard]] std::string program_on(std::size_t row) const;
 
   const CompareRequest& request_;
   const ComparisonPlan& plan_;
-  const Program& program_ = *plan_.program;
+  const Program& program_ = *request_.program;
   const std::stop_token stop_;
   const Machine machine_ = describe_machine();
   const std::vector<unsigned> cores_ = cores_for_blocks(machine_);
@@ -61,6 +63,7 @@ class ProgramRunner final : public Runner {
   std::vector<std::vector<ProgramRun>> runs_alone_;
   std::uint64_t most_bytes_ = 1;  // of any run alone
   bool has_unwaited_ = false;     // in any run alone
+  Duration longest_alone_{};
 };
 
 }  // namespace impel

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "workloads/compare/program.h"
 #include "workloads/model/run_request.h"
 
 namespace impel {
@@ -59,6 +60,10 @@ struct CompareRequest {
   CompareOptions options;
   Limits limits;        // for each run; its duration also bounds their sum
   unsigned shards = 0;  // if it is to be cut into some, the plan is fixed in advance
+  // It takes the place of the workloads. It has no key in JSON, so nothing that arrives at a server names
+  // one.
+  std::optional<Program> program;
+  std::optional<Duration> whole_budget;  // of the comparison that this is a stage of
 };
 
 }  // namespace impel

@@ -1,3 +1,5 @@
+// What the engine needs of whatever does its runs. Only a runner knows whether those are of a workload, a
+// program or a microbenchmark.
 #pragma once
 
 #include <optional>
@@ -18,6 +20,7 @@ struct TimedRun {
 struct Trial {
   Result result;  // for its counts and machine
   std::vector<ProgramRun> runs;
+  std::vector<ProgramRun> later_runs_of_first_side;
 };
 
 // Thrown by a runner that has been asked to stop.
@@ -36,7 +39,8 @@ class Runner {
   // These are called only for rows whose plan asks for them. Several threads may count at once.
   [[nodiscard]] virtual Result count(std::size_t /*row*/) { return {}; }
   [[nodiscard]] virtual Result scale(std::size_t /*row*/, unsigned /*threads*/) { return {}; }
-  // If the plan is of a program, this takes the place of count(). It is called for every row, in order.
+  // If this is true, try_alone() takes the place of count(). It is called for every row, in order.
+  [[nodiscard]] virtual bool needs_trials() const { return false; }
   [[nodiscard]] virtual Trial try_alone(std::size_t /*row*/) { return {}; }
 };
 

@@ -1,7 +1,5 @@
 #include "workloads/compare/statistics.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <boost/math/distributions/binomial.hpp>
 #include <cmath>
@@ -75,11 +73,8 @@ Judgement judge_cell(std::vector<double> ratios, double margin, double level, au
   for (std::size_t more = blocks / 10 * 10 + 10; more <= kMaxBlocks; more += 10 * (1 + more / 200)) {
     if (test(static_cast<std::size_t>(share * static_cast<double>(more)), more) > level) continue;
     judgement.blocks_to_settle = more;
-    judgement.advice =
-        fmt::format("at this rate --blocks {} would make it \"{}\"", more, name_of(leaning.verdict));
     return judgement;
   }
-  judgement.advice = "it is so near the margin's edge that more blocks may not help";
   return judgement;
 }
 
@@ -144,7 +139,6 @@ Judgement judge_by_ranks(const std::vector<double>& ratios, double margin, doubl
       });
   const bool is_open = judgement.verdict == Verdict::inconclusive;
   judgement.blocks_to_settle = is_open ? by_signs.blocks_to_settle : std::nullopt;
-  judgement.advice = is_open ? by_signs.advice : "";
   return judgement;
 }
 

@@ -9,9 +9,8 @@
 #include <utility>
 
 #include "runtime/shared/policy_spelling.h"
-#include "workloads/compare/answer.h"
-#include "workloads/compare/choice.h"
 #include "workloads/base/input_error.h"
+#include "workloads/compare/choice.h"
 #include "workloads/input/spelling.h"
 
 namespace impel {
@@ -77,7 +76,7 @@ Sides winners_among(const Comparison& timed, const Sides& sides) {
     const Candidate* chosen = choose(candidates, true);
     const auto best =
         std::ranges::min_element(candidates.begin() + 1, candidates.end(), {}, [&](const Candidate& each) {
-          return std::tuple{each.fails(), &each != chosen, each.judgement.ratio};
+          return std::tuple{!each.contends(), &each != chosen, each.judgement.ratio};
         });
     if (best != candidates.end()) winners.insert(*std::next(sides.begin(), best - candidates.begin()));
   }
@@ -92,12 +91,15 @@ void take_timings(Comparison& whole, const Comparison& stage, const Sides& sides
     Row timed = stage.rows[i];
     timed.side = row.side;
     timed.sweep = {name, row.sweep->on_frontier};
-    if (timed.passed()) std::tie(timed.failures, timed.violations) = std::tie(row.failures, row.violations);
+    if (timed.passed() && !row.passed())
+      std::tie(timed.failures, timed.violations, timed.conduct) =
+          std::tie(row.failures, row.violations, row.conduct);
     row = std::move(timed);
   }
   whole.elapsed_seconds += stage.elapsed_seconds;
-  std::tie(whole.blocks, whole.run_seconds, whole.machine, whole.remarks) =
-      std::tie(stage.blocks, stage.run_seconds, stage.machine, stage.remarks);
+  std::tie(whole.blocks, whole.run_seconds, whole.machine, whole.core_use) =
+      std::tie(stage.blocks, stage.run_seconds, stage.machine, stage.core_use);
+  whole.other_load = std::max(whole.other_load, stage.other_load);
 }
 
 }  // namespace
@@ -149,6 +151,7 @@ Comparison run_sweep(const CompareRequest& request, const ComparisonPlan& plan,
                       .seed = request.options.seed,
                       .margin = plan.margin,
                       .alpha = plan.alpha};
+  counting.whole_budget = plan.budget;
   Comparison whole = compare(counting);
 
   // Whatever won among several has had luck on its side, so its figures come from runs that chose nothing.
@@ -168,7 +171,7 @@ Comparison run_sweep(const CompareRequest& request, const ComparisonPlan& plan,
   const Comparison heats = time(shortlist, SweepStage::timed, 2);
   time(winners_among(heats, shortlist), SweepStage::timed_again, 1);
   if (plan.stops_when_settled) whole.budget_seconds = to_seconds(*plan.budget);
-  add_answer(whole);
+  whole.options = plan.options;
   return whole;
 }
 

@@ -41,13 +41,17 @@ std::uint64_t warm_up_sends(const WorkShape& shape) {
 
 }  // namespace
 
-TurnTaking::TurnTaking(Duration duration, std::uint64_t seed, std::stop_token stop)
-    : duration_{duration}, stop_{std::move(stop)}, random_{seed}, usable_cores_{usable_cores()} {}
+TurnTaking::TurnTaking(Duration duration, bool one_body, std::uint64_t seed, std::stop_token stop)
+    : duration_{duration},
+      one_body_{one_body},
+      stop_{std::move(stop)},
+      random_{seed},
+      usable_cores_{usable_cores()} {}
 
 TurnTaking::~TurnTaking() { run_only_on(usable_cores_); }
 
 void TurnTaking::add(RunRequest request, bool harness_only) {
-  request.turns = {schedule_offset_, harness_only};
+  request.turns = {schedule_offset_, harness_only, one_body_};
   workers_.push_back({std::make_unique<WorkerProcess>(request, stop_), harness_only});
 }
 
@@ -117,8 +121,10 @@ void TurnTaking::take_turns_by_sends() {
   choose_cores();
   const bool one_thread =
       std::ranges::all_of(workers_, [](const Worker& each) { return each.shape->threads == 1; });
-  take_stage_by_sends(Purpose::cost, one_thread ? kShortTurn : kLongTurn, duration_);
-  take_stage_by_sends(Purpose::latency, kLongTurn, kLongTurn);
+  // If the jumps vary, the cost that is compared comes from other workers, and this one is for thresholds.
+  take_stage_by_sends(Purpose::cost, one_thread ? kShortTurn : kLongTurn,
+                      shape.jumps_vary ? duration_ / 8 : duration_);
+  if (!one_body_) take_stage_by_sends(Purpose::latency, kLongTurn, kLongTurn);
 }
 
 // The harness has no caches to fill.
@@ -167,7 +173,7 @@ void TurnTaking::take_turns_by_time() {
   }
   for (Duration done{}; done < duration_; done += turn)
     take_round({.purpose = Purpose::everything, .length = turn, .lead_in = kLeadIn / 2});
-  take_round({.purpose = Purpose::slow_roles, .length = kShortTurn});
+  if (!one_body_) take_round({.purpose = Purpose::slow_roles, .length = kShortTurn});
 }
 
 void TurnTaking::take_round(const TurnOrder& order) {

@@ -24,8 +24,9 @@ class TurnTaking {
     TurnTotals totals;
   };
 
-  // Each worker is timed for about `duration`, or for its passes if that is zero.
-  TurnTaking(Duration duration, std::uint64_t seed, std::stop_token stop);
+  // Each worker is timed for about `duration`, or for its passes if that is zero. See TurnSettings for
+  // `one_body`.
+  TurnTaking(Duration duration, bool one_body, std::uint64_t seed, std::stop_token stop);
   ~TurnTaking();
 
   // Starts a worker, which sets itself up meanwhile. All must have the same workload.
@@ -58,6 +59,7 @@ class TurnTaking {
   [[nodiscard]] double seconds_taken() const;
 
   const Duration duration_;
+  const bool one_body_;
   const std::stop_token stop_;
   std::mt19937_64 random_;
   const double schedule_offset_ = std::uniform_real_distribution{}(random_);

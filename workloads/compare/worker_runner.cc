@@ -15,6 +15,24 @@ namespace {
 constexpr std::uint64_t kMostLiveSides = 12;
 constexpr Duration kScalingRun = std::chrono::milliseconds{30};
 
+void take_cost_from(const TimedRun& one_body, TimedRun& run) {
+  for (const auto values : {&TimedRun::values, &TimedRun::first_side}) {
+    for (const char* metric : {kCost, kThroughput, kHarness}) {
+      (run.*values).erase(metric);
+      if ((one_body.*values).contains(metric)) (run.*values)[metric] = (one_body.*values).at(metric);
+    }
+  }
+  Result& result = run.result;
+  const Result& other = one_body.result;
+  if (other.counts.violations > 0 && result.counts.violations == 0) result.failures = other.failures;
+  result.counts += other.counts;
+  if (result.cache && other.cache) *result.cache += *other.cache;
+  result.timings[Instrument::cost] = other.timings[Instrument::cost];
+  result.duration_seconds = other.duration_seconds;
+  result.sends_per_second = other.sends_per_second;
+  result.paces.insert(result.paces.end(), other.paces.begin(), other.paces.end());
+}
+
 }  // namespace
 
 MetricValues values_of(const Result& result, const TurnTotals& totals) {
@@ -28,39 +46,55 @@ MetricValues values_of(const Result& result, const TurnTotals& totals) {
   return values;
 }
 
-// If the sides do not fit in memory together, they go in groups, and each group has a first side of its own.
+// The jump to a method is hard to predict in a tight loop, and a worse cache makes it easier. So where the
+// jumps vary, the sides run twice: as they are, for the checks and the latencies, and then with one body for
+// all methods, for the cost and the throughput.
 std::vector<TimedRun> WorkerRunner::time_block(const std::vector<std::size_t>& rows) {
+  std::map<std::size_t, TimedRun> runs = time_groups(rows, false);
+  if (facts_[plan_.first_side_of(rows.front())].needs_one_body()) {
+    for (const auto& [row, run] : time_groups(rows, true)) take_cost_from(run, runs[row]);
+  }
+  std::vector<TimedRun> in_order;
+  for (const std::size_t row : rows) {
+    if (on_run_) on_run_(request_for(row), runs[row].result);
+    in_order.push_back(std::move(runs[row]));
+  }
+  return in_order;
+}
+
+// If the sides do not fit in memory together, they go in groups, and each group has a first side of its own.
+std::map<std::size_t, TimedRun> WorkerRunner::time_groups(const std::vector<std::size_t>& rows,
+                                                          bool one_body) {
   const std::size_t first = plan_.first_side_of(rows.front());
   std::vector<std::size_t> waiting = rows;
   std::erase(waiting, first);
   std::map<std::size_t, TimedRun> runs;
   do {
-    for (auto& [row, run] : time_group(first, waiting)) {
+    for (auto& [row, run] : time_group(first, waiting, one_body)) {
       if (runs.contains(row) && run.result.counts.violations > 0) runs[row].result = run.result;
       runs.try_emplace(row, std::move(run));
     }
   } while (!waiting.empty());
-  std::vector<TimedRun> in_order;
-  for (const std::size_t row : rows) in_order.push_back(std::move(runs[row]));
-  return in_order;
+  return runs;
 }
 
-std::map<std::size_t, TimedRun> WorkerRunner::time_group(std::size_t first,
-                                                         std::vector<std::size_t>& waiting) {
+std::map<std::size_t, TimedRun> WorkerRunner::time_group(std::size_t first, std::vector<std::size_t>& waiting,
+                                                         bool one_body) {
   if (stop_.stop_requested()) throw Cancelled{};
   WorkloadFacts& known = facts_[first];
   std::vector<std::size_t> rows;
   std::vector<TurnTaking::Figures> figures;
   try {
-    TurnTaking turns{plan_.run_duration, random_(), stop_};
+    TurnTaking turns{plan_.run_duration, one_body, random_(), stop_};
     const auto add = [&](std::size_t row) { turns.add(request_for(rows.emplace_back(row))); };
     if (known.most_bytes == 0) {
       add(first);
-      known = {turns.shape_of(0).resident_bytes, turns.shape_of(0).sends_freely};
+      const WorkShape& shape = turns.shape_of(0);
+      known = {shape.resident_bytes, shape.sends_freely, shape.jumps_vary};
     }
     const std::uint64_t room = std::min(request_.limits.worker_memory_bytes, available_memory_bytes() / 2) /
                                std::max<std::uint64_t>(known.most_bytes, 1);
-    const bool has_harness = known.sends_freely && room > 2;
+    const bool has_harness = known.sends_freely && one_body == known.needs_one_body() && room > 2;
     const std::size_t others = std::min<std::size_t>(
         waiting.size(), std::clamp<std::uint64_t>(room - has_harness, 2, kMostLiveSides) - 1);
     std::vector<std::size_t> starting(waiting.end() - static_cast<std::ptrdiff_t>(others), waiting.end());
@@ -82,7 +116,6 @@ std::map<std::size_t, TimedRun> WorkerRunner::time_group(std::size_t first,
     if (figures.size() > rows.size() && figures.back().totals.cost_ns)
       runs[rows[i]].values[kHarness] = *figures.back().totals.cost_ns;
     known.most_bytes = std::max(known.most_bytes, result.memory.peak_resident_bytes);
-    if (on_run_) on_run_(request_for(rows[i]), result);
   }
   for (auto& [row, run] : runs) run.first_side = runs[first].values;
   return runs;

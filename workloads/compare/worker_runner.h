@@ -29,10 +29,15 @@ class WorkerRunner final : public Runner {
   struct WorkloadFacts {
     std::uint64_t most_bytes = 0;  // resident, of any one
     bool sends_freely = false;
+    bool jumps_vary = false;
+
+    [[nodiscard]] bool needs_one_body() const { return sends_freely && jumps_vary; }
   };
 
+  std::map<std::size_t, TimedRun> time_groups(const std::vector<std::size_t>& rows, bool one_body);
   // Times the first side with as many of those `waiting` as fit in memory, and takes them off that list.
-  std::map<std::size_t, TimedRun> time_group(std::size_t first, std::vector<std::size_t>& waiting);
+  std::map<std::size_t, TimedRun> time_group(std::size_t first, std::vector<std::size_t>& waiting,
+                                             bool one_body);
   [[nodiscard]] RunRequest request_for(std::size_t row) const;
   [[nodiscard]] RunRequest harness_request(std::size_t row) const;
   Result run_alone(std::size_t row, const RunRequest& request);

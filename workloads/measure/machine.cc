@@ -1,11 +1,12 @@
 #include "workloads/measure/machine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 #include <sys/utsname.h>
 
 #include <filesystem>
 #include <fstream>
+#include <set>
 #include <sstream>
 #include <vector>
 
@@ -58,12 +59,25 @@ std::vector<fs::path> control_groups(const std::string& controller) {
 
 }  // namespace
 
+// An Arm processor has no name there, but a number for its maker and one for each design of core that it has.
+std::optional<std::string> processor_name(const std::string& cpuinfo) {
+  std::set<std::string> designs;
+  std::ifstream lines{cpuinfo};
+  for (std::string line, maker; std::getline(lines, line);) {
+    const std::string value = line.substr(line.rfind(' ') + 1);
+    if (line.starts_with("CPU implementer")) maker = value;
+    if (line.starts_with("CPU part")) designs.insert(fmt::format("implementer {} part {}", maker, value));
+  }
+  if (designs.empty()) return field_of(cpuinfo, "model name");
+  return fmt::format("Arm {}", fmt::join(designs, " and "));
+}
+
 Machine describe_machine() {
   utsname system{};
   uname(&system);
   cpu_set_t allowed{};
   sched_getaffinity(0, sizeof allowed, &allowed);
-  Machine machine{.cpu = field_of("/proc/cpuinfo", "model name").value_or(system.machine),
+  Machine machine{.cpu = processor_name("/proc/cpuinfo").value_or(system.machine),
                   .architecture = system.machine,
                   .kernel = system.release,
                   .cores = static_cast<unsigned>(CPU_COUNT(&allowed))};

@@ -24,6 +24,9 @@ BOOST_DESCRIBE_STRUCT(Machine, (),
                       (cpu, architecture, kernel, cores, cpu_limit, throttled_seconds, timer, timer_floor_ns,
                        timer_step_ns, threads_outnumber_cores))
 
+// From a file in the form of /proc/cpuinfo.
+[[nodiscard]] std::optional<std::string> processor_name(const std::string& cpuinfo);
+
 // Everything but the timer and the threads, with the throttling counted since the control group began.
 [[nodiscard]] Machine describe_machine();
 

@@ -109,7 +109,8 @@ void add_send_benchmarks(Suite& suite) {
     suite.add(fmt::format("send/leaves:{}/one_body", leaves), over_leaves(leaves, one))->UseRealTime();
   }
   for (const auto& policy : suite.settings(IMPEL_OPTION_POLICY)) {
-    suite.add("policy/hit/" + policy.value, over_leaves(100, distinct), policy)
+    // With distinct bodies, the jump to the method would favour the policy with more collisions.
+    suite.add("policy/hit/" + policy.value, over_leaves(100, one), policy)
         ->UseRealTime()
         ->ThreadRange(1, 2);
   }

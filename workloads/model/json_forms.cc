@@ -67,6 +67,9 @@ void from_json(const Json& json, Timings& timings) {
     timings.histograms[i] = json.value(kInstrumentNames[i], Histogram{});
 }
 
+void to_json(Json& json, const JsonText& inner) { json = Json::parse(inner.text); }
+void from_json(const Json& json, JsonText& inner) { inner.text = json_text(json); }
+
 void to_json(Json& json, const Sample& sample) {
   write_members(json, sample);
   write_cache(json, sample.cache);
@@ -75,7 +78,7 @@ void to_json(Json& json, const Sample& sample) {
 void from_json(const Json& json, Sample& sample) { read_members(json, sample = {.cache = read_cache(json)}); }
 
 void to_json(Json& json, const Result& result) {
-  json = {{"format", kResultFormat}, {"passed", result.passed()}};
+  json = {{"kind", "run"}, {"format", kResultFormat}, {"passed", result.passed()}};
   write_members(json, result);
   write_cache(json, result.cache);
   if (!result.details) json.erase("details");

@@ -2,6 +2,7 @@
 
 #include <boost/describe/class.hpp>
 #include <chrono>
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -16,11 +17,13 @@ struct Origin {
   std::optional<std::string> commit;   // of the user's project
   std::optional<std::string> commit_date;
   std::optional<std::string> label;
+  std::optional<std::uint64_t> commit_depth;  // how many commits lead up to it; a shallow clone cannot tell
+  std::optional<std::string> commit_error;    // why git could not read the checkout
 
   // With today's date and this version.
   [[nodiscard]] static Origin now();
 };
-BOOST_DESCRIBE_STRUCT(Origin, (), (date, version, commit, commit_date, label))
+BOOST_DESCRIBE_STRUCT(Origin, (), (date, version, commit, commit_date, label, commit_depth, commit_error))
 
 // In UTC, to the millisecond, so that the order of the texts is that of the times.
 [[nodiscard]] std::string timestamp(

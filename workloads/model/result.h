@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "workloads/input/duration.h"
 #include "workloads/measure/machine.h"
 #include "workloads/model/origin.h"
 #include "workloads/model/runtime_options.h"
@@ -56,13 +57,37 @@ struct CountDetails {
 };
 BOOST_DESCRIBE_STRUCT(CountDetails, (), (miss_causes, least, classes))
 
-// Something that the workload asked for and that the runtime lacks.
+// Something that the workload asked for and that the run lacks.
 struct Limitation {
-  std::string feature;    // a role, such as "associate", or "cache statistics"
+  std::string feature;    // a role, such as "associate", or "associate rate", or "cache statistics"
   bool emulated = false;  // otherwise left out
   std::string detail;
+  std::optional<double> reached;  // of a rate: the share of its operations that were made
+
+  // Whether the run did other work than was asked for, and did not only measure less.
+  [[nodiscard]] bool changes_the_work() const;
+  [[nodiscard]] bool is_skipped_role() const { return changes_the_work() && !emulated && !reached; }
 };
-BOOST_DESCRIBE_STRUCT(Limitation, (), (feature, emulated, detail))
+BOOST_DESCRIBE_STRUCT(Limitation, (), (feature, emulated, detail, reached))
+
+// How a group of threads with a rate kept to it.
+struct Pace {
+  std::string role;
+  double rate = 0;  // of each thread
+  std::uint64_t due = 0;
+  std::uint64_t done = 0;
+
+  // Nothing if it reached 95% of its rate.
+  [[nodiscard]] std::optional<Limitation> shortfall() const;
+};
+BOOST_DESCRIBE_STRUCT(Pace, (), (role, rate, due, done))
+
+// A document inside another, which nothing here needs to look into.
+struct JsonText {
+  std::string text;
+};
+void to_json(nlohmann::json& json, const JsonText& inner);
+void from_json(const nlohmann::json& json, JsonText& inner);
 
 // The KEY of a failure, or of a limitation's feature, that starts with "threshold KEY".
 inline std::optional<std::string> threshold_named_in(std::string_view text) {
@@ -92,7 +117,9 @@ struct Result {
   unsigned total_threads = 0;
   std::uint64_t seed = 0;
   std::optional<std::uint64_t> passes;
+  std::optional<Duration> duration;  // that was asked for
   bool counts_only = false;
+  std::optional<JsonText> scenario;  // with every default filled in
 
   double setup_seconds = 0;     // building the classes
   double duration_seconds = 0;  // measured, so without the warm-up
@@ -104,6 +131,7 @@ struct Result {
   std::vector<ClassUsage> most_misses;  // at most 10 each, largest first
   std::vector<ClassUsage> most_bytes;
   std::vector<Limitation> limitations;
+  std::vector<Pace> paces;
   Machine machine;
   // A sentence for each wrong answer (the first few), missed threshold and role that did no work.
   std::vector<std::string> failures;
@@ -114,9 +142,9 @@ struct Result {
 };
 BOOST_DESCRIBE_STRUCT(Result, (),
                       (workload, workload_digest, runtime, runtime_family, runtime_version, options, dispatch,
-                       threads, total_threads, seed, passes, counts_only, setup_seconds, duration_seconds,
-                       sends_per_second, counts, timings, memory, most_misses, most_bytes, limitations,
-                       machine, failures, details, origin))
+                       threads, total_threads, seed, passes, duration, counts_only, scenario, setup_seconds,
+                       duration_seconds, sends_per_second, counts, timings, memory, most_misses, most_bytes,
+                       limitations, paces, machine, failures, details, origin))
 
 // What was not measured is null, never 0. Reading throws InputError for a format newer than kResultFormat.
 void to_json(nlohmann::json& json, const Result& result);

@@ -27,7 +27,8 @@ struct Workload {
   std::string summary;  // one line; may be empty
   // Changes when the work does, and not with the name, comments, layout or line ends.
   std::string digest;
-  std::uint64_t classes = 0;  // of one generation
+  std::uint64_t classes = 0;                    // of one generation
+  std::optional<std::uint64_t> recorded_sends;  // of a trace
   // A trace's bytes, or a scenario as JSON with every default filled in.
   std::shared_ptr<const std::string> content;
 };

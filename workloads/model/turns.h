@@ -17,8 +17,11 @@ struct TurnSettings {
   // long run does.
   double schedule_offset = 0.5;
   bool harness_only = false;  // plain sends on one thread, with no other role and no threshold
+  // Every method that never changes is one function, so that the jump to it is predicted on every side. Such
+  // a run gives only the cost and the throughput, and judges no threshold.
+  bool one_body = false;
 };
-BOOST_DESCRIBE_STRUCT(TurnSettings, (), (schedule_offset, harness_only))
+BOOST_DESCRIBE_STRUCT(TurnSettings, (), (schedule_offset, harness_only, one_body))
 
 // What a worker has built, and is ready to run.
 struct WorkShape {
@@ -26,12 +29,14 @@ struct WorkShape {
   bool only_sends = false;    // every thread sends as fast as it can
   bool sends_freely = false;  // some thread does
   bool paces_sends = false;
+  bool jumps_vary = false;     // its batches jump to more than one method
   std::uint64_t messages = 0;  // distinct pairs of receiver and selector
   std::uint64_t cycle = 0;     // the sends after which a sender repeats itself
   std::uint64_t resident_bytes = 0;
 };
 BOOST_DESCRIBE_STRUCT(WorkShape, (),
-                      (threads, only_sends, sends_freely, paces_sends, messages, cycle, resident_bytes))
+                      (threads, only_sends, sends_freely, paces_sends, jumps_vary, messages, cycle,
+                       resident_bytes))
 
 struct TurnOrder {
   enum class Purpose {

@@ -49,6 +49,7 @@ struct Plan {
   std::vector<Lane> lanes;
   std::uint32_t watches = 1;
   SendKind kind = SendKind::plain;
+  bool is_replay = false;  // of a trace, whose methods never change
 
   // Indexes into `messages`: one block for each phase, all of one size. A sender goes round a block until it
   // has made `phase_length` sends, and then on to the next. One spare entry follows, so that it may read

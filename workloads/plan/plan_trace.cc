@@ -16,7 +16,7 @@ void finish_order(Plan& plan, std::size_t blocks) {
 }
 
 Plan plan_trace(Trace trace) {
-  Plan plan{.selectors = std::move(trace.selectors), .order = std::move(trace.sends)};
+  Plan plan{.selectors = std::move(trace.selectors), .is_replay = true, .order = std::move(trace.sends)};
   for (Trace::Class& cls : trace.classes) plan.classes.push_back({std::move(cls.name), cls.superclass});
   const auto body_of = [](std::size_t method) { return static_cast<std::uint16_t>(method % kMethodBodies); };
   for (std::size_t i = 0; i < trace.methods.size(); ++i) {

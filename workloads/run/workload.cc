@@ -6,9 +6,9 @@
 #include <fstream>
 #include <span>
 
+#include "workloads/base/input_error.h"
 #include "workloads/input/document.h"
 #include "workloads/input/embedded_file.h"
-#include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/scenario/scenario.h"
 #include "workloads/trace/trace.h"
@@ -49,6 +49,7 @@ Workload from_trace(std::string bytes, std::string_view origin, std::string name
           .summary = trace.description,
           .digest = fingerprint(trace),
           .classes = trace.classes.size(),
+          .recorded_sends = trace.sends.size(),
           .content = std::make_shared<const std::string>(std::move(bytes))};
 }
 

@@ -11,10 +11,8 @@ Generation::Generation(const GenerationInputs& inputs, std::uint64_t generation,
   const Plan& plan = inputs.plan;
   sends.reserve(plan.messages.size());
   if (inputs.library.family() == Library::Family::bare_jump) {
-    for (const auto& [receiver, method, watch] : plan.messages) {
-      sends.push_back({this, reinterpret_cast<SEL>(const_cast<Body*>(&kBodies[method.body])),
-                       answer_of(method.body), watch});
-    }
+    for (const Plan::Message& message : plan.messages)
+      add_message(message, this, reinterpret_cast<SEL>(const_cast<Body*>(&kBodies[message.method.body])));
     return;
   }
   build_classes(meter);
@@ -28,10 +26,15 @@ Generation::Generation(const GenerationInputs& inputs, std::uint64_t generation,
   for (const Plan::Message& message : plan.messages) {
     void*& receiver = receivers[message.receiver][message.method.class_side];
     if (!receiver) receiver = make_receiver(message);
-    sends.push_back(
-        {receiver, inputs.selectors[message.method.selector], answer_of(message.method.body), message.watch});
+    add_message(message, receiver, inputs.selectors[message.method.selector]);
     meter.heartbeats.add();
   }
+}
+
+void Generation::add_message(const Plan::Message& message, void* receiver, SEL selector) {
+  sends.push_back({receiver, selector, answer_of(message.method.body), message.watch});
+  if (inputs_.plan.is_replay)
+    lookups.push_back({static_cast<id>(receiver), selector, implementation_of(message.method.body)});
 }
 
 void Generation::build_classes(Meter& meter) {
@@ -88,8 +91,8 @@ void Generation::dispose(Meter& meter) {
 }
 
 std::uint64_t Generation::own_bytes() const {
-  return sends.size() * sizeof(Send) + watches.size() * sizeof(Watch) + supers_.size() * sizeof(objc_super) +
-         (classes.size() + objects_.size()) * sizeof(void*);
+  return sends.size() * sizeof(Send) + lookups.size() * sizeof(Lookup) + watches.size() * sizeof(Watch) +
+         supers_.size() * sizeof(objc_super) + (classes.size() + objects_.size()) * sizeof(void*);
 }
 
 std::shared_ptr<Generation> Generations::current() const {

@@ -28,6 +28,13 @@ struct Send {
   std::uint32_t watch;
 };
 
+// A message, ready to be looked up and not called.
+struct Lookup {
+  id receiver;
+  SEL selector;
+  IMP method;
+};
+
 // What every generation is built from.
 struct GenerationInputs {
   const Library& library;
@@ -50,11 +57,13 @@ class Generation {
   const std::uint64_t number;
   std::vector<Class> classes;  // each as in the plan
   std::vector<Send> sends;
+  std::vector<Lookup> lookups;  // the same messages, if the plan is a replay
   std::vector<Watch> watches;
   alignas(64) std::atomic<std::uint64_t> categories = 0;
 
  private:
   void build_classes(Meter& meter);
+  void add_message(const Plan::Message& message, void* receiver, SEL selector);
   void* make_receiver(const Plan::Message& message);
 
   const GenerationInputs& inputs_;

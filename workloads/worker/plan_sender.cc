@@ -15,10 +15,31 @@ PlanSender::PlanSender(RunContext& context, Meter& meter, SendKind kind)
   }
 }
 
-const char* PlanSender::function_name(const Library& library, SendKind kind) {
+const char* PlanSender::function_name(const Library& library, const Plan& plan) {
   if (library.family() == Library::Family::bare_jump) return "bare jump";
-  if (kind == SendKind::super) return "objc_msg_lookup_super";
-  return library.msg_send ? "objc_msgSend" : "objc_msg_lookup";
+  if (plan.kind == SendKind::super) return "objc_msg_lookup_super";
+  return library.msg_send && !only_looks_up(library, plan) ? "objc_msgSend" : "objc_msg_lookup";
+}
+
+// In a tight loop over empty methods, most of the time goes to mispredicting the jump to the method. The
+// branches of a collision tell the predictor which message is coming, so the worse table would win. In a real
+// program the methods' own branches do that job. So this loop checks the method's address, and does not jump.
+[[gnu::noinline, gnu::aligned(64)]] void PlanSender::look_up_each(std::span<const std::uint32_t> indexes) {
+  const Lookup* const lookups = generation_->lookups.data();
+  const auto look_up = context_.library.objc_msg_lookup;
+  // As in send_each(), a message is loaded before the previous one is looked up.
+  Lookup next = lookups[indexes.front()];
+#pragma GCC unroll 4
+  for (const std::uint32_t& index : indexes) {
+    const Lookup message = std::exchange(next, lookups[(&index)[1]]);
+    const IMP method = look_up(message.receiver, message.selector);
+    if (method == message.method) [[likely]]
+      continue;
+    // A runtime may hand out a stub that leads to the right method.
+    const Send& send = generation_->sends[index];
+    const std::uint32_t answer = method ? function_cast<Body>(method)(message.receiver, message.selector) : 0;
+    if (answer != send.answer) examine(send, index, Watch::State{0}, answer);
+  }
 }
 
 // Aligned, so that an edit elsewhere in the worker cannot move the loop and change every figure.

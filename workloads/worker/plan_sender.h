@@ -26,14 +26,22 @@ class PlanSender {
   }
   [[nodiscard]] const Generation& generation() const { return *generation_; }
 
-  // The measured loop. `indexes` is a stretch of the plan's order, and is not empty.
+  // `indexes` is a stretch of the plan's order, and is not empty.
   void send_all(std::span<const std::uint32_t> indexes);
+  // The measured loop. It is send_all(), except that a replay looks each method up and does not call it.
+  void run_batch(std::span<const std::uint32_t> indexes) {
+    only_looks_up(context_.library, context_.plan) ? look_up_each(indexes) : send_all(indexes);
+  }
   // `send` is that message of the generation's, or a copy for another receiver.
   Interval send_timed(const Send& send, std::uint32_t index);
 
-  [[nodiscard]] static const char* function_name(const Library& library, SendKind kind);
+  [[nodiscard]] static const char* function_name(const Library& library, const Plan& plan);
 
  private:
+  static bool only_looks_up(const Library& library, const Plan& plan) {
+    return plan.is_replay && library.objc_msg_lookup;
+  }
+  void look_up_each(std::span<const std::uint32_t> indexes);
   template <bool kWatched>
   void send_each(auto dispatch, std::span<const std::uint32_t> indexes);
   // For an answer that is not plainly right. `before` was read just before the send.

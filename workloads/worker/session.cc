@@ -29,6 +29,7 @@ Session::Session(RunRequest request, const ConfiguredLibrary& runtime)
              .threads = *request_.threads,
              .seed = *request_.seed,
              .passes = request_.passes,
+             .duration = request_.duration,
              .counts_only = request_.counts_only,
              .machine = describe_machine(),
              .origin = Origin::now()};
@@ -63,6 +64,11 @@ void Session::plan() {
     if (request_.passes) send_limit_ = *request_.passes * plan_.pass_length;
   } else {
     scenario_ = read_canonical_scenario(*content);
+    if (request_.turns && request_.turns->one_body) {
+      scenario_.graph.bodies = 1;
+      scenario_.thresholds.clear();
+    }
+    if (!request_.turns) result_.scenario = {*content};
     plan_ = plan_scenario(scenario_, result_.seed);
     if (request_.counts_only) send_limit_ = scenario_.exact_sends;
   }
@@ -187,7 +193,7 @@ void Session::conclude() {
   complete_ = true;
   if (caches_) library_.impel_reclaim();
   send_sample();
-  result_.dispatch = PlanSender::function_name(library_, plan_.kind);
+  result_.dispatch = PlanSender::function_name(library_, plan_);
   result_.total_threads = request_.counts_only ? 1 : tasks_->size();
 
   Memory& memory = result_.memory;
@@ -215,11 +221,15 @@ void Session::conclude() {
 
   for (const std::string& violation : context_->violations())
     result_.failures.push_back("violation: " + violation);
+  result_.paces = tasks_->paces();
+  for (const Pace& pace : result_.paces) {
+    if (const auto shortfall = pace.shortfall()) result_.limitations.push_back(*shortfall);
+  }
   if (stopped_early_) return;
   for (const TaskSet::Group& group : tasks_->groups()) {
     if (*group.has_worked) continue;
     result_.failures.push_back(
-        fmt::format("the role \"{}\" did no work: at {} a second, nothing was due before the run ended",
+        fmt::format("the role \"{}\" did no work: at {} per second, nothing was due before the run ended",
                     name_of(group.spec.role), group.spec.rate));
   }
   for (const Threshold& threshold : scenario_.thresholds) judge(threshold, result_);

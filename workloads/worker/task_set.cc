@@ -105,6 +105,7 @@ void TaskSet::run_task(const Group& group, Task& task) {
     task.step(due);
     if (steps++ == 0) *group.has_worked = true;
   } while (!is_stopped() && !task.is_finished());
+  if (period > 0 && stop_ > start_) task.note_pace(static_cast<double>(stop_ - start_) / period, steps);
 }
 
 std::vector<std::uint64_t> TaskSet::run_on_one_thread(std::uint64_t sends) {
@@ -147,6 +148,19 @@ std::vector<std::uint64_t> TaskSet::run_on_one_thread(std::uint64_t sends) {
   }
   send_until(sends);
   return probes;
+}
+
+std::vector<Pace> TaskSet::paces() const {
+  std::vector<Pace> all;
+  for (const Group& group : groups_) {
+    Pace pace{std::string{name_of(group.spec.role)}, group.spec.rate};
+    for (const auto& task : group.tasks) {
+      pace.due += task->operations_due;
+      pace.done += task->operations_done;
+    }
+    if (pace.due > 0) all.push_back(pace);
+  }
+  return all;
 }
 
 unsigned TaskSet::size() const {

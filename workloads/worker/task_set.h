@@ -59,6 +59,7 @@ class TaskSet {
 
   [[nodiscard]] const std::vector<Group>& groups() const { return groups_; }
   [[nodiscard]] const std::vector<Limitation>& limitations() const { return limitations_; }
+  [[nodiscard]] std::vector<Pace> paces() const;  // while no thread works
   [[nodiscard]] unsigned size() const;
   [[nodiscard]] std::uint64_t sends() const;
   [[nodiscard]] std::uint64_t heartbeats() const;

@@ -60,6 +60,7 @@ WorkShape TurnTaker::shape() const {
           .only_sends = sends && lead_->rate == 0 && tasks_.groups().size() == 1,
           .sends_freely = sends && lead_->rate == 0,
           .paces_sends = sends && lead_->rate > 0,
+          .jumps_vary = !plan.is_replay && plan.messages.size() > 1 && scenario_.graph.bodies > 1,
           .messages = plan.messages.size(),
           .cycle = phases <= kLongestCycle ? static_cast<std::uint64_t>(phases) : plan.pass_length,
           .resident_bytes = resident_bytes(getpid())};
@@ -77,6 +78,10 @@ void TurnTaker::run_task(Task& task) {
     work(thread, start);
     thread.stopped = read_ticks();
     thread.seconds = static_cast<double>(context_.timer.between(start, thread.stopped)) * 1e-12;
+    if (const double rate = thread.group.spec.rate; rate > 0) {
+      const auto ticks = static_cast<double>(thread.stopped - thread.waited);
+      task.note_pace(ticks / context_.timer.ticks_per_second() * rate, thread.steps);
+    }
     if (!alone) continue;
     // A lone, unpaced thread that never slept was off its core only because another program, a CPU limit or
     // the host took it. Then its turn had not come. A coarse clock of CPU time reads 0 or too much, and is

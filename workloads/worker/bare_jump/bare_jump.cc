@@ -10,3 +10,9 @@ extern "C" [[gnu::visibility("default"), gnu::aligned(64)]] std::uint32_t impel_
     objc_object* self, objc_selector* selector) {
   return (*reinterpret_cast<Method*>(selector))(self, selector);
 }
+
+// The same without the jump, for a replay.
+extern "C" [[gnu::visibility("default"), gnu::aligned(64)]] Method objc_msg_lookup(objc_object*,
+                                                                                   objc_selector* selector) {
+  return *reinterpret_cast<Method*>(selector);
+}

@@ -94,7 +94,7 @@ void SendTask::send_batch() {
   const Ticks start = read_ticks();
   for (std::uint64_t sent = 0; sent < length;) {
     const auto stretch = take(length - sent);
-    sender_.send_all(stretch);
+    sender_.run_batch(stretch);
     sent += stretch.size();
   }
   const Ticks end = read_ticks();

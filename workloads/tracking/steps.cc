@@ -1,4 +1,4 @@
-#include "workloads/compare/steps.h"
+#include "workloads/tracking/steps.h"
 
 #include <algorithm>
 #include <cmath>

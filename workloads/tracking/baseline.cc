@@ -1,4 +1,4 @@
-#include "workloads/compare/baseline.h"
+#include "workloads/tracking/baseline.h"
 
 #include <fmt/core.h>
 
@@ -31,18 +31,14 @@ const BaselineRow* find_saved(const Baseline& baseline, const Row& row) {
   return same_content;
 }
 
-std::optional<std::string> mismatch(const BaselineRow* saved, const Row& row) {
-  if (saved == nullptr) return "the baseline has no row for " + baseline_key(row).second;
-  if (saved->workload_digest != row.workload_digest)
-    return "the workload has changed since the baseline was saved";
-  if (saved->seed != row.seed)
-    return fmt::format("the baseline was saved with seed {}, not {}", saved->seed, row.seed);
-  if (saved->passes.value_or(1) != row.passes.value_or(1)) {
-    return fmt::format("the baseline was saved with --passes {}", saved->passes.value_or(1));
-  }
-  if (saved->counts.sends != row.counts->sends) {
-    return fmt::format("the workload has changed: it makes {} sends, and made {} for the baseline",
-                       row.counts->sends, saved->counts.sends);
+std::optional<BaselineFinding> mismatch(const BaselineRow* saved, const Row& row, std::size_t index) {
+  if (saved == nullptr) return {{index, Kind::no_row, baseline_key(row).second}};
+  if (saved->workload_digest != row.workload_digest) return {{index, Kind::other_workload}};
+  for (const auto& [kind, then, now] :
+       {std::tuple{Kind::other_seed, saved->seed, row.seed},
+        {Kind::other_passes, saved->passes.value_or(1), row.passes.value_or(1)},
+        {Kind::other_sends, saved->counts.sends, row.counts->sends}}) {
+    if (then != now) return {{index, kind, "", then, now}};
   }
   return std::nullopt;
 }
@@ -54,9 +50,7 @@ void check_count(BaselineCheck& check, std::size_t row, std::string_view name, s
   Kind kind = change > check.gate.tolerance ? Kind::regression : Kind::tolerated;
   if (std::ranges::count(check.gate.counts, name) == 0) kind = Kind::ungated;
   if (now < saved) kind = Kind::improvement;
-  auto text = fmt::format("{} {} from {} to {}", name, now < saved ? "fell" : "rose", saved, now);
-  if (saved > 0) text += fmt::format(" ({:+.2f}%)", change * 100);
-  check.findings.push_back({row, kind, std::move(text)});
+  check.findings.push_back({row, kind, std::string{name}, saved, now});
 }
 
 }  // namespace
@@ -71,7 +65,7 @@ std::pair<std::string, std::string> baseline_key(const RowIdentity& row) {
   return {row.workload, options};
 }
 
-Baseline baseline_of(const Comparison& comparison) {
+Baseline baseline_of(const Comparison& comparison, const Baseline& earlier) {
   Baseline baseline;
   for (const auto& row : comparison.rows) {
     if (!row.counts) continue;
@@ -84,6 +78,13 @@ Baseline baseline_of(const Comparison& comparison) {
           fmt::format("the runtimes differ in their counts for {} on {}; save a baseline from one",
                       row.options.policy, in_quotes(row.workload))};
     }
+  }
+  for (const BaselineRow& saved : earlier) {
+    const auto was_run = [&](const Row& row) {
+      return row.counts && baseline_key(row) == baseline_key(saved);
+    };
+    if (std::ranges::any_of(comparison.rows, was_run)) continue;
+    baseline.insert(std::ranges::lower_bound(baseline, baseline_key(saved), {}, baseline_key), saved);
   }
   return baseline;
 }
@@ -110,8 +111,9 @@ BaselineCheck check_baseline(const Comparison& comparison, const Baseline& basel
     if (!row.counts) continue;
     const BaselineRow* saved = find_saved(baseline, row);
     if (saved != nullptr) used.insert(saved);
-    if (const auto reason = mismatch(saved, row)) {
-      check.findings.push_back({index, Kind::mismatch, *reason + "; take a new one with --save-baseline"});
+    if (row.conduct.wrong_ending) continue;  // its fewer misses are no improvement
+    if (const auto finding = mismatch(saved, row, index)) {
+      check.findings.push_back(*finding);
       continue;
     }
     for (const auto& [name, count] : kComparedCounts) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "workloads/compare/comparison.h"
-#include "workloads/compare/steps.h"
+#include "workloads/tracking/steps.h"
 
 namespace impel {
 
@@ -15,8 +15,9 @@ inline constexpr int kTrendFormat = 1;
 struct TrendResult {
   std::string file;
   Origin origin;
+  std::vector<std::string> failures;
 };
-BOOST_DESCRIBE_STRUCT(TrendResult, (), (file, origin))
+BOOST_DESCRIBE_STRUCT(TrendResult, (), (file, origin, failures))
 
 struct TrendPoint {
   std::size_t result = 0;  // its place among the trend's
@@ -49,15 +50,17 @@ BOOST_DESCRIBE_STRUCT(TrendSeries, (SeriesKey), (is_exact, points, steps))
 struct Trend {
   std::vector<TrendResult> results;  // oldest first
   std::vector<TrendSeries> series;
-  std::vector<std::string> notes;
+  std::vector<std::string> notes;  // server/report writes these
 };
 BOOST_DESCRIBE_STRUCT(Trend, (), (results, series, notes))
 
 // Keeps only the figures that a trend needs, since a result may be large.
 class TrendBuilder {
  public:
-  void add(const std::string& file, const Comparison& comparison);
-  [[nodiscard]] Trend finish() &&;
+  void add(const std::string& file, const Comparison& comparison, std::vector<std::string> failures);
+  [[nodiscard]] std::vector<std::string> commits() const;
+  // `history` has as many of those commits as git knows, each after its ancestors.
+  [[nodiscard]] Trend finish(std::span<const std::string> history) &&;
 
  private:
   void add_point(const SeriesKey& key, bool is_exact, TrendPoint point);

@@ -1,7 +1,7 @@
 // What a comparison recommends, and in which words.
-#include "workloads/compare/answer.h"
-
 #include <gmock/gmock.h>
+
+#include "server/report/outline.h"
 
 namespace impel {
 namespace {
@@ -25,7 +25,7 @@ Row side(const char* name, double ratio, std::uint64_t bytes = 20'480, double re
   return row;
 }
 
-Comparison answered(std::vector<Row> rows, const std::map<std::size_t, std::string>& failed_gates = {},
+Comparison answered(std::vector<Row> rows, const std::vector<std::size_t>& above_baseline = {},
                     unsigned blocks = 50) {
   Comparison comparison{
       .blocks = blocks, .margin = 0.05, .elapsed_seconds = 60, .rows = std::move(rows), .budget_seconds = 60};
@@ -33,7 +33,11 @@ Comparison answered(std::vector<Row> rows, const std::map<std::size_t, std::stri
     if (row.side != comparison.rows.front().side) continue;
     for (Measurement& measurement : row.measurements) measurement.judgement.reset();
   }
-  add_answer(comparison, failed_gates);
+  comparison.instrument = kInstrument;
+  BaselineCheck baseline;
+  for (const std::size_t row : above_baseline)
+    baseline.findings.push_back({row, BaselineFinding::Kind::regression, "misses", 1, 2});
+  comparison = report_on(comparison, {.baseline = baseline}).comparison;
   for (const Answer& answer : comparison.answer) {
     EXPECT_THAT(answer.text, Not(testing::ContainsRegex("\\b(side|block|tier)s?\\b")));
   }
@@ -44,10 +48,11 @@ TEST(Answer, NamesTheFasterOneWithItsGainAndItsMemory) {
   const Comparison comparison =
       answered({side("a", 1), side("b", 0.88, 40'960, 0.01), side("c", 1.9, 1024, 0.01)});
   EXPECT_EQ(comparison.answer.at(0).recommended, "b");
-  EXPECT_EQ(comparison.answer[0].text,
-            "Choose b: it takes 12% less time a send than a (11% to 13%), and needs 40.0 KiB for its caches "
-            "against "
-            "20.0 KiB. c is slower: it takes 90% more time a send than a (89% to 91%).");
+  EXPECT_EQ(
+      comparison.answer[0].text,
+      "Choose b: it takes 12% less time per send than a (11% to 13%), and needs 40.0 KiB for its caches "
+      "against "
+      "20.0 KiB. c is slower: it takes 90% more time per send than a (89% to 91%).");
   EXPECT_THAT(comparison.rows,
               testing::ElementsAre(testing::Field(&Row::best, false), testing::Field(&Row::best, true),
                                    testing::Field(&Row::best, false)));
@@ -57,7 +62,7 @@ TEST(Answer, SaysWhenItDoesNotMatterAndWhenADifferenceIsRealButSmall) {
   const Answer answer = answered({side("a", 1), side("b", 1), side("c", 0.98)}).answer.at(0);
   EXPECT_FALSE(answer.recommended);
   EXPECT_THAT(answer.text, AllOf(StartsWith("The choice does not matter for speed: b and c are within 2."),
-                                 HasSubstr("c takes 2.0% less time a send than a (1.5% to 2.5%), which is "
+                                 HasSubstr("c takes 2.0% less time per send than a (1.5% to 2.5%), which is "
                                            "real but inside the margin of 5%")));
 }
 
@@ -71,20 +76,29 @@ TEST(Answer, FailuresAndRegressionsComeFirstAndAreNeverBest) {
   Row wrong = side("b", 0.5, 1024);
   wrong.failures = {"violation: a wrong method"};
   for (const Comparison& comparison :
-       {answered({side("a", 1), wrong}),
-        answered({side("a", 1), side("b", 0.5, 1024)}, {{1, "misses rose"}})}) {
+       {answered({side("a", 1), wrong}), answered({side("a", 1), side("b", 0.5, 1024)}, {1})}) {
     EXPECT_EQ(comparison.answer[0].recommended, "a");
     EXPECT_THAT(comparison.answer[0].text, StartsWith("b failed: "));
     EXPECT_FALSE(comparison.rows[1].best);
   }
-  EXPECT_FALSE(answered({side("a", 1), side("b", 1)}, {{0, "x"}, {1, "x"}}).answer[0].recommended);
+  EXPECT_FALSE(answered({side("a", 1), side("b", 1)}, {0, 1}).answer[0].recommended);
 
   Row stalls = side("b", 0.8);
   stalls.measurements.push_back(measured("throughput", 6, 0.1));
   const Answer answer = answered({side("a", 1), stalls}).answer[0];
   EXPECT_EQ(answer.recommended, "a");
   EXPECT_THAT(answer.text,
-              StartsWith("b is slower: it takes 6.0 times as long a send, stalls included, as a"));
+              StartsWith("b is slower: it takes 6.0 times as long per send, stalls included, as a"));
+}
+
+TEST(Answer, NeverRecommendsWhatFailsTheGate) {
+  Row first = side("a", 1), uneven = side("b", 0.8);
+  first.measurements[0].judgement.reset();
+  uneven.measurements.push_back(measured("latency_p99", 1.3, 0.01));
+  const Report report =
+      report_on({.blocks = 50, .margin = 0.05, .rows = {first, uneven}}, {.fail_if_slower = true});
+  EXPECT_EQ(report.worst_outcome(), Outcome::failed);
+  EXPECT_EQ(report.comparison.answer[0].recommended, "a");
 }
 
 TEST(Answer, GivesTheChosenOnesSlowerTailAsItsPrice) {
@@ -123,30 +137,77 @@ TEST(Answer, AcrossWorkloadsPassesOverWhatIsSlowerOnAny) {
   EXPECT_THAT(across(1.1).text, HasSubstr("choose b on w"));
 }
 
-std::vector<Row> replayed(std::vector<Row> rows) {
-  for (Row& row : rows) row.replayed = true;
-  return rows;
+// A trace of 3.6 million sends, on whose first side a lookup takes 2 ns.
+Row replayed(const char* name, double ratio, const char* runtime = "impel") {
+  Row row = side(name, ratio);
+  row.replayed = true;
+  row.runtime = runtime;
+  row.recorded_sends = 3'600'000;
+  row.added_seconds = (ratio - 1) * 2e-9 * 3.6e6;
+  return row;
 }
 
-TEST(Answer, WarnsThatAReplayIsNotTheProgramWithinThreeSentences) {
-  const auto warns = testing::EndsWith("confirm with `impel compare -- PROGRAM`.");
-  Row wrong = side("d", 1);
-  wrong.failures = {"a wrong method"};
-  std::vector two_workloads{side("a", 1), side("b", 0.8), side("a", 1), side("b", 1.2)};
-  two_workloads[2].workload = two_workloads[3].workload = "second";
-  for (const auto& rows : {{side("a", 1), side("b", 0.8), side("c", 0.98)},
-                           {side("a", 1), side("b", 0.8), side("c", 0.98), side("e", 2)},
-                           {side("a", 1), side("b", 0.8), side("c", 2), wrong},
-                           two_workloads}) {
-    for (const Answer& answer : answered(replayed(rows)).answer) {
-      EXPECT_THAT(answer.text, AllOf(warns, testing::ContainsRegex("[Cc]hoose [ab]"),
-                                     Not(testing::ContainsRegex("\\. .*\\. .*\\. "))));
+TEST(Answer, SaysWhatAReplayMeansForItsProgram) {
+  EXPECT_THAT(
+      answered({replayed("a", 1), replayed("b", 1.3)}).answer[0].text,
+      AllOf(StartsWith("The choice matters little to the recorded program."),
+            HasSubstr("30% more time per lookup"),
+            HasSubstr("only an estimated 2.2 ms more over the recorded program's 3.6 million sends")));
+  EXPECT_THAT(answered({replayed("a", 1), replayed("b", 11)}).answer[0].text,
+              AllOf(Not(HasSubstr("little")), HasSubstr("or an estimated 72 ms more")));
+}
+
+TEST(Answer, ChoosesNoRuntimeForALittleGainInAReplay) {
+  EXPECT_FALSE(answered({replayed("a", 1), replayed("b", 0.8, "gcc")}).answer[0].recommended);
+  EXPECT_EQ(answered({replayed("a", 1), replayed("b", 0.2, "gcc")}).answer[0].recommended, "b");
+}
+
+TEST(Answer, WarnsOfAReplayThatTheOldInstrumentTimed) {
+  Comparison old = answered({replayed("a", 1), replayed("b", 0.8)});
+  EXPECT_THAT(old.answer[0].text, Not(HasSubstr("measure it again")));
+  old.instrument.reset();
+  EXPECT_THAT(report_on(old).comparison.answer[0].text, HasSubstr("measure it again"));
+}
+
+TEST(Answer, NamesARoleThatWasEmulatedOrFellBehindAlsoAcrossWorkloads) {
+  std::vector rows{side("a", 1), side("b", 0.8), side("a", 1), side("b", 1)};
+  rows[2].workload = rows[3].workload = "second";
+  rows[1].limitations = {{"swizzle rate", false, "", 0.4}};
+  rows[3].limitations = {{"attach", true}};
+  const Comparison comparison = answered(rows);
+  EXPECT_FALSE(comparison.answer[0].recommended) << "it is faster only while it does less";
+  EXPECT_THAT(comparison.answer.back().text,
+              AllOf(HasSubstr("w: The swizzle rate was missed: it reached only 40% on b."),
+                    HasSubstr("second: On b, the role attach had to be emulated.")));
+}
+
+TEST(Conclusion, IsUndecidedWhileAVerdictIsOpenAndBlamesOnlyABusyMachine) {
+  EXPECT_THAT(answered({side("a", 1), side("b", 1)}).conclusion, StartsWith("Passed"));
+  Comparison open = answered({side("a", 1), side("b", 1, 1024, 0.2)});
+  EXPECT_THAT(open.conclusion, AllOf(StartsWith("Undecided: 1 of 1 verdicts"), Not(HasSubstr("busy"))));
+  open.other_load = 0.45;
+  EXPECT_THAT(report_on(open).comparison.conclusion, HasSubstr("busy: other work took 45%"));
+}
+
+TEST(Summary, FitsOneScreenHoweverManyRowsThereAre) {
+  for (const int workloads : {1, 30}) {
+    std::vector<Row> rows;
+    for (int index = 0; index < 20 * workloads; ++index) {
+      rows.push_back(side(("s" + std::to_string(index % 20)).c_str(), 1 + index % 20 / 10.0));
+      rows.back().workload = "w" + std::to_string(index / 20);
     }
-    EXPECT_THAT(answered(rows).answer.back().text, Not(warns));
+    const Outline outline = outline_of(report_on(answered(rows)));
+    EXPECT_LE(std::ranges::count(as_text(outline), '\n'), 30);
+    EXPECT_THAT(as_text(outline, true), HasSubstr("s19"));
   }
-  EXPECT_THAT(answered(replayed({side("a", 1), side("b", 1)})).answer[0].text, Not(warns));
-  // A replay's counts are the program's own.
-  EXPECT_THAT(answered(replayed({side("a", 1), side("b", 1, 1024)}), {}, 0).answer[0].text, Not(warns));
+}
+
+TEST(Summary, ShowsBestOnlyWhereItTellsSidesApartAndAThroughputAsARate) {
+  std::vector rows{side("a", 1), side("b", 1)};
+  for (Row& row : rows) row.measurements.push_back({.metric = "throughput", .ns = {4, 2, 5}});
+  const std::string text = as_text(outline_of(report_on(answered(rows))), true);
+  EXPECT_THAT(text, AllOf(Not(HasSubstr("best")), HasSubstr("250 M/s  200 M/s to 500 M/s")));
+  EXPECT_THAT(as_text(outline_of(report_on(answered({side("a", 1), side("b", 2)})))), HasSubstr("best"));
 }
 
 // Beside a first side that takes 400 ms and 10 MB.
@@ -164,7 +225,7 @@ TEST(Answer, GivesAProgramsFiguresInMillisecondsAndKilobytes) {
   };
   EXPECT_THAT(
       against_first(0.8, 1.01).text,
-      StartsWith("Choose b: it takes 20% less CPU time a run than a (19% to 20%), or 320.0 ms against "
+      StartsWith("Choose b: it takes 20% less CPU time per run than a (19% to 20%), or 320.0 ms against "
                  "400.0 ms, and needs 10,100 kB of memory against 10,000 kB."));
   EXPECT_FALSE(against_first(1, 1).recommended);
   EXPECT_EQ(against_first(1, 0.8).recommended, "b");

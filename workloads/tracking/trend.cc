@@ -1,15 +1,14 @@
-#include "workloads/compare/trend.h"
+#include "workloads/tracking/trend.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <set>
 
-#include "workloads/compare/baseline.h"
 #include "workloads/compare/metrics.h"
 #include "workloads/compare/statistics.h"
+#include "workloads/tracking/baseline.h"
 
 namespace impel {
 namespace {
@@ -41,33 +40,29 @@ void find_steps(TrendSeries& series) {
                                    series.against ? kLeastStepInTime : kLeastStepInAProgramsCount);
 }
 
-std::vector<std::string> notes_on_splits(std::span<const TrendSeries> all) {
-  std::map<std::string, std::set<std::string>> variants;
-  std::set<std::string> machines;
-  for (const TrendSeries& series : all) {
-    variants[series.workload].insert(series.variant);
-    if (series.machine) machines.insert(*series.machine);
+// Those that have a rank are put in its order, in the places that they hold between them.
+void reorder(std::vector<std::size_t>& order, auto rank_of) {
+  std::vector<std::size_t> ranked;
+  std::ranges::copy_if(order, std::back_inserter(ranked),
+                       [&](std::size_t index) { return rank_of(index).has_value(); });
+  std::ranges::sort(ranked, {}, [&](std::size_t index) {
+    return std::pair{*rank_of(index), std::ranges::find(order, index)};
+  });
+  for (auto next = ranked.begin(); std::size_t& index : order) {
+    if (rank_of(index)) index = *next++;
   }
-  std::vector<std::string> notes;
-  if (machines.size() > 1)
-    notes.push_back(fmt::format("The timings are from {} kinds of machine, and each is followed apart: {}.",
-                                machines.size(), fmt::join(machines, "; ")));
-  for (const auto& [workload, found] : variants) {
-    if (found.size() > 1)
-      notes.push_back(fmt::format("{} has {} versions, seeds or lengths, and each is followed apart.",
-                                  workload, found.size()));
-  }
-  return notes;
 }
 
 }  // namespace
 
-void TrendBuilder::add(const std::string& file, const Comparison& comparison) {
+void TrendBuilder::add(const std::string& file, const Comparison& comparison,
+                       std::vector<std::string> failures) {
   const std::size_t result = results_.size();
-  results_.push_back({file, comparison.origin});
+  results_.push_back({file, comparison.origin, std::move(failures)});
   for (const auto sides : comparison.workloads()) {
     for (const Row& row : sides) {
-      if (!row.passed()) continue;
+      // A missed threshold is the very step to show, but a program that failed did some other work.
+      if (row.did_other_work || (row.counts_may_vary && !row.passed())) continue;
       SeriesKey key{
           row.workload,
           fmt::format("{}, seed {}, {} passes", row.workload_digest, row.seed, row.passes.value_or(1)),
@@ -76,11 +71,13 @@ void TrendBuilder::add(const std::string& file, const Comparison& comparison) {
                                         {"probes", &ExactCounts::probes},
                                         {"bytes", &ExactCounts::bytes}}) {
         key.measure = name;
-        if (row.counts && !(comparison.program && key.measure == "probes"))
-          add_point(key, !comparison.program, {result, static_cast<double>(*row.counts.*count)});
+        if (row.counts && !(row.counts_may_vary && key.measure == "probes"))
+          add_point(key, !row.counts_may_vary, {result, static_cast<double>(*row.counts.*count)});
       }
-      key.settings = fmt::format("{}; against {}", settings_of(row), settings_of(sides.front()));
-      key.against = sides.front().side;
+      key.settings = fmt::format("{}; against {}", settings_of(row), settings_of(reference_among(sides)));
+      key.against = reference_among(sides).side;
+      if (row.find(kCost) && comparison.instrument)
+        key.variant += fmt::format(", instrument {}", *comparison.instrument);
       key.machine = kind_of(row.machine.value_or(comparison.machine));
       for (const Measurement& measurement : row.measurements) {
         const auto& judgement = measurement.judgement;
@@ -100,14 +97,27 @@ void TrendBuilder::add_point(const SeriesKey& key, bool is_exact, TrendPoint poi
   if (points.empty() || points.back().result != point.result) points.push_back(point);
 }
 
-// An old commit may have been measured after a new one, so the commit's own date comes first.
-Trend TrendBuilder::finish() && {
+std::vector<std::string> TrendBuilder::commits() const {
+  std::vector<std::string> all;
+  for (const TrendResult& result : results_) {
+    if (result.origin.commit) all.push_back(*result.origin.commit);
+  }
+  return all;
+}
+
+// An old commit may have been measured after a new one, and commits may have equal or misleading dates. So
+// what git said of a commit corrects the order of the dates, and what it says now corrects that.
+Trend TrendBuilder::finish(std::span<const std::string> history) && {
   std::vector<std::size_t> order(results_.size()), places(results_.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](std::size_t index) {
-    const auto& [file, origin] = results_[index];
+    const auto& [file, origin, failures] = results_[index];
     return std::tuple{origin.commit_date ? origin.commit_date : origin.date, origin.date, file.size(), file};
   });
+  reorder(order, [&](std::size_t index) { return results_[index].origin.commit_depth; });
+  std::map<std::optional<std::string>, std::optional<std::size_t>> ages;
+  for (std::size_t place = 0; place < history.size(); ++place) ages[history[place]] = place;
+  reorder(order, [&](std::size_t index) { return ages[results_[index].origin.commit]; });
   Trend trend;
   for (const std::size_t index : order) {
     places[index] = trend.results.size();
@@ -119,7 +129,6 @@ Trend TrendBuilder::finish() && {
     find_steps(series);
     trend.series.push_back(std::move(series));
   }
-  trend.notes = notes_on_splits(trend.series);
   return trend;
 }
 

@@ -1,14 +1,14 @@
-#include "workloads/compare/shard.h"
+#include "workloads/tracking/shard.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/crc.hpp>
 #include <fstream>
-#include <sstream>
+#include <utility>
 
 #include "workloads/base/input_error.h"
-#include "workloads/compare/answer.h"
+#include "workloads/compare/conduct.h"
 #include "workloads/compare/judge.h"
 #include "workloads/input/document.h"
 #include "workloads/input/spelling.h"
@@ -24,6 +24,38 @@ std::string checksum_of(std::string_view bytes) {
   boost::crc_32_type sum;
   sum.process_bytes(bytes.data(), bytes.size());
   return fmt::format("{:08x}", sum.checksum());
+}
+
+std::string checksum_of_file(const std::filesystem::path& path) {
+  boost::crc_32_type sum;
+  std::ifstream file{path, std::ios::binary};
+  for (std::string block(1 << 16, '\0'); file.read(block.data(), std::ssize(block)).gcount() > 0;)
+    sum.process_bytes(block.data(), file.gcount());
+  return fmt::format("{:08x}", sum.checksum());
+}
+
+std::map<std::string, std::string> digests_of_code(const CompareRequest& request) {
+  std::map<std::string, std::string> digests;
+  for (const Runtime& runtime : request.runtimes) {
+    digests["runtime " + runtime.name] = checksum_of_file(runtime.library);
+    for (const OwnPolicy& own : runtime.own_policies)
+      digests["policy " + own.choice.name] = checksum_of_file(own.file);
+  }
+  if (const auto file = request.program ? find_program(request.program->command.front()) : std::nullopt)
+    digests["the program"] = checksum_of_file(*file);
+  return digests;
+}
+
+// When each of the words that name a file was last written, by the word's place.
+std::map<std::size_t, std::filesystem::file_time_type> files_among(std::span<const std::string> words) {
+  std::map<std::size_t, std::filesystem::file_time_type> files;
+  for (std::size_t place = 0; place < words.size(); ++place) {
+    std::error_code error;
+    if (std::filesystem::is_regular_file(words[place], error) &&
+        std::filesystem::file_size(words[place], error) > 0)
+      files[place] = std::filesystem::last_write_time(words[place], error);
+  }
+  return files;
 }
 
 // Of the values, so that it does not depend on line ends or layout. A tool such as jq writes 1.0 as 1.
@@ -62,6 +94,63 @@ void check_same_comparison(const Shard& shard, const Shard& first) {
                   shard.source, first.source, in_quotes(fmt::format("{}", fmt::join(keys, " "))))};
 }
 
+// How a program's work differed between two shards, if it did. It may read files that its command does not
+// name.
+std::optional<std::string> difference_in_work(const Shard& shard, const Shard& other) {
+  constexpr double kMostDrift = 1.1;  // of a program's misses, which need not repeat exactly
+  for (const auto& [place, digest] : shard.inputs) {
+    if (other.inputs.contains(place) && other.inputs.at(place) != digest)
+      return "was given a file with other contents";
+  }
+  const bool is_same_build =
+      shard.observations.machine.architecture == other.observations.machine.architecture;
+  for (std::size_t row = 0; row < shard.plan.rows.size(); ++row) {
+    const RowObservations &ours = shard.observations.rows[row], &theirs = other.observations.rows[row];
+    if (ours.runs_alone.empty()) continue;
+    const Program& program = *shard.plan.program;
+    // A failure in either is reported as one.
+    if (!ended_well(ours.runs_alone.back(), program) || !ended_well(theirs.runs_alone.back(), program))
+      continue;
+    if (!program.allows_different_output &&
+        compare_stream(all_runs(ours), all_runs(theirs), &ProgramRun::output_digest) == Output::different)
+      return "printed something else, which --allow-different-output would permit";
+    if (!is_same_build || !ours.counts || !theirs.counts) continue;
+    const auto [fewer, more] = std::minmax(ours.counts->misses, theirs.counts->misses);
+    if (static_cast<double>(more) > kMostDrift * static_cast<double>(fewer))
+      return fmt::format("had {} cache misses against {}", ours.counts->misses, theirs.counts->misses);
+  }
+  return std::nullopt;
+}
+
+// Whatever judge() relies on. A file with the right checksum may still have been made by hand.
+bool is_sound(const Shard& shard) {
+  const ComparisonPlan& plan = shard.plan;
+  const std::vector<RowObservations>& rows = shard.observations.rows;
+  const auto fits = [&](const RowObservations& row) {
+    const std::size_t first = plan.first_side_of(&row - rows.data());
+    return row.blocks.size() == rows[first].blocks.size() &&
+           row.runs_alone.empty() != plan.program.has_value();
+  };
+  return plan.sides > 0 && !rows.empty() && rows.size() == plan.rows.size() &&
+         rows.size() % plan.sides == 0 && shard.share.number >= 1 && shard.share.number <= shard.share.of &&
+         shard.share.of <= kMostShards && !plan.stops_when_settled && plan.alpha >= 1e-9 &&
+         plan.margin >= 0 && (!plan.program || !plan.program->command.empty()) &&
+         std::ranges::all_of(rows, fits);
+}
+
+// 5b4e0a6 kept what a runtime lacks only as a note.
+void read_limitations_from_notes(RowObservations& row) {
+  std::erase_if(row.notes, [&](const std::string& note) {
+    const std::size_t space = note.find(' '), colon = note.find(": ");
+    if (!(note.starts_with("emulated ") || note.starts_with("unsupported ")) || colon == note.npos)
+      return false;
+    const Limitation limitation{note.substr(space + 1, colon - space - 1), note.starts_with("emulated "),
+                                note.substr(colon + 2)};
+    if (limitation.changes_the_work()) row.limitations.push_back(limitation);
+    return true;
+  });
+}
+
 // They are sorted by number.
 void check_whole(std::span<const Shard> shards) {
   for (const Shard& shard : shards) {
@@ -84,9 +173,15 @@ void check_whole(std::span<const Shard> shards) {
                                  missing.size() > 1 ? "s" : "", fmt::join(missing, ", "),
                                  missing.size() > 1 ? "are" : "is", missing.front())};
   }
+  for (const Shard& shard : shards.subspan(1)) {
+    if (const auto difference = difference_in_work(shard, shards.front()))
+      throw InputError{
+          fmt::format("{} did other work than {}: its program {}. Every shard needs the same files",
+                      shard.source, shards.front().source, *difference)};
+  }
 }
 
-// The counts of all the shards, and the timings of those that ran on one kind of machine.
+// The counts of all the shards, and the timings of those that ran on one kind of machine, or on any.
 Observations pool(std::span<const Shard> shards, const std::string& kind) {
   Observations pooled{.origin = shards.front().observations.origin};
   for (std::size_t row = 0; row < shards.front().plan.rows.size(); ++row)
@@ -94,8 +189,7 @@ Observations pool(std::span<const Shard> shards, const std::string& kind) {
   for (const Shard& shard : shards) {
     const Observations& seen = shard.observations;
     pooled.elapsed_seconds = std::max(pooled.elapsed_seconds, seen.elapsed_seconds);
-    if (kind_of(seen.machine) == kind) pooled.add_timings_of(seen);
-    if (pooled.machine.cpu.empty() && kind.empty()) pooled.machine = seen.machine;
+    if (kind.empty() || kind_of(seen.machine) == kind) pooled.add_timings_of(seen);
   }
   return pooled;
 }
@@ -113,25 +207,25 @@ Share parse_share(std::string_view text) {
   return {static_cast<unsigned>(number), static_cast<unsigned>(of)};
 }
 
-std::map<std::string, std::string> digests_of_inputs(const CompareRequest& request,
-                                                     const std::optional<Program>& program) {
-  std::map<std::string, std::string> digests;
-  const auto add = [&](const std::string& name, const std::filesystem::path& file) {
-    digests[name] =
-        checksum_of((std::ostringstream{} << std::ifstream{file, std::ios::binary}.rdbuf()).view());
-  };
-  for (const Runtime& runtime : request.runtimes) {
-    add("runtime " + runtime.name, runtime.library);
-    for (const OwnPolicy& own : runtime.own_policies) add("policy " + own.choice.name, own.file);
+std::optional<Shard> run_shard(const CompareRequest& request, Share share, const ProgressHandler& on_progress,
+                               std::stop_token stop) {
+  Shard shard{share, make_plan(request), digests_of_code(request)};
+  const std::vector<std::string> words = request.program.value_or(Program{{""}}).words();
+  const auto before = files_among(words);
+  auto observations = observe_share(request, shard.plan, share, on_progress, std::move(stop));
+  if (!observations) return std::nullopt;
+  shard.observations = std::move(*observations);
+  // A file that was written meanwhile is an output. Its name may be a secret, so it is known by its place.
+  for (const auto& [place, written] : files_among(words)) {
+    if (before.contains(place) && before.at(place) == written)
+      shard.inputs[std::to_string(place)] = checksum_of_file(words[place]);
   }
-  if (const auto file = program ? find_program(program->command.front()) : std::nullopt)
-    add("the program", *file);
-  return digests;
+  return shard;
 }
 
 std::string format_shard(const Shard& shard) {
   Json json = Json::parse(json_text(shard));
-  json["format"] = kShardFormat;
+  json.update({{"kind", "shard"}, {"format", kShardFormat}});
   json["checksum"] = checksum_of_values(json);
   return json_text(json) + '\n';
 }
@@ -148,8 +242,8 @@ Shard parse_shard(std::string_view text, const std::string& source) try {
     throw InputError{source + " is damaged: it has changed since it was written, so run that shard again"};
   Shard shard = json;
   shard.source = source;
-  if (shard.plan.sides == 0 || shard.observations.rows.size() != shard.plan.rows.size())
-    throw InputError{source + " is damaged: its rows do not fit its plan"};
+  if (!is_sound(shard)) throw InputError{source + " is damaged: its rows do not fit its plan"};
+  for (RowObservations& row : shard.observations.rows) read_limitations_from_notes(row);
   return shard;
 } catch (const Json::exception& error) {
   throw InputError{fmt::format("{} is damaged: {}", source, describe_damage(error))};
@@ -180,7 +274,6 @@ Comparison merge(std::vector<Shard> shards) {
   }
   whole->rows = std::move(rows);
   whole->alpha = shards.front().plan.alpha;
-  add_answer(*whole);
   return *whole;
 }
 

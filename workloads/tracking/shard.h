@@ -5,8 +5,7 @@
 #include <span>
 #include <string>
 
-#include "workloads/compare/observations.h"
-#include "workloads/compare/plan.h"
+#include "workloads/compare/compare.h"
 #include "workloads/input/json.h"
 
 namespace impel {
@@ -19,21 +18,23 @@ struct Shard {
   std::map<std::string, std::string> digests;  // of the libraries, policies and program, by their names
   Json gates;                                  // the caller's; the shards of one comparison must agree on it
   Observations observations;
-  std::string source;  // its file, for messages
+  std::map<std::string, std::string> inputs;  // digests of the files that a program is given and leaves alone
+  std::string source;                         // its file, for messages
 };
-BOOST_DESCRIBE_STRUCT(Shard, (), (share, plan, digests, gates, observations))
+BOOST_DESCRIBE_STRUCT(Shard, (), (share, plan, digests, gates, observations, inputs))
 
 // "2/4". Throws InputError.
 [[nodiscard]] Share parse_share(std::string_view text);
 
-[[nodiscard]] std::map<std::string, std::string> digests_of_inputs(const CompareRequest& request,
-                                                                   const std::optional<Program>& program);
+// Plans all of it, and observes one share. `request.shards` must be `share.of`. Nothing if it was stopped.
+[[nodiscard]] std::optional<Shard> run_shard(const CompareRequest& request, Share share,
+                                             const ProgressHandler& on_progress, std::stop_token stop);
 
 [[nodiscard]] std::string format_shard(const Shard& shard);
 // Throws InputError for a file that is not a shard, or that has changed since it was written.
 [[nodiscard]] Shard parse_shard(std::string_view text, const std::string& source);
 
-// Throws InputError unless they are all the shards of one comparison, once each.
+// Throws InputError unless they are all the shards of one comparison, once each, and did the same work.
 [[nodiscard]] Comparison merge(std::vector<Shard> shards);
 
 }  // namespace impel

@@ -1,0 +1,22 @@
+// What a reader must know before trusting a comparison: work that a side did not do, and how a program
+// behaved.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "workloads/compare/comparison.h"
+
+namespace impel {
+
+// "gcc is not compared: it had to skip attach and renew." Empty if no side skipped a role.
+[[nodiscard]] std::string on_skipped_roles(std::span<const Row> sides);
+// The same for the roles that were emulated, or that fell short of their rates.
+[[nodiscard]] std::string on_altered_roles(std::span<const Row> sides);
+// "emulated attach: methods are added one by one"
+[[nodiscard]] std::string describe_limitation(const Limitation& limitation);
+
+// Adds each row's `conduct` to its failures and notes, and the use of cores to the remarks.
+void describe_conduct(Comparison& comparison);
+
+}  // namespace impel

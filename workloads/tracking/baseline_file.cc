@@ -1,0 +1,66 @@
+// The file that --save-baseline writes.
+#include <fmt/format.h>
+
+#include <set>
+
+#include "workloads/base/input_error.h"
+#include "workloads/input/fields.h"
+#include "workloads/tracking/baseline.h"
+
+namespace impel {
+namespace {
+
+// A baseline's row has its keys in this order.
+void for_each_baseline_key(auto& row, auto visit) {
+  visit("workload", row.workload);
+  for (const RuntimeOption& option : kRuntimeOptions) {
+    if (option.effect == RuntimeOption::Effect::on_counts) visit(option.key, row.options.*option.value);
+  }
+  for_each_member(row.counts, visit);
+  visit("seed", row.seed);
+  visit("passes", row.passes);
+  visit("workload_digest", row.workload_digest);
+}
+
+}  // namespace
+
+// A row a line.
+std::string format_baseline(const Baseline& baseline) {
+  std::vector<std::string> lines;
+  for (const auto& row : baseline) {
+    std::vector<std::string> members;
+    for_each_baseline_key(row, [&](const char* key, const Json& value) {
+      if (!value.is_null()) members.push_back(fmt::format("\"{}\": {}", key, json_text(value)));
+    });
+    lines.push_back(fmt::format("    {{{}}}", fmt::join(members, ", ")));
+  }
+  return fmt::format("{{\n  \"kind\": \"baseline\",\n  \"format\": {},\n  \"rows\": [\n{}\n  ]\n}}\n",
+                     kBaselineFormat, fmt::join(lines, ",\n"));
+}
+
+Baseline parse_baseline(std::string_view text, const std::string& source) {
+  const Document document = parse_json(text, source);
+  if (document.root->contains("machine"))
+    throw InputError{source + ": this is a report; a baseline comes from --save-baseline"};
+  check_format(*document.root, source + ":", kBaselineFormat);
+  Fields file{document, {"kind", "format", "rows"}};
+  file.require<unsigned>("format");
+  if (!file.has("rows")) file.refuse("", "it has no rows; a baseline comes from --save-baseline");
+
+  BaselineRow row;
+  Fields::Names keys;
+  for_each_baseline_key(row, [&](const char* key, auto&) { keys.emplace_back(key); });
+  Baseline baseline;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (Fields& fields : file.tables("rows", keys)) {
+    for_each_baseline_key(row, [&]<typename Value>(std::string key, Value& value) {
+      value = key == "passes" ? fields.get<Value>(key) : fields.require<Value>(key);
+    });
+    if (!seen.insert(baseline_key(row)).second)
+      fields.refuse("", "it repeats the workload and options of an earlier row");
+    baseline.push_back(row);
+  }
+  return baseline;
+}
+
+}  // namespace impel
