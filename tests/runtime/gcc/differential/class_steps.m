@@ -85,7 +85,9 @@ static void on_load(Class cls, struct objc_category* category) {
 
 STEP(set_load_callback, 1) { _objc_load_callback = below(3) ? on_load : NULL; }
 
-STEP(load_plugin, 1) { show_number(dlopen(plugin_path, RTLD_NOW) != NULL); }
+STEP(load_plugin, 1) {
+  if (may_add_methods()) show_number(dlopen(plugin_path, RTLD_NOW) != NULL);
+}
 
 static const char* any_ivar_name(void) {
   static const char* const names[] = {"first", "second", "third", "fourth", "isa",

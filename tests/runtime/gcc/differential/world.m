@@ -183,15 +183,16 @@ void ran(const char* method, id self, SEL selector) {
 }
 
 static unsigned initializing;
+static bool has_nested;  // since the outermost +initialize began
 
 bool is_in_initialize(void) { return initializing > 0; }
 
-// GCC's runtime can lose a method that is added while one +initialize runs inside another.
-bool may_add_methods(void) { return initializing < 2; }
+// GCC's runtime can lose a method that is added in a +initialize once another has begun inside it.
+bool may_add_methods(void) { return initializing == 0 || !has_nested; }
 
 void on_initialize(id self, SEL selector) {
   ran("initialize", self, selector);
-  ++initializing;
+  has_nested = initializing++ > 0;
   maybe_take_steps();
   --initializing;
 }
