@@ -94,7 +94,7 @@ Outline::Table timings_table(std::span<const Row> sides) {
   return table;
 }
 
-std::vector<std::string> notes_on(std::span<const Row> sides, const std::optional<Program>& program) {
+std::vector<std::string> notes_on_sides(std::span<const Row> sides, const std::optional<Program>& program) {
   std::vector<std::string> notes;
   if (program) {
     std::string command = "the command:";
@@ -214,7 +214,7 @@ Outline outline_of(const Report& report) {
         clean_text(sides.front().title()),
         ratio_chart_of(sides, comparison.margin),
         {counts_table(sides), timings_table(sides), causes_table(sides), differences_table(sides)},
-        notes_on(sides, comparison.program)};
+        notes_on_sides(sides, comparison.program)};
     if (workloads.size() == 1 && section.chart.bars.size() == outline.summary->chart.bars.size())
       section.chart = {};
     std::erase_if(section.tables, [](const auto& table) { return table.rows.empty(); });

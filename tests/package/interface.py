@@ -146,7 +146,7 @@ def documents(prefix, folder, duration):
     run(*compiler, SOURCE / "tests/server/programs/altered_runtime.c", *linked)
     for report in (
         printed(*stress, "overrides"),
-        printed(*stress, "weak", "--runtime", "gcc"),
+        printed(*stress, "weak", "--runtime", "gcc", code=2),
         printed(*stress, "overrides", "--runtime", crashing, code=3),
     ):
         yield "stress report", keys_of(report)

@@ -110,9 +110,7 @@ void add_send_benchmarks(Suite& suite) {
   }
   for (const auto& policy : suite.settings(IMPEL_OPTION_POLICY)) {
     // With distinct bodies, the jump to the method would favour the policy with more collisions.
-    suite.add("policy/hit/" + policy.value, over_leaves(100, one), policy)
-        ->UseRealTime()
-        ->ThreadRange(1, 2);
+    suite.add("policy/hit/" + policy.value, over_leaves(100, one), policy)->UseRealTime()->ThreadRange(1, 2);
   }
 }
 
