@@ -57,10 +57,19 @@ class ExecCommand final : public Command {
 
   // The counts serve only to tell whether any process has loaded Impel.
   std::optional<int> run_unwatched(const Substitution& substitution) {
-    SharedCounts counts{program_, SharedCounts::Detail::totals};
+    std::optional<SharedCounts> counts;
+    try {
+      counts.emplace(program_, SharedCounts::Detail::totals);
+    } catch (const std::runtime_error& error) {
+      // As under `ulimit -f`. The program can do without them.
+      say(fmt::format("impel: whether the program loads Impel is not checked: {}\n", error.what()));
+    }
     program_.variables["IMPEL_STATISTICS"] = "1";
-    const auto status = run_beside({.program = program_, .prepare = [&](pid_t) { counts.publish(); }});
-    if (counts.processes() == 0) say_not_loaded(substitution, "");
+    const auto publish = [&](pid_t) {
+      if (counts) counts->publish();
+    };
+    const auto status = run_beside({.program = program_, .prepare = publish});
+    if (counts && counts->processes() == 0) say_not_loaded(substitution, "");
     return status;
   }
 

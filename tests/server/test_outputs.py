@@ -33,7 +33,9 @@ def shell(build, tmp_path):
 
     def run(script):
         variables = os.environ | {"PATH": f"{build}/bin:{os.environ['PATH']}", "COUNT": " ".join(COUNT)}
-        done = subprocess.run(["bash", "-c", script], cwd=tmp_path, env=variables, capture_output=True, text=True)
+        done = subprocess.run(
+            ["bash", "-c", script], cwd=tmp_path, env=variables, capture_output=True, text=True
+        )
         return done.returncode, done.stderr
 
     return run
@@ -61,7 +63,9 @@ def test_what_users_cannot_make_again_is_not_replaced(impel, watched_program, tm
 
 
 def test_empty_files_and_earlier_reports_are_replaced(impel, tmp_path):
-    flags = [word for kind in ("json", "markdown", "junit", "html") for word in (f"--{kind}", tmp_path / kind)]
+    flags = [
+        word for kind in ("json", "markdown", "junit", "html") for word in (f"--{kind}", tmp_path / kind)
+    ]
     impel(*COUNT, *flags)
     impel(*COUNT, "--shard", "1/2", "--json", tmp_path / "shard")
     impel("run", "hot", "--duration", "1ms", "--json", tmp_path / "run")
@@ -98,13 +102,19 @@ def test_a_failed_write_leaves_the_old_file(impel, tmp_path, has_other_name):
     if has_other_name:
         os.link(file, tmp_path / "other")
     limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (900, 900))}
-    assert "File too large" in impel("report", FIXTURES / "comparison-1.json", "--html", file, code=2, **limit).stderr
+    assert (
+        "File too large"
+        in impel("report", FIXTURES / "comparison-1.json", "--html", file, code=2, **limit).stderr
+    )
     assert {each.read_text() for each in tmp_path.iterdir()} == {"old"}
 
 
 def test_a_writable_file_in_a_folder_that_is_not(build):
     with tempfile.TemporaryDirectory(dir="/tmp") as name:
-        program, result = shutil.copy(build / "bin/impel", name), shutil.copy(FIXTURES / "comparison-1.json", name)
+        program, result = (
+            shutil.copy(build / "bin/impel", name),
+            shutil.copy(FIXTURES / "comparison-1.json", name),
+        )
         (file := Path(name, "out.md")).touch()
         for path, mode in {file: 0o666, result: 0o644, program: 0o755, name: 0o555}.items():
             os.chmod(path, mode)
@@ -128,7 +138,15 @@ def test_a_document_on_standard_output_is_alone_there(impel):
 
 @pytest.mark.parametrize(
     ("streams", "code"),
-    [(">/dev/full", 2), (">&-", 2), (">&4", 2), ("2>/dev/full", 0), ("2>&-", 0), ("2>&4", 0), ("<&- >&- 2>&-", 2)],
+    [
+        (">/dev/full", 2),
+        (">&-", 2),
+        (">&4", 2),
+        ("2>/dev/full", 0),
+        ("2>&-", 0),
+        ("2>&4", 0),
+        ("<&- >&- 2>&-", 2),
+    ],
 )
 def test_a_broken_stream_costs_no_saved_result(shell, tmp_path, streams, code):
     closed_pipe = "mkfifo pipe; exec 3<>pipe 4>pipe 3<&-"
@@ -143,7 +161,9 @@ def test_one_failed_output_costs_no_other(impel, tmp_path):
     assert {file.name for file in tmp_path.iterdir()} == {"page", "baseline"}
 
 
-@pytest.mark.parametrize("command", ["list", "--help", "help compare", "help --bash", "stress --list", "doctor"])
+@pytest.mark.parametrize(
+    "command", ["list", "--help", "help compare", "help --bash", "stress --list", "doctor"]
+)
 def test_words_that_could_not_be_written_are_an_error(shell, command):
     code, said = shell(f"impel {command} >/dev/full")
     assert code == 2 and "cannot write to standard output" in said
@@ -151,7 +171,9 @@ def test_words_that_could_not_be_written_are_an_error(shell, command):
 
 @pytest.mark.parametrize("way", ["exec", "exec --json out", "exec --listen 127.0.0.1:0", "record -o out"])
 def test_a_program_finds_a_closed_stream_closed(shell, watched_program, tmp_path, way):
-    script = f"{watched_program} send A 1; for n in 0 1 2; do [ ! -e /proc/$$/fd/$n ] || exit 7; done; touch ran"
+    script = (
+        f"{watched_program} send A 1; for n in 0 1 2; do [ ! -e /proc/$$/fd/$n ] || exit 7; done; touch ran"
+    )
     assert shell(f"impel {way} -- sh -c '{script}' <&- >&- 2>&-")[0] == 0
     assert (tmp_path / "ran").exists()
 

@@ -1,7 +1,8 @@
-"""What `exec`, `record` and `compare` share in running a user's program, and in putting a runtime under it."""
+"""What `exec`, `record` and `compare` share in running a program, and in putting a runtime under it."""
 
 import json
 import os
+import resource
 import shutil
 import signal
 import socket
@@ -47,7 +48,9 @@ def start(build):
 
 def install(build, prefix):
     for folder in ("bin", "lib", "libexec", "include"):
-        shutil.copytree(build / folder, prefix / folder, ignore_dangling_symlinks=True, symlinks=folder == "lib")
+        shutil.copytree(
+            build / folder, prefix / folder, ignore_dangling_symlinks=True, symlinks=folder == "lib"
+        )
     return prefix / "bin/impel"
 
 
@@ -83,7 +86,10 @@ def test_a_signal_arrives_once_however_it_is_sent(start, watched_program, way, s
     running.stdout.readline()
     SENDERS[sender](running.pid)
     running.send_signal(signal.SIGRTMAX)
-    assert running.communicate(timeout=PATIENCE)[0].split() == [f"{signal.SIGRTMIN:d}", f"{signal.SIGRTMAX:d}"]
+    assert running.communicate(timeout=PATIENCE)[0].split() == [
+        f"{signal.SIGRTMIN:d}",
+        f"{signal.SIGRTMAX:d}",
+    ]
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -121,12 +127,19 @@ def test_a_program_that_never_loads_impel_is_said_not_to(impel, compared, way):
     assert "was seen to load Impel" not in impel(*WAYS[way], "--", "env", compared).stderr
 
 
+def test_a_program_runs_even_where_nothing_can_be_counted(impel, compared):
+    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))}
+    done = impel("exec", "--", compared, **limit)
+    assert done.stdout == "done\n" and "is not checked" in done.stderr and "20 misses" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("way", "file"), [("json", '"$IMPEL_COUNTS_FILE"'), ("record", '"$IMPEL_RECORD_FOLDER/ledger"')]
 )
 def test_no_process_can_shorten_a_shared_file_under_another(impel, watched_program, tmp_path, way, file):
     script = f"""mkfifo go
-        {{ "$0" send A 5 pause send B 5 <>go; echo $? >code; }} | {{ read x; truncate -s 0 {file}; echo >go; }}"""
+        {{ "$0" send A 5 pause send B 5 <>go; echo $? >code; }} |
+            {{ read x; truncate -s 0 {file}; echo >go; }}"""
     done = impel(*WAYS[way], "--", "sh", "-c", script, watched_program, cwd=tmp_path)
     assert (tmp_path / "code").read_text() == "0\n"
     assert "truncate: " in done.stderr
@@ -134,7 +147,12 @@ def test_no_process_can_shorten_a_shared_file_under_another(impel, watched_progr
 
 def test_a_process_that_fills_the_counts_with_rubbish_harms_no_other(watch, tmp_path, watched_program):
     steps = "send A 5 pause send B 50 classes 50 attach 2 associate 2 2 fork 1 send C 5 end"
-    watched = watch(["-c", f'echo $IMPEL_COUNTS_FILE; exec "$0" {steps}', watched_program], "--json", tmp_path / "out", program="sh")
+    watched = watch(
+        ["-c", f'echo $IMPEL_COUNTS_FILE; exec "$0" {steps}', watched_program],
+        "--json",
+        tmp_path / "out",
+        program="sh",
+    )
     counts = Path(watched.line())
     watched.await_pause()
     with counts.open("r+b") as file:
@@ -156,7 +174,10 @@ def test_a_child_of_another_user_gets_the_runtime_and_the_policy(public, example
     def document(script, *flags):
         command = [public / "bin/impel", *flags, "--json", "-", "--", "sh", "-c", script, public / "program"]
         # Neither the folder nor the mask would let another user in.
-        options = {"env": os.environ | {"TMPDIR": tmp_path, "LD_LIBRARY_PATH": public / "lib"}, "umask": 0o077}
+        options = {
+            "env": os.environ | {"TMPDIR": tmp_path, "LD_LIBRARY_PATH": public / "lib"},
+            "umask": 0o077,
+        }
         return json.loads(subprocess.check_output(command, cwd="/", **options))
 
     other, flags = f'{AS_NOBODY} "$0"', ["--policy", policy]
@@ -166,12 +187,16 @@ def test_a_child_of_another_user_gets_the_runtime_and_the_policy(public, example
 
 
 @pytest.mark.parametrize("flags", [[], ["--json", os.devnull]])
-def test_a_child_that_outlives_the_program_still_gets_the_policy(impel, compared, example_policy, tmp_path, flags):
+def test_a_child_that_outlives_the_program_still_gets_the_policy(
+    impel, compared, example_policy, tmp_path, flags
+):
     (scratch := tmp_path / "scratch").mkdir()
     options = {"cwd": tmp_path, "env": os.environ | {"TMPDIR": scratch}}
     os.mkfifo(tmp_path / "go")
     script = '(read x <go; IMPEL_STATISTICS=1 "$0") >late 2>&1 & echo $! $IMPEL_CACHE_POLICY'
-    child, policy = impel("exec", "--policy", example_policy, *flags, "--", "sh", "-c", script, compared, **options).stdout.split()
+    child, policy = impel(
+        "exec", "--policy", example_policy, *flags, "--", "sh", "-c", script, compared, **options
+    ).stdout.split()
     impel("list", **options)
     (tmp_path / "go").write_text("\n")
     eventually(lambda: not is_alive(child))
@@ -183,7 +208,10 @@ def test_a_child_that_outlives_the_program_still_gets_the_policy(impel, compared
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_temporary_folders_go_with_their_owner_or_with_the_next_start(impel, start, tmp_path, ending):
     (tmp_path / "impel-backup").mkdir()
-    options = {"env": os.environ | {"TMPDIR": tmp_path}, "preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)}
+    options = {
+        "env": os.environ | {"TMPDIR": tmp_path},
+        "preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+    }
     script = "echo $$ $PPID > {dir}/next; mv {dir}/next {dir}/ids; exec sleep 100"
     running = start(*COUNT, "--hang-timeout", "100s", "--", "sh", "-c", script, **options)
     (ids,) = eventually(lambda: list(tmp_path.glob("*/ids")))
@@ -212,7 +240,9 @@ def test_temporary_folders_go_with_their_owner_or_with_the_next_start(impel, sta
         ("full", "doctor", "is full"),
     ],
 )
-def test_a_temporary_folder_that_cannot_serve_is_named(build, compared, example_policy, mount, arguments, cause):
+def test_a_temporary_folder_that_cannot_serve_is_named(
+    build, compared, example_policy, mount, arguments, cause
+):
     if subprocess.run(["unshare", "-m", "true"]).returncode != 0:
         pytest.skip("may not mount")
     script = f"""mount -t tmpfs -o size=1m{",noexec" if mount == "noexec" else ""} tmpfs $TMPDIR
@@ -220,7 +250,9 @@ def test_a_temporary_folder_that_cannot_serve_is_named(build, compared, example_
         {build}/bin/impel {arguments} 2>&1"""
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         variables = os.environ | {"TMPDIR": folder, "POLICY": example_policy, "PROGRAM": compared}
-        done = subprocess.run(["unshare", "-m", "sh", "-c", script], env=variables, capture_output=True, text=True)
+        done = subprocess.run(
+            ["unshare", "-m", "sh", "-c", script], env=variables, capture_output=True, text=True
+        )
     assert cause in done.stdout and "set TMPDIR" in done.stdout
     assert done.returncode == (0 if arguments == "doctor" else 2)
 
@@ -229,7 +261,7 @@ def test_a_temporary_folder_that_cannot_serve_is_named(build, compared, example_
 def test_an_installation_in_a_folder_with_an_awkward_name_still_serves(build, tmp_path):
     program = install(build, tmp_path / "a b:c;$d")
     library = Path(subprocess.check_output(["clang-19", "-print-file-name=libobjc.so"], text=True).strip())
-    source = "void* objc_getClass(const char*); int main(void) { objc_getClass(\"Object\"); }"
+    source = 'void* objc_getClass(const char*); int main(void) { objc_getClass("Object"); }'
     for flags in [], [f"-Wl,--disable-new-dtags,-rpath,{library.resolve().parent}"]:
         command = ["clang-19", "-fuse-ld=lld-19", "-o", tmp_path / "gcc", *flags, "-x", "c", "-", "-lobjc"]
         subprocess.run(command, input=source, text=True, check=True)
@@ -244,7 +276,9 @@ def test_an_installation_in_a_folder_with_an_awkward_name_still_serves(build, tm
 def test_children_that_nobody_waits_for_are_measured(impel, compared, how):
     steps = f"unwaited {how} threads 15 unwaited {how} hold 40 work 60"
     flags = ["--policies", "adaptive", "--blocks", 2, "--json", "-"]
-    (row,) = json.loads(impel("compare", *flags, "--", "sh", "-c", f'"$0" {steps}; true', compared).stdout)["rows"]
+    (row,) = json.loads(impel("compare", *flags, "--", "sh", "-c", f'"$0" {steps}; true', compared).stdout)[
+        "rows"
+    ]
     values = {each["metric"]: each["values_ns"] for each in row["measurements"]}
     assert min(values["cpu_time"]) > (4 * 15 + 60) * 1e6
     assert 40e6 < min(values["peak_memory"]) <= max(values["peak_memory"]) < 50e6
@@ -262,7 +296,9 @@ def test_children_that_nobody_waits_for_are_measured(impel, compared, how):
 )
 def test_what_the_environment_chooses_is_in_a_sides_name(impel, compared, variable, value, flags, sides):
     for work in [["hot"]] if "gcc" in sides else [["hot"], ["--", compared]]:
-        done = impel("compare", "--counts-only", *flags, "--json", "-", *work, env=os.environ | {variable: value})
+        done = impel(
+            "compare", "--counts-only", *flags, "--json", "-", *work, env=os.environ | {variable: value}
+        )
         assert [row["side"] for row in json.loads(done.stdout)["rows"]] == sides
 
 
