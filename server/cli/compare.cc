@@ -107,8 +107,9 @@ class CompareCommand final : public Command {
     check_what_to_run();
     check_flags();
     gates_.read_baseline();
-    const Outputs outputs{
-        files_.json, files_.markdown, files_.junit, files_.html, {save_baseline_, FileKind::baseline}};
+    const Outputs outputs(
+        {files_.json, files_.markdown, files_.junit, files_.html, {save_baseline_, FileKind::baseline}},
+        policy_choices());
     outputs.protect(gates_.baseline_file, "baseline", save_baseline_);
     for (const auto& name : workloads_) outputs.protect_workload(name);
     outputs.protect_command(program_.command);
@@ -175,15 +176,19 @@ class CompareCommand final : public Command {
     return options;
   }
 
+  [[nodiscard]] std::vector<std::string> policy_choices() const {
+    std::vector<std::string> policies = options_.choices.front();
+    policies.insert(policies.end(), options_.sweep.begin(), options_.sweep.end());
+    return policies;
+  }
+
   [[nodiscard]] CompareRequest local_request(const Outputs& outputs) const {
     CompareRequest request{.options = chosen_options(),
                            .limits = limits_.limits,
                            .shards = share_ ? share_->of : slurm_.value_or(0)};
     if (has_program()) request.program = program_;
     for (const auto& name : workloads_) request.workloads.push_back(load_workload(name));
-    std::vector<std::string> policies = options_.choices.front();
-    policies.insert(policies.end(), options_.sweep.begin(), options_.sweep.end());
-    const RuntimeRegistry registry = runtimes_with_policies(policies, outputs);
+    const RuntimeRegistry registry = runtimes_with_policies(policy_choices(), outputs);
     for (const auto& name : runtimes_) request.runtimes.push_back(registry.resolve(name));
     if (runtimes_.empty()) request.runtimes.push_back(registry.default_runtime());
     for (const Runtime& runtime : request.runtimes) outputs.protect(runtime.library, "runtime");

@@ -40,7 +40,7 @@ class ExecCommand final : public Command {
  private:
   // These give the program's wait status, if this process is its parent.
   std::optional<int> run_to_end() {
-    const Outputs outputs{json_};
+    const Outputs outputs({json_}, std::span{&choices_.policy, 1});
     outputs.protect(token_file_, "token file");
     outputs.protect_command(program_.command);
     const Runtime impel = runtimes_with_policies({&choices_.policy, 1}, outputs).default_runtime();
@@ -76,7 +76,7 @@ class ExecCommand final : public Command {
   std::optional<int> watch_to_end(const RuntimeOptions& in_force, const Substitution& substitution,
                                   const Outputs& outputs) {
     if (json_) origin_.find_commit();
-    if (json_ == "-") program_.descriptors[STDOUT_FILENO] = STDERR_FILENO;
+    if (outputs.uses_standard_output()) program_.descriptors[STDOUT_FILENO] = STDERR_FILENO;
     const std::optional<std::string> token = listen_ ? find_token(token_file_) : std::nullopt;
     const Address address = listen_ ? listening_address(*listen_, token.has_value()) : Address{};
 

@@ -1,6 +1,7 @@
 #include <cstdio>
 
 #include "server/cli/commands.h"
+#include "server/cli/options.h"
 #include "server/cli/output.h"
 #include "workloads/base/input_error.h"
 #include "workloads/base/temporary_folder.h"
@@ -54,6 +55,7 @@ ExitCode report(const std::exception& error, ExitCode code) {
 
 ExitCode run_program(int argc, const char* const* argv) {
   start_output();
+  hide_token();
   try {
     std::unique_ptr<Command> command = parse_command_line(kCommands, argc, argv);
     if (command) remove_abandoned_folders();

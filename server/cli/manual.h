@@ -10,7 +10,7 @@ namespace impel {
 
 inline constexpr char kProgramSummary[] = "Benchmarks and stresses Objective-C runtimes.";
 inline constexpr char kExitCodes[] =
-    "0 success, 1 a check failed, 2 bad input, 3 the worker or the server was lost.";
+    "0 success, 1 a check failed, 2 bad input, 3 cancelled, or the worker or the server was lost.";
 
 [[nodiscard]] std::string man_page(std::span<const CommandEntry> commands);
 [[nodiscard]] std::string man_page(const CommandEntry& command);

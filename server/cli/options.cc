@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstdlib>
+#include <cstring>
 
 #include "workloads/base/files.h"
 #include "workloads/input/spelling.h"
@@ -35,6 +36,14 @@ std::string checked_token(std::string text, const std::string& source) {
 
 unsigned parse_small_whole(std::string_view text) {
   return std::min<std::uint64_t>(parse_whole(text), UINT_MAX);
+}
+
+void hide_token() {
+  constexpr char kName[] = "IMPEL_TOKEN";
+  char* value = std::getenv(kName);
+  // After setenv(), the environment points to a copy, and /proc still shows the original.
+  if (value != nullptr && setenv(kName, value, 1) == 0)
+    std::memset(value - sizeof kName, 0, sizeof kName + std::strlen(value));
 }
 
 std::optional<std::string> find_token(const std::optional<std::string>& file) {
@@ -68,6 +77,7 @@ RuntimeRegistry runtimes_with_policies(std::span<const std::string> choices, con
   RuntimeRegistry registry;
   for (const OwnPolicy& policy : prepare_policies_in(choices)) {
     outputs.protect(policy.file, "policy");
+    for (const std::string& file : files_compiled_into(policy)) outputs.protect(file, "policy's header");
     registry.add(policy);
   }
   return registry;

@@ -12,6 +12,8 @@ namespace impel {
 // A number of threads or blocks. One too large for the type is cut down to a size that is refused later.
 [[nodiscard]] unsigned parse_small_whole(std::string_view text);
 
+// Takes IMPEL_TOKEN out of /proc/PID/environ, where a user's program could read it. Call it once, first.
+void hide_token();
 // The bearer token in `file`, or else in IMPEL_TOKEN, if there is one. Throws InputError.
 [[nodiscard]] std::optional<std::string> find_token(const std::optional<std::string>& file);
 

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "runtime/shared/policy_spelling.h"
 #include "server/base/log.h"
 #include "server/http/remote.h"
 #include "workloads/base/descriptor.h"
@@ -68,6 +69,29 @@ std::optional<int> descriptor_named(const std::string& output) {
 
 std::string shown(const std::string& output) { return output == "-" ? "to standard output" : output; }
 
+// Why the file at `path` may not be replaced by one of `own_kind`, if there is a reason.
+std::optional<std::string_view> reason_to_keep(const std::string& path, FileKind own_kind) {
+  std::error_code error;
+  if (fs::is_regular_file(path, error) && !fs::is_empty(path, error) && access(path.c_str(), R_OK) != 0)
+    return "cannot be read to see what it holds";
+  constexpr const char* kReasons[] = {"", "is a trace", "is a scenario", "is a policy", "is a baseline"};
+  const FileKind kind = kind_of_file(path);
+  if (kind == FileKind::other || kind == own_kind) return std::nullopt;
+  return kReasons[static_cast<int>(kind)];
+}
+
+fs::path free_name_beside(const std::string& path) {
+  for (int number = 1;; ++number) {
+    const std::string name = fmt::format("{}.{}", path, number);
+    if (!fs::exists(fs::symlink_status(name))) return name;
+  }
+}
+
+InputError refusal_of_input(const std::string& output, std::string_view role) {
+  return InputError{fmt::format("{} is the {}, and an output would overwrite it",
+                                output == "-" ? "standard output" : output, role)};
+}
+
 void check_output(const std::string& path, FileKind own_kind) {
   const auto refusal = [&](std::string_view why) {
     return InputError{fmt::format("cannot write {}: {}", shown(path), why)};
@@ -83,17 +107,16 @@ void check_output(const std::string& path, FileKind own_kind) {
   const fs::path needed = is_there ? fs::path{path} : destination(path).parent_path() / "";
   if (access(needed.c_str(), is_there ? W_OK : W_OK | X_OK) != 0) throw refusal(std::strerror(errno));
 
-  constexpr const char* kNames[] = {"", "a trace", "a scenario", "the policy's own file", "a baseline"};
-  if (const FileKind kind = kind_of_file(path); kind != FileKind::other && kind != own_kind) {
-    throw InputError{
-        fmt::format("{} is {}, and an output would overwrite it; name another file, or remove it first", path,
-                    kNames[static_cast<int>(kind)])};
+  if (const auto reason = reason_to_keep(path, own_kind)) {
+    throw InputError{fmt::format(
+        "{} {}, and an output would overwrite it; name another file, or remove it first", path, *reason)};
   }
 }
 
 bool same_output(const std::string& first, const std::string& second) {
   if (const auto descriptor = descriptor_named(first); descriptor && descriptor == descriptor_named(second))
     return true;
+  if (destination(first) == "/dev/null") return false;
   if (second == "-") return same_file(second, first);
   return same_file(first, second) || (first != "-" && destination(first) == destination(second));
 }
@@ -105,24 +128,26 @@ void report_loss(const std::string& what, const std::string& why) {
 
 }  // namespace
 
-Outputs::Outputs(std::initializer_list<OutputFile> outputs) {
+Outputs::Outputs(std::initializer_list<OutputFile> outputs, std::span<const std::string> policies) {
   for (const auto& [path, kind] : outputs) {
     if (!path) continue;
+    for (const std::string& choice : policies) {
+      if (const auto policy = shared::split_policy(choice); policy.is_file && same_file(*path, policy.name))
+        throw refusal_of_input(*path, "policy");
+    }
     check_output(*path, kind);
-    for (const std::string& earlier : paths_) {
+    for (const auto& [earlier, its_kind] : kinds_) {
       if (same_output(earlier, *path))
         throw InputError(fmt::format("two outputs would both go to \"{}\"", *path));
     }
-    paths_.push_back(*path);
+    kinds_.emplace(*path, kind);
   }
 }
 
 void Outputs::protect(const std::optional<fs::path>& input, std::string_view role,
                       const std::optional<std::string>& except) const {
-  for (const std::string& path : paths_) {
-    if (input && path != except && same_file(path, *input)) {
-      throw InputError(fmt::format("{} is the {}, and an output would overwrite it", path, role));
-    }
+  for (const auto& [path, kind] : kinds_) {
+    if (input && path != except && same_file(path, *input)) throw refusal_of_input(path, role);
   }
 }
 
@@ -149,8 +174,9 @@ void Outputs::protect_command(std::span<const std::string> words) const {
 }
 
 bool Outputs::uses_standard_output() const {
-  return std::ranges::any_of(paths_,
-                             [](const auto& path) { return descriptor_named(path) == STDOUT_FILENO; });
+  return std::ranges::any_of(kinds_, [](const auto& output) {
+    return descriptor_named(output.first) == STDOUT_FILENO || same_file(output.first, "/proc/self/fd/1");
+  });
 }
 
 void Outputs::print(std::string_view text) const try {
@@ -159,13 +185,18 @@ void Outputs::print(std::string_view text) const try {
   if (!std::exchange(printing_has_failed, true)) report_loss(shown("-"), error.code().message());
 }
 
-bool Outputs::write(const std::string& path, std::string_view document) const try {
+bool Outputs::write(const std::string& path, std::string_view document, Signals signals) const try {
   if (const auto descriptor = descriptor_named(path)) {
-    write_all(*descriptor, document);
+    write_to_stream(*descriptor, document, signals);
+  } else if (const auto reason = reason_to_keep(path, kinds_.at(path))) {
+    const fs::path beside = free_name_beside(path);
+    replace_file(beside, document);
+    report_loss(path, fmt::format("by now it {}, so the output is in {}", *reason, beside.native()));
+    return false;
   } else if (fs::status(path).type() == fs::file_type::not_found || fs::is_regular_file(path)) {
     replace_file(destination(path), document);
   } else {
-    Descriptor::open(path, O_WRONLY).write(document);  // a pipe or a device
+    write_to_stream(path, document, signals);  // a pipe or a device
   }
   return true;
 } catch (const std::system_error& error) {

@@ -3,13 +3,14 @@
 
 #include <filesystem>
 #include <initializer_list>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "server/cli/file_kind.h"
+#include "server/cli/stream_output.h"
 
 namespace impel {
 
@@ -28,7 +29,8 @@ class Outputs {
   Outputs() = default;
   // Checks, before any work is done, that each can be written, that it would replace nothing which users
   // cannot make again, and that no two are the same. Throws InputError, as do the functions that protect.
-  explicit Outputs(std::initializer_list<OutputFile> outputs);
+  // `policies` are the command's choices of policy, so that a refusal can say that a file is one of them.
+  explicit Outputs(std::initializer_list<OutputFile> outputs, std::span<const std::string> policies = {});
 
   // Refuses an output other than `except` that is the file `input`, by any name or link. `role` says what the
   // input is, for the message.
@@ -45,11 +47,12 @@ class Outputs {
   // error, and finish_output() then gives false.
   // For tables and summaries, which go to standard error when a document has taken standard output.
   void print(std::string_view text) const;
-  // Replaces a file whole, and adds to a pipe, a device or a stream of ours. False if it failed.
-  bool write(const std::string& path, std::string_view document) const;
+  // Replaces a file whole, and adds to a pipe, a device or a stream of ours. False if it failed. If a file
+  // that may not be replaced has appeared since the check, the document is saved beside it.
+  bool write(const std::string& path, std::string_view document, Signals signals = Signals::end_wait) const;
 
  private:
-  std::vector<std::string> paths_;
+  std::map<std::string, FileKind> kinds_;  // by path
 };
 
 // Makes a closed pipe or a limit on files' sizes fail one write, and not end this process. Call it first.

@@ -68,12 +68,12 @@ class RecordCommand final : public Command {
         .command = command_,
         .description = description(),
         .max_sends = max_sends_,
-        .output_to_stderr = output_ == "-",
+        .output_to_stderr = outputs.uses_standard_output(),
         .keeps_output = outputs.uses_standard_output(),
         .progress = [](std::uint64_t sends) { tell_user("saving: {} sends read", sends); },
     });
-    if (recording.trace) save(*recording.trace, outputs);
-    summarise(recording, why_unseen);
+    const bool is_saved = recording.trace && save(*recording.trace, outputs);
+    summarise(recording, is_saved, why_unseen);
     if (exit_code != 0) return static_cast<ExitCode>(exit_code);
     if (recording.spool_failed) return ExitCode::kUnfinished;
     return recording.trace ? ExitCode::kSuccess : ExitCode::kBadInput;
@@ -86,18 +86,21 @@ class RecordCommand final : public Command {
     return text.substr(0, trace_limits::kNameBytes);
   }
 
-  void save(const Trace& trace, const Outputs& outputs) const {
+  [[nodiscard]] bool save(const Trace& trace, const Outputs& outputs) const {
     if (trace.sends.size() >= kSendsThatTakeLongToSave)
       tell_user("saving: compressing {} sends", trace.sends.size());
-    outputs.write(output_, encode_trace(trace));
+    return outputs.write(output_, encode_trace(trace), Signals::stay_callers);
   }
 
-  void summarise(const Recording& recording, const std::string& why_unseen) const {
-    if (const auto& trace = recording.trace) {
-      tell_user("recorded {} sends from {} process{}: {} classes, {} selectors, {} pairs of them",
-                trace->sends.size(), recording.processes, recording.processes == 1 ? "" : "es",
-                trace->classes.size(), trace->selectors.size(), trace->messages.size());
-    } else {
+  void summarise(const Recording& recording, bool is_saved, const std::string& why_unseen) const {
+    const auto some = [](std::uint64_t count, const char* thing, const char* plural_ending = "s") {
+      return fmt::format("{} {}{}", count, thing, count == 1 ? "" : plural_ending);
+    };
+    if (const auto& trace = recording.trace; trace && is_saved) {
+      tell_user("recorded {} from {}: {}, {}, {} of them", some(trace->sends.size(), "send"),
+                some(recording.processes, "process", "es"), some(trace->classes.size(), "class", "es"),
+                some(trace->selectors.size(), "selector"), some(trace->messages.size(), "pair"));
+    } else if (!trace) {
       tell_user("could not record {}: no sends were seen, so nothing was written{}",
                 in_quotes(command_.front()), recording.spool_failed ? "" : ". " + why_unseen);
     }

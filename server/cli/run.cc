@@ -50,7 +50,7 @@ class RunCommand final : public Command {
   }
 
   ExitCode run() override {
-    const Outputs outputs{json_file_};
+    const Outputs outputs({json_file_}, std::span{&choices_.policy, 1});
     outputs.protect_workload(workload_);
     const std::optional<Remote> remote = remote_.remote(outputs, limits_);
     if (json_file_) origin_.find_commit();

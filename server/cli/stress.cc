@@ -55,7 +55,7 @@ class StressCommand final : public Command {
 
   ExitCode run() override {
     if (list_) return list();
-    const Outputs outputs{json_file_};
+    const Outputs outputs({json_file_}, std::span{&pinned_.policy, 1});
     const RuntimeRegistry runtimes = runtimes_with_policies({&pinned_.policy, 1}, outputs);
     const Runtime runtime = runtime_ ? runtimes.resolve(*runtime_) : runtimes.default_runtime();
     outputs.protect(runtime.library, "runtime");

@@ -19,11 +19,12 @@ void to_json(Json& json, const Check& check) {
 }
 
 void from_json(const Json& json, Check& check) {
-  const auto* outcome = std::ranges::find(kOutcomeNames, json.at("outcome").get<std::string>());
+  const auto* outcome = std::ranges::find(kOutcomeNames, value_at<std::string>(json, "outcome"));
   if (outcome == kOutcomeNames.end())
     throw InputError{"a check has the unknown outcome " + json["outcome"].dump()};
-  check = {json.at("workload"), json.at("side"), json.at("name"),
-           static_cast<Outcome>(outcome - kOutcomeNames.begin()), json.at("detail")};
+  const auto text = [&](const char* key) { return value_at<std::string>(json, key); };
+  check = {text("workload"), text("side"), text("name"),
+           static_cast<Outcome>(outcome - kOutcomeNames.begin()), text("detail")};
 }
 
 std::string as_json(const Report& report) {

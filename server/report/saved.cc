@@ -44,16 +44,21 @@ auto reading(const std::string& file, auto read) try { return read(); } catch (c
   throw InputError{fmt::format("{}: {}", file, error.what())};
 }
 
+template <typename T>
+T value_or(const Json& document, const char* key, T if_missing) {
+  return document.contains(key) ? value_at<T>(document, key) : if_missing;
+}
+
 // It keeps what the gates found then, since the baseline is no longer at hand.
 Report saved_report(const Json& document) {
   const Comparison comparison = document;
   Report report = report_on(comparison);
   if (!comparison.answer.empty()) report.comparison = comparison;  // version 0.1.0 wrote none
-  report.checks = document.value("checks", report.checks);
-  report.gates = {.fail_if_slower = document.value("fail_if_slower", false),
-                  .fail_if_unsettled = document.value("fail_if_unsettled", false)};
-  if (const Json tolerance = document.value("tolerance", Json{}); !tolerance.is_null())
-    report.gates.baseline = {.gate = {tolerance, document.value("gate", BaselineGate{}.counts)}};
+  report.checks = value_or(document, "checks", report.checks);
+  report.gates = {.fail_if_slower = value_or(document, "fail_if_slower", false),
+                  .fail_if_unsettled = value_or(document, "fail_if_unsettled", false)};
+  if (const auto tolerance = value_or(document, "tolerance", std::optional<double>{}))
+    report.gates.baseline = {.gate = {*tolerance, value_or(document, "gate", BaselineGate{}.counts)}};
   report.comparison.conclusion = conclusion_of(report);
   return report;
 }
@@ -80,10 +85,10 @@ Views views_of_run(const Json& document) {
 
 Views views_of_program(const Json& document) {
   check_format(document, "program's counts", kProgramFormat);
-  const std::string name = clean_text(document.at("program").get<std::string>());
-  const double seconds = document.at("elapsed_seconds");
+  const std::string name = clean_text(value_at<std::string>(document, "program"));
+  const auto seconds = value_at<double>(document, "elapsed_seconds");
   Outline::Table totals{"Totals", {"count", "value"}};
-  for (const Json& figures : {document.at("cache"), document}) {
+  for (const Json& figures : {Json(value_at<Json::object_t>(document, "cache")), document}) {
     for (const char* key : {"misses", "growths", "flushes", "evictions", "tables", "bytes", "processes",
                             "attaches", "swizzles", "association_ops"}) {
       if (figures.value(key, Json{}).is_number()) totals.rows.push_back({{key}, count_cell(figures[key])});
@@ -91,17 +96,20 @@ Views views_of_program(const Json& document) {
   }
   Outline::Section section{name,
                            {},
-                           class_tables(document.at("most_misses").get<std::vector<ClassUsage>>(),
-                                        document.at("most_bytes").get<std::vector<ClassUsage>>())};
+                           class_tables(value_at<std::vector<ClassUsage>>(document, "most_misses"),
+                                        value_at<std::vector<ClassUsage>>(document, "most_bytes"))};
   section.tables.insert(section.tables.begin(), totals);
-  const bool was_killed = !document.at("signal").is_null();
-  const std::string ending =
-      was_killed ? "signal " + document["signal"].dump() : "exit code " + document.at("exit_code").dump();
+  const auto signal = value_at<std::optional<int>>(document, "signal");
+  const std::string ending = signal ? fmt::format("signal {}", *signal)
+                                    : fmt::format("exit code {}", value_at<int>(document, "exit_code"));
   const std::string text =
       fmt::format("{} ran for {} with {}, and ended with {}.", name, format_time(seconds),
                   describe_options(document.get<RuntimeOptions>()), ending);
-  const std::vector<Check> checks{
-      {name, "impel", "ending", passed_if(document["exit_code"] == 0), "it ended with " + ending}};
+  std::vector<Check> checks{
+      {name, "impel", "ending", passed_if(document.at("exit_code") == 0), "it ended with " + ending}};
+  if (value_at<std::uint64_t>(document, "processes") == 0)
+    checks.push_back(
+        {name, "impel", "runtime", Outcome::failed, "no process loaded Impel, so nothing was counted"});
   Outline outline{.title = "Impel program", .answers = {{.text = clean_text(text)}}, .sections = {section}};
   outline.take_failures_from(checks);
   outline.conclusion = outline.failures.empty() ? "Passed." : "Failed.";
@@ -129,7 +137,7 @@ Views views_of_saved(const std::string& file) {
     if (kind == "run") return views_of_run(document);
     if (kind == "stress")
       return views_of_outline(document, stress_outline(document), stress_checks(document),
-                              document.at("seconds"));
+                              value_at<double>(document, "seconds"));
     if (kind == "program") return views_of_program(document);
     if (kind == "shard")
       throw InputError{"this is one shard of a comparison; give them all to `impel merge`"};

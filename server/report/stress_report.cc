@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "server/base/text.h"
+#include "workloads/input/json.h"
 #include "workloads/input/units.h"
 #include "workloads/measure/machine.h"
 #include "workloads/model/run_request.h"
@@ -27,49 +28,57 @@ const char* name_of(Turn::Verdict verdict) {
   return kNames[static_cast<int>(verdict)];
 }
 
+std::vector<json> turns_in(const json& document) {
+  const auto turns = value_at<std::vector<json::object_t>>(document, "turns");
+  return {turns.begin(), turns.end()};
+}
+
 // What a turn did, or why it did nothing.
 std::string work_in(const json& entry) {
-  if (entry.contains("reason")) return entry["reason"];
+  if (entry.contains("reason")) return value_at<std::string>(entry, "reason");
   std::uint64_t others = 0;
-  for (const auto& [role, steps] : entry.at("steps").items())
-    others += role != "send" ? steps.get<std::uint64_t>() : 0;
-  std::string text =
-      fmt::format("{} sends, {} other steps", format_count(entry.at("sends")), format_count(others));
-  if (const json& heap = entry.at("heap_bytes"); !heap.empty() && !entry.contains("finding"))
-    text += fmt::format(", memory level at {}", format_bytes(heap.back()));
+  for (const auto& [role, steps] : value_at<std::map<std::string, std::uint64_t>>(entry, "steps"))
+    others += role != "send" ? steps : 0;
+  std::string text = fmt::format("{} sends, {} other steps", format_count(value_at<double>(entry, "sends")),
+                                 format_count(others));
+  const auto heap = value_at<std::optional<std::vector<double>>>(entry, "heap_bytes");
+  if (heap && !heap->empty() && !entry.contains("finding"))
+    text += fmt::format(", memory level at {}", format_bytes(heap->back()));
   return entry.contains("emulation")
-             ? fmt::format("{} (emulated: {})", text, entry["emulation"].get<std::string>())
+             ? fmt::format("{} (emulated: {})", text, value_at<std::string>(entry, "emulation"))
              : text;
 }
 
 // Each as "expected: ...".
 std::vector<std::string> parts_of_finding(const json& entry) {
   std::vector<std::string> parts;
+  if (!entry.contains("finding")) return parts;
+  const json finding = value_at<json::object_t>(entry, "finding");
   for (const std::string key : {"in", "expected", "seen", "options", "repeat"}) {
-    const std::string value = entry.value("finding", json::object()).value(key, "");
+    const std::string value = finding.contains(key) ? value_at<std::string>(finding, key) : "";
     if (!value.empty()) parts.push_back(fmt::format("{:<10}{}", key + ':', printable(value)));
   }
   return parts;
 }
 
 bool ran_nothing(const json& document) {
-  return std::ranges::all_of(document.at("turns"),
+  return std::ranges::all_of(turns_in(document),
                              [](const json& entry) { return entry.at("verdict") == "unsupported"; });
 }
 
 std::string stress_conclusion(const json& document) {
   std::vector<std::string> findings, emulated;
   std::size_t unsupported = 0;
-  for (const json& entry : document.at("turns")) {
-    const std::string scenario = entry.at("scenario");
+  for (const json& entry : turns_in(document)) {
+    const auto scenario = value_at<std::string>(entry, "scenario");
     if (entry.contains("finding")) findings.push_back(scenario);
     if (entry.contains("emulation") && std::ranges::count(emulated, scenario) == 0)
       emulated.push_back(scenario);
     unsupported += entry.at("verdict") == "unsupported";
   }
   return fmt::format("{}{} checked sends in {:.1f} s{}{}: {}",
-                     document.at("interrupted") ? "interrupted after " : "",
-                     format_count(document.at("sends")), document.at("seconds").get<double>(),
+                     value_at<bool>(document, "interrupted") ? "interrupted after " : "",
+                     format_count(value_at<double>(document, "sends")), value_at<double>(document, "seconds"),
                      unsupported > 0 ? fmt::format(", {} unsupported", unsupported) : "",
                      emulated.empty() ? "" : fmt::format(", emulated in {}", fmt::join(emulated, ", ")),
                      !findings.empty()       ? fmt::format("FAILED {}", fmt::join(findings, ", "))
@@ -149,26 +158,26 @@ std::string StressReport::repeat_command(const Turn& turn) const {
 }
 
 std::string stress_line(const Json& entry) {
-  std::string text = fmt::format("{:<20} {:<8}", entry.at("scenario").get<std::string>(),
-                                 entry.at("verdict").get<std::string>());
-  text += entry.contains("reason") ? ": " : fmt::format("{:6.1f} s  ", entry.at("seconds").get<double>());
+  std::string text = fmt::format("{:<20} {:<8}", value_at<std::string>(entry, "scenario"),
+                                 value_at<std::string>(entry, "verdict"));
+  text += entry.contains("reason") ? ": " : fmt::format("{:6.1f} s  ", value_at<double>(entry, "seconds"));
   text += printable(work_in(entry)) + '\n';
   for (const std::string& part : parts_of_finding(entry)) text += "    " + part + '\n';
   return text;
 }
 
 std::vector<Check> stress_checks(const Json& document) {
-  const std::string runtime = document.at("runtime");
+  const auto runtime = value_at<std::string>(document, "runtime");
   std::vector<Check> checks;
-  for (const Json& entry : document.at("turns")) {
-    Check& check = checks.emplace_back("stress", runtime, entry.at("scenario").get<std::string>(),
+  for (const Json& entry : turns_in(document)) {
+    Check& check = checks.emplace_back("stress", runtime, value_at<std::string>(entry, "scenario"),
                                        Outcome::passed, work_in(entry));
     if (entry.at("verdict") == "unsupported") check.outcome = Outcome::skipped;
     if (!entry.contains("finding")) continue;
     check.outcome = Outcome::failed;
     check.detail = fmt::format("{}", fmt::join(parts_of_finding(entry), "; "));
   }
-  if (document.at("interrupted")) {
+  if (value_at<bool>(document, "interrupted")) {
     checks.push_back({"stress", runtime, "whole run", Outcome::failed, "it was interrupted"});
   } else if (ran_nothing(document)) {
     checks.push_back(
@@ -180,17 +189,17 @@ std::vector<Check> stress_checks(const Json& document) {
 Outline stress_outline(const Json& document) {
   check_format(document, "stress report", kFormat);
   Outline::Table table{"Scenarios", {"scenario", "verdict", "seconds", "seed", "work"}};
-  for (const Json& entry : document.at("turns")) {
-    table.rows.push_back({name_cell(entry.at("scenario").get<std::string>()),
-                          {clean_text(entry.at("verdict").get<std::string>()),
+  for (const Json& entry : turns_in(document)) {
+    table.rows.push_back({name_cell(value_at<std::string>(entry, "scenario")),
+                          {clean_text(value_at<std::string>(entry, "verdict")),
                            entry.contains("finding") ? CellStyle::bad : CellStyle::words},
-                          {fmt::format("{:.1f}", entry.at("seconds").get<double>()), CellStyle::number},
+                          {fmt::format("{:.1f}", value_at<double>(entry, "seconds")), CellStyle::number},
                           {entry.at("seed").dump(), CellStyle::number},
                           name_cell(work_in(entry))});
   }
   Outline outline{.title = "Impel stress",
                   .conclusion = clean_text(stress_conclusion(document)),
-                  .sections = {{clean_text(document.at("runtime").get<std::string>()), {}, {table}}}};
+                  .sections = {{clean_text(value_at<std::string>(document, "runtime")), {}, {table}}}};
   outline.take_failures_from(stress_checks(document));
   return outline;
 }

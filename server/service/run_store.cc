@@ -120,6 +120,7 @@ std::optional<RunRecord> RunStore::find(const std::string& id) const {
   try {
     return read(id);
   } catch (const std::exception& error) {
+    log_line(fmt::format("skipping {}: {}", file(id, kRecord).string(), describe_damage(error)));
     throw std::runtime_error(fmt::format("the file of run {} is damaged: {}", id, describe_damage(error)));
   }
 }
@@ -130,7 +131,9 @@ std::string RunStore::timeline(const std::string& id) const {
   if (found == entries_.end()) return {};
   if (!found->second.on_disk || !std::filesystem::exists(file(id, kTimeline))) return found->second.timeline;
   std::string text = read_whole_file(file(id, kTimeline));
-  return nlohmann::json::accept(text) ? text : "";
+  if (nlohmann::json::accept(text)) return text;
+  log_line(fmt::format("skipping {}: it is damaged", file(id, kTimeline).string()));
+  return {};
 }
 
 std::vector<RunRecord> RunStore::list(std::size_t limit) const {

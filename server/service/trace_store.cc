@@ -73,15 +73,21 @@ Workload TraceStore::find(const std::string& id) {
   }
   const StoredTrace& trace = entry->trace;
   std::shared_ptr<const std::string> content = entry->content.lock();
+  const auto damage = [&] {
+    log_line(fmt::format("skipping {}: it is damaged", file(id, kContent).string()));
+    return InputError{
+        fmt::format("the server's copy of {} is damaged; upload it again", in_quotes(trace.name))};
+  };
   if (!content) {
-    std::error_code error;
-    if (std::filesystem::file_size(file(id, kContent), error) != trace.bytes) {
-      throw InputError(
-          fmt::format("the server's copy of {} is damaged; upload it again", in_quotes(trace.name)));
-    }
+    if (std::error_code error; std::filesystem::file_size(file(id, kContent), error) != trace.bytes)
+      throw damage();
     entry->content = content = std::make_shared<const std::string>(read_whole_file(file(id, kContent)));
   }
-  if (!entry->sends) entry->sends = parse_trace(*content, trace.name).sends.size();
+  try {
+    if (!entry->sends) entry->sends = parse_trace(*content, trace.name).sends.size();
+  } catch (const InputError&) {
+    throw damage();
+  }
   return {Workload::Kind::trace, trace.name,   trace.summary,     trace.digest,
           trace.classes,         entry->sends, std::move(content)};
 }

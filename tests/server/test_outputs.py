@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import shutil
+import signal
 import stat
 import subprocess
 import tempfile
@@ -119,8 +120,61 @@ def test_a_writable_file_in_a_folder_that_is_not(build):
         for path, mode in {file: 0o666, result: 0o644, program: 0o755, name: 0o555}.items():
             os.chmod(path, mode)
         user = {"user": 65534} if os.geteuid() == 0 else {}
-        subprocess.run([program, "report", result, "--markdown", file], check=True, **user)
+        command = [program, "report", result, "--markdown", file]
+        subprocess.run(command, check=True, **user)
         assert "Impel" in file.read_text()
+
+        file.write_bytes(BASELINE)
+        file.chmod(0o222)
+        done = subprocess.run(command, capture_output=True, text=True, **user)
+        file.chmod(0o644)
+        assert (done.returncode, "cannot be read" in done.stderr, file.read_bytes()) == (2, True, BASELINE)
+
+
+def test_a_trace_that_appears_meanwhile_is_kept_and_so_is_the_output(shell, tmp_path):
+    (tmp_path / "first").write_bytes(PRECIOUS["trace"])
+    (tmp_path / "out.1").write_text("taken")
+    code, said = shell("impel exec --json out -- cp first out")
+    assert code == 2 and "by now it is a trace, so the output is in out.2" in said
+    assert ((tmp_path / "out").read_bytes(), (tmp_path / "out.1").read_text()) == (PRECIOUS["trace"], "taken")
+    assert json.loads((tmp_path / "out.2").read_text())["program"] == "cp"
+
+
+@pytest.mark.parametrize(
+    ("command", "how"),
+    [
+        ("exec --json pipe -- true", signal.SIGTERM),
+        ("exec --json pipe -- true", signal.SIGQUIT),
+        ("run hot --duration 1ms --json pipe", signal.SIGINT),
+    ],
+)
+def test_one_signal_ends_the_wait_for_a_reader(build, tmp_path, command, how):
+    os.mkfifo(tmp_path / "pipe")
+    options = {"stderr": subprocess.PIPE, "preexec_fn": lambda: signal.signal(how, signal.SIG_DFL)}
+    with subprocess.Popen([build / "bin/impel", *command.split()], cwd=tmp_path, **options) as waiting:
+        try:
+            assert any(b"waiting for a reader of pipe" in line for line in waiting.stderr)
+            waiting.send_signal(how)
+            assert waiting.wait(60) == 2 and b"cannot write pipe" in waiting.stderr.read()
+        finally:
+            waiting.kill()
+
+
+def test_several_outputs_may_be_thrown_away(impel):
+    impel(*COUNT, "--json", os.devnull, "--html", os.devnull)
+
+
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "/dev/fd/5", "out"])
+def test_counts_on_standard_output_are_alone_there(shell, tmp_path, name):
+    code, said = shell(f"impel exec --json {name} -- echo noise >out 5>&1")
+    assert code == 0 and said.startswith("noise\n")
+    assert json.loads((tmp_path / "out").read_text())["program"] == "echo"
+
+
+def test_counts_of_no_process_do_not_pass(impel, tmp_path):
+    impel("exec", "--json", tmp_path / "counts", "--", "true")
+    shown = impel("report", tmp_path / "counts").stdout
+    assert "no process loaded Impel" in shown and "Passed" not in shown
 
 
 @pytest.mark.parametrize("name", ["-", "/dev/stdout", "/dev/fd/1", "/dev/stderr", "/dev/fd/5", "log"])
@@ -193,6 +247,29 @@ def test_a_damaged_document_is_refused_with_the_key(impel, tmp_path, damage, wor
     (tmp_path / "bad").write_text(json.dumps(report))
     said = impel("report", tmp_path / "bad", code=2).stderr
     assert words in said and "json.exception" not in said
+
+
+@pytest.mark.parametrize(
+    ("name", "paths"),
+    [
+        ("counts", "program elapsed_seconds cache processes signal exit_code most_misses"),
+        (
+            "stress",
+            "runtime interrupted sends seconds turns turns.0.verdict turns.0.steps turns.0.heap_bytes",
+        ),
+        ("comparison", "checks checks.0.side checks.0.outcome tolerance fail_if_slower rows.0.cost.buckets"),
+        ("result", "cache cache.misses timings"),
+    ],
+)
+def test_a_value_of_the_wrong_type_is_refused_with_its_key(impel, tmp_path, name, paths):
+    for path in paths.split():
+        table = document = json.loads((FIXTURES / f"release-0.2.0/{name}.json").read_text())
+        *outer, key = path.split(".")
+        for step in outer:
+            table = table[int(step) if step.isdigit() else step]
+        table[key] = 3 if isinstance(table[key], str) else "text"
+        (tmp_path / "bad").write_text(json.dumps(document))
+        assert f'{key}" must hold' in impel("report", tmp_path / "bad", code=2).stderr
 
 
 @pytest.mark.parametrize(

@@ -122,6 +122,15 @@ def test_no_output_overwrites_it(impel, example_policy, tmp_path):
     )
 
 
+@pytest.mark.parametrize("name", ["limits.h", "a b#$.h"])
+def test_no_output_overwrites_its_header(impel, tmp_path, name):
+    (header := tmp_path / name).write_text("#define MOST 8\n")
+    (tmp_path / "mine.c").write_text(f'#include "{name}"\n' + policy_source())
+    said = impel("run", "hot", "--policy", "mine.c", "--json", name, code=2, cwd=tmp_path).stderr
+    assert "is the policy's header" in said and header.read_text() == "#define MOST 8\n"
+    assert "mine.c is a policy" in impel("run", "hot", "--json", "mine.c", code=2, cwd=tmp_path).stderr
+
+
 def test_it_works_in_every_command(impel, build, example_policy, counted):
     chosen = f"{example_policy}:small=0"
     program = build / "tests/server/compared_program"

@@ -185,7 +185,7 @@ def test_a_signal_while_it_is_saving_loses_nothing(build, program, tmp_path, how
             assert list(tmp_path.iterdir()) == [pipe]
             for _ in range(2):
                 recorder.send_signal(how)
-                assert b"still saving" in recorder.stderr.readline()
+                assert b"still saving" in next(line for line in recorder.stderr if b"waiting" not in line)
             recorder.stderr.close()  # as when Ctrl-C has ended a `tee` too
             assert len(sends_in(pipe)) == 1_000_004
             assert recorder.wait(60) == 0
@@ -267,3 +267,25 @@ def test_the_trace_does_not_replace_a_file_that_the_program_is_given(impel, prog
     trace.write_text("input")
     assert "overwrite" in impel("record", "-o", trace, "--", program, trace, code=2).stderr
     assert trace.read_text() == "input"
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdout", "/dev/fd/1", "out.trace"])
+def test_a_trace_on_standard_output_is_alone_there(build, program, trace, name):
+    command = [build / "bin/impel", "record", "-o", name, "--", "sh", "-c", 'echo noise; "$0"', program]
+    with trace.open("wb") as output:
+        done = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, cwd=trace.parent, check=True)
+    assert sends_in(trace) == FIRST_SENDS and done.stderr.startswith(b"noise\n")
+
+
+@pytest.mark.parametrize("starter", [[], ["env"], ["sh", "-c"]])
+def test_a_script_without_a_first_line_is_no_gap(impel, program, trace, tmp_path, starter):
+    (script := tmp_path / "script").write_text(f"{program}\n")
+    script.chmod(0o755)
+    assert gaps(impel("record", "-o", trace, "--", *starter, script).stderr) == []
+    assert sends_in(trace) == FIRST_SENDS
+
+
+def test_the_summary_is_of_what_was_saved(impel, program, trace):
+    assert "recorded 1 send from" in impel("record", "--max-sends", 1, "-o", trace, "--", program).stderr
+    said = impel("record", "-o", "/dev/full", "--", program, code=2).stderr
+    assert "cannot write" in said and "recorded" not in said

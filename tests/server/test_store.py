@@ -53,6 +53,8 @@ def test_a_damaged_file_loses_only_itself(serve):
     assert server.get(f"/v1/runs/{whole['id']}/timeline").json["samples"] == []
     assert "upload it again" in server.refusal({"trace": trace})
     assert f"skipping {runs}/{cut['id']}.json" in server.log.read_text()
+    for name in f"{whole['id']}.timeline", f"{trace}.trace":
+        assert f"{name}: it is damaged" in server.log.read_text()
     assert (runs / "other.json").exists() and not list(runs.glob("*.partial"))
 
 

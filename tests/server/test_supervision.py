@@ -116,9 +116,17 @@ def test_a_program_with_impels_id_has_no_child_that_it_did_not_start(start, watc
 
 @pytest.mark.parametrize("way", [*WAYS.values(), COUNT])
 def test_no_program_is_handed_the_token(impel, compared, tmp_path, way):
-    script = '"$0"; echo "${IMPEL_TOKEN-absent}" > seen'
+    script = '"$0"; echo "${IMPEL_TOKEN-absent}" > seen; cat /proc/$PPID/environ > parents'
     impel(*way, "--", "sh", "-c", script, compared, cwd=tmp_path, env=os.environ | {"IMPEL_TOKEN": "sesame"})
     assert (tmp_path / "seen").read_text() == "absent\n"
+    assert b"sesame" not in (tmp_path / "parents").read_bytes()
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_missing_interpreter_is_named_as_the_cause(impel, tmp_path, way):
+    (script := tmp_path / "script").write_text("#!/no/such/shell\n")
+    script.chmod(0o755)
+    assert "its interpreter" in impel(*WAYS[way], "--", script, code=2).stderr
 
 
 @pytest.mark.parametrize("way", ["exec", "listen", "json"])

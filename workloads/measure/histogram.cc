@@ -1,7 +1,8 @@
 #include "workloads/measure/histogram.h"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
+
+#include "workloads/input/json.h"
 
 namespace impel {
 namespace {
@@ -68,10 +69,11 @@ void to_json(nlohmann::json& json, const Histogram& histogram) {
 
 void from_json(const nlohmann::json& json, Histogram& histogram) {
   histogram = {};
-  for (const auto& bucket : json.at("buckets")) {
-    histogram.add(Histogram::bucket_of(bucket.at(0)), bucket.at(1), 0);
+  for (const auto& [edge, count] :
+       value_at<std::vector<std::pair<Picoseconds, std::uint64_t>>>(json, "buckets")) {
+    histogram.add(Histogram::bucket_of(edge), count, 0);
   }
-  histogram.add(0, 0, json.at("sum_seconds"));
+  histogram.add(0, 0, value_at<double>(json, "sum_seconds"));
 }
 
 }  // namespace impel

@@ -12,8 +12,8 @@ void write_cache(Json& json, const std::optional<CacheCounts>& cache) {
 }
 
 std::optional<CacheCounts> read_cache(const Json& json) {
-  if (json.at("cache").at("misses").is_null()) return std::nullopt;
-  return json["cache"].get<CacheCounts>();
+  if (Json(value_at<Json::object_t>(json, "cache")).at("misses").is_null()) return std::nullopt;
+  return value_at<CacheCounts>(json, "cache");
 }
 
 template <typename Figures>
@@ -63,8 +63,11 @@ void to_json(Json& json, const Timings& timings) {
 }
 
 void from_json(const Json& json, Timings& timings) {
-  for (std::size_t i = 0; i < kInstrumentNames.size(); ++i)
-    timings.histograms[i] = json.value(kInstrumentNames[i], Histogram{});
+  const Json table = json.get<Json::object_t>();
+  for (std::size_t i = 0; i < kInstrumentNames.size(); ++i) {
+    const std::string_view name = kInstrumentNames[i];
+    timings.histograms[i] = table.contains(name) ? value_at<Histogram>(table, name) : Histogram{};
+  }
 }
 
 void to_json(Json& json, const JsonText& inner) { json = Json::parse(inner.text); }

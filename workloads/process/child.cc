@@ -81,7 +81,11 @@ std::vector<char*> places_of_own_id(std::vector<std::string>& environment) {
 void cannot_start(const Launch& launch, int error) {
   if (!launch.is_users_program)
     throw std::system_error{error, std::generic_category(), "cannot start " + file_of(launch)};
-  throw InputError{fmt::format("cannot run {}: {}", in_quotes(launch.command.front()), std::strerror(error))};
+  const std::string& name = launch.command.front();
+  const char* why = error == ENOENT && find_program(name)
+                        ? "its interpreter, named by its #! line or its ELF header, does not exist"
+                        : std::strerror(error);
+  throw InputError{fmt::format("cannot run {}: {}", in_quotes(name), why)};
 }
 
 bool is_runtime_library(const std::filesystem::path& library) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "runtime/shared/policy_spelling.h"
 #include "workloads/base/files.h"
@@ -17,15 +18,35 @@
 namespace impel {
 namespace {
 
+// Where the compiler lists what it has read, as a rule of a makefile.
+std::filesystem::path rule_beside(const std::filesystem::path& library) { return library.native() + ".d"; }
+
 // The compiler speaks for itself, on standard error.
 void compile_policy(const std::filesystem::path& source, const std::filesystem::path& library) {
   const std::optional<std::string> compiler = find_c_compiler();
   if (!compiler) throw InputError{"it needs a C compiler; install gcc and libc6-dev, or set CC"};
   // As in a makefile, CC may be several words.
-  Child child{{.command = {"/bin/sh", "-c", R"(set -f; exec $CC "$@")", "sh", "-shared", "-fPIC", "-O2", "-g",
-                           "-Wall", "-Werror=implicit-function-declaration", "-Werror=return-type",
-                           "-I" + (installation_prefix() / "include/impel").native(), "-o", library, "-x",
-                           "c", source.is_absolute() ? source : "." / source.lexically_normal(), "-lm"},
+  Child child{{.command = {"/bin/sh",
+                           "-c",
+                           R"(set -f; exec $CC "$@")",
+                           "sh",
+                           "-shared",
+                           "-fPIC",
+                           "-O2",
+                           "-g",
+                           "-Wall",
+                           "-Werror=implicit-function-declaration",
+                           "-Werror=return-type",
+                           "-I" + (installation_prefix() / "include/impel").native(),
+                           "-o",
+                           library,
+                           "-MMD",
+                           "-MF",
+                           rule_beside(library),
+                           "-x",
+                           "c",
+                           source.is_absolute() ? source : "." / source.lexically_normal(),
+                           "-lm"},
                .variables = {{"CC", *compiler}},
                .descriptors = {{STDOUT_FILENO, STDERR_FILENO}}}};
   if (child.wait() == 0) return;
@@ -52,6 +73,25 @@ void place_in_temporary_folder(OwnPolicy& policy, bool is_source) {
 }
 
 }  // namespace
+
+std::vector<std::string> files_compiled_into(const OwnPolicy& policy) {
+  if (!policy.temporary_folder) return {};
+  std::ifstream rule{rule_beside(policy.library)};
+  std::vector<std::string> words(1);
+  for (char letter = 0; rule.get(letter);) {
+    const int next = rule.peek();
+    if ((letter == '\\' && (next == ' ' || next == '#')) || (letter == '$' && next == '$')) {
+      words.back() += static_cast<char>(rule.get());
+    } else if (letter == ' ' || letter == '\n') {
+      words.emplace_back();
+    } else {
+      words.back() += letter;
+    }
+  }
+  words.erase(words.begin());  // the target
+  std::erase_if(words, [](const std::string& word) { return word.empty() || word == "\\"; });
+  return words;
+}
 
 std::optional<std::string> find_c_compiler() {
   if (const char* chosen = std::getenv("CC"); chosen != nullptr && *chosen != '\0') return chosen;

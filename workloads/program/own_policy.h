@@ -14,6 +14,9 @@ namespace impel {
 // calls this: what arrives at a server can name no file.
 [[nodiscard]] std::vector<OwnPolicy> prepare_policies_in(std::span<const std::string> choices);
 
+// Its source and the headers that it includes, but for the system's. None for a policy that came compiled.
+[[nodiscard]] std::vector<std::string> files_compiled_into(const OwnPolicy& policy);
+
 // CC, or else the first of the usual C compilers that is installed.
 [[nodiscard]] std::optional<std::string> find_c_compiler();
 

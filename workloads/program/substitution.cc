@@ -123,8 +123,8 @@ std::string Substitution::why_not_loaded(const Launch& program) const {
     return "It is set-user-ID or set-group-ID, so the dynamic linker takes no other runtime for it";
   return fmt::format(
       "It must be, or start, an Objective-C program that is built for {}, is neither static nor set-user-ID, "
-      "may "
-      "read {}, and inherits the variables that start with LD_ and IMPEL_",
+      "may read {}, and inherits the variables that start with LD_ and IMPEL_. If another program starts it, "
+      "it must have no old-style rpath (DT_RPATH) that leads to another runtime",
       for_gcc_ == library_ ? "GCC's runtime"
       : for_gcc_.empty()   ? "libobjc2 or Impel"
                            : "GCC's runtime, libobjc2 or Impel",

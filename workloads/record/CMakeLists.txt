@@ -1,5 +1,5 @@
 # A recorded program looks for its libraries in this folder first. Unlike lib/impel it has no libobjc.so.4, so
-# that a program built for GCC's runtime stays on it, where a signal handler's send cannot deadlock.
+# that a program built for GCC's runtime stays on it, and behaves as it does when it is not recorded.
 set(folder lib/impel/record)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
 foreach(name libobjc.so libobjc.so.4.6)

@@ -122,6 +122,12 @@ def test_exec_reaches_a_program_through_a_script(impel, link_counter):
     assert "1 misses" in done.stderr
 
 
+def test_exec_names_the_rpath_that_keeps_a_child_on_another_runtime(impel, link_counter):
+    program = link_counter("libobjc.so.4.6", "-Wl,--disable-new-dtags")
+    said = impel("exec", "--", "sh", "-c", 'ulimit -c 0; "$0" last; true', program).stderr
+    assert "was seen to load Impel" in said and "DT_RPATH" in said
+
+
 def test_exec_refuses_what_it_cannot_run(impel):
     assert "cannot run" in impel("exec", "--", "/no/such/program", code=2).stderr
     assert "rehash" in impel("exec", "--policy", "rehsh", "--", "true", code=2).stderr

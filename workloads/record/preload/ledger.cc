@@ -1,5 +1,6 @@
 #include "workloads/record/preload/ledger.h"
 
+#include <paths.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -40,10 +41,20 @@ const Link& link_to_recording() {
   return *link;
 }
 
+// execvp() hands a script without a #! line to the shell, after its starter has entered the script's name.
+void stand_for_script(const Link& link, const char* script) {
+  if (std::string_view{reinterpret_cast<const char*>(getauxval(AT_EXECFN))} != _PATH_BSHELL) return;
+  spool::ProgramEntry& entry = link.ledger->program(script);
+  if (entry.unrecorded <= 0) return;
+  --entry.unrecorded;
+  ++link.program->unrecorded;
+}
+
 // Before the program can change its environment, its user or its root.
-[[gnu::constructor]] void join_recording() {
+[[gnu::constructor]] void join_recording(int count, char** arguments) {
   const int programs_errno = errno;
-  link_to_recording();
+  if (const Link& link = link_to_recording(); link.ledger != nullptr && count > 1)
+    stand_for_script(link, arguments[1]);
   errno = programs_errno;
 }
 
