@@ -11,6 +11,7 @@
 #include <string>
 
 #include "base/fatal.h"
+#include "base/shared_counts.h"
 #include "cache/loaded_policy.h"
 #include "classes/change.h"
 #include "objects/associations.h"
@@ -95,6 +96,14 @@ void set(impel_option option, std::string_view typed, When when) {
   }
 }
 
+// A comparison must know if a side runs with other options than it names.
+void tell_watcher_of(impel_option option, std::string_view value) {
+  if (sharing.file == nullptr) return;
+  const uint64_t expected = sharing.file->expected_options[option];
+  if (expected != 0 && expected != shared::digest_of_option(value))
+    sharing.file->overridden_options |= uint64_t{1} << option;
+}
+
 }  // namespace
 
 void read_options_from_environment() {
@@ -102,8 +111,10 @@ void read_options_from_environment() {
        {IMPEL_OPTION_POLICY, IMPEL_OPTION_INVALIDATION, IMPEL_OPTION_ASSOCIATIONS, IMPEL_OPTION_RCU}) {
     const char* given = secure_getenv(kVariables[option]);
     const bool is_given = given != nullptr && !normalized(given).empty();
+    const char* value = is_given ? given : choice_at(option, 0)->name;
     try {
-      set(option, is_given ? given : choice_at(option, 0)->name, When::kStartUp);
+      set(option, value, When::kStartUp);
+      tell_watcher_of(option, value);
     } catch (const std::invalid_argument& refusal) {
       warn("%s: %s", kVariables[option], refusal.what());
       std::_Exit(2);
@@ -135,6 +146,7 @@ bool impel_set_option(impel_option option, const char* value, char* error, size_
   try {
     if (!choice_at(option, 0)) throw std::invalid_argument("there is no such option");
     set(option, value != nullptr ? value : "", When::kLater);
+    tell_watcher_of(option, value != nullptr ? value : "");
     return true;
   } catch (const std::invalid_argument& refusal) {
     if (error != nullptr) std::snprintf(error, error_size, "%s", refusal.what());

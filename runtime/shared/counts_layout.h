@@ -1,5 +1,5 @@
 // The file in which a watched program's processes count, and which the impel program reads. It lasts for one
-// run and starts as zeros, apart from `magic` and `detail`.
+// run and starts as zeros, apart from `magic`, `detail` and `expected_options`.
 // 1. A process owns a seat while it holds an open file description's lock on the byte with the seat's number.
 //    Its mapping keeps that lock, so the kernel drops it at exit or exec, and not when descriptors are
 //    closed.
@@ -15,6 +15,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace impel::shared {
 
@@ -112,6 +113,15 @@ enum class Detail : std::uint64_t {
 enum class MissCause : std::uint8_t { kFirstUse, kDroppedByGrowth, kEvicted, kInvalidated, kNotCacheable };
 inline constexpr std::size_t kMissCauses = 5;
 
+// Of an option's value, whatever its blanks and letter case.
+constexpr std::uint64_t digest_of_option(std::string_view value) {
+  std::uint64_t digest = 0xcbf2'9ce4'8422'2325;
+  for (const unsigned char letter : value) {
+    if (letter > ' ') digest = (digest ^ (letter | 0x20U)) * 0x100'0000'01b3;
+  }
+  return digest;
+}
+
 struct File {
   std::uint64_t magic;
   Detail detail;
@@ -119,6 +129,9 @@ struct File {
   Word seats_tried;  // modulo kSeats, it is the next one to try
   Word classes_used;
   std::array<Word, kMissCauses> miss_causes;
+  // By impel_option: the digest of the value that every process should have, or 0 if any will do.
+  std::array<std::uint64_t, 4> expected_options;
+  Word overridden_options;  // a bit for each to which a process gave another value
   alignas(64) MissTimes miss_times;
   std::array<Seat, kSeats> seats;
   // Open-addressed by the name's hash. Holds 1 more than a place in `classes`, or 0.

@@ -7,6 +7,7 @@
 #include "server/cli/progress.h"
 #include "server/cli/reporting.h"
 #include "server/cli/slurm.h"
+#include "workloads/compare/judge.h"
 #include "workloads/input/json.h"
 #include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
@@ -66,7 +67,7 @@ class CompareCommand final : public Command {
          read_into(program_.expected_exit, parse_exit_code)},
         {"--allow-different-output", "", "Compare sides even if their program prints something else",
          &program_.allows_different_output},
-        {"--show-arguments", "", "Keep a program's arguments and --prepare in reports and files",
+        {"--show-arguments", "", "Keep a program's arguments, --prepare and last words in reports and files",
          &program_.shows_arguments},
         {"--counts-only", "", "Only count what the caches do, and time nothing", &options_.counts_only},
         {"--budget", "TIME", "The longest to spend on each workload (default 60s)",
@@ -210,6 +211,7 @@ class CompareCommand final : public Command {
       return unless_cancelled(run_shard(
           request, *share_, [&](const CompareProgress& now) { progress.show(now); }, stop_on_interrupt()));
     }();
+    if (has_program()) say_last_words(judge(shard.plan, shard.observations));
     shard.gates = gates_;
     origin_.stamp(shard.observations.origin);
     if (outputs.write(*files_.json, format_shard(shard))) {

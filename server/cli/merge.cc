@@ -21,6 +21,7 @@ class MergeCommand final : public Command {
   std::vector<Option> options() override {
     std::vector<Option> all{
         {"FILE", "", "Every shard that `impel compare --shard` wrote, in any order", &shard_files_, true}};
+    all.push_back({"--show-arguments", "", kOldArgumentsHelp, &shows_arguments_});
     gates_.add_to(all, save_baseline_);
     files_.add_to(all);
     return all;
@@ -38,11 +39,17 @@ class MergeCommand final : public Command {
     }
     const Gates gates = with_those_of_shards(gates_, shards.front().gates);
     gates.check_flags(shards.front().plan.blocks > 0, shards.front().plan.program.has_value());
-    return conclude(merge(std::move(shards)), gates, files_, save_baseline_, outputs);
+    Comparison comparison = merge(std::move(shards));
+    if (auto& program = comparison.program) {
+      program->shows_arguments |= shows_arguments_;
+      program = program->as_shown();
+    }
+    return conclude(std::move(comparison), gates, files_, save_baseline_, outputs);
   }
 
  private:
   std::vector<std::string> shard_files_;
+  bool shows_arguments_ = false;
   Gates gates_;
   std::optional<std::string> save_baseline_;
   ReportFiles files_;

@@ -8,6 +8,7 @@ class ReportCommand final : public Command {
   std::vector<Option> options() override {
     std::vector<Option> all{
         {"FILE", "", "What --json wrote, in any version, or a run in a server's data folder", &file_, true}};
+    all.push_back({"--show-arguments", "", kOldArgumentsHelp, &shows_arguments_});
     files_.add_to(all);
     return all;
   }
@@ -16,12 +17,13 @@ class ReportCommand final : public Command {
   ExitCode run() override {
     const Outputs outputs{files_.json, files_.markdown, files_.junit, files_.html};
     outputs.protect(file_, "result");
-    files_.write(views_of_saved(file_), outputs);
+    files_.write(views_of_saved(file_, shows_arguments_), outputs);
     return ExitCode::kSuccess;
   }
 
  private:
   std::string file_;
+  bool shows_arguments_ = false;
   ReportFiles files_;
 };
 

@@ -7,6 +7,7 @@
 #include "server/base/log.h"
 #include "server/base/text.h"
 #include "server/cli/git.h"
+#include "server/report/caveats.h"
 #include "workloads/base/files.h"
 #include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
@@ -23,11 +24,11 @@ std::string parse_date(const std::string& text) {
   return timestamp(std::chrono::system_clock::from_time_t(timegm(&parts) - offset));
 }
 
-// Saved over itself, a baseline keeps the rows that were not run.
-Baseline rows_to_keep(const Gates& gates, const std::string& file) {
+Baseline next_baseline(const Report& report, const Gates& gates, const std::string& file) {
   std::error_code error;
-  if (!gates.baseline_file || !std::filesystem::equivalent(*gates.baseline_file, file, error)) return {};
-  return parse_baseline(read_input(file), file);
+  if (!gates.baseline_file || !std::filesystem::equivalent(*gates.baseline_file, file, error))
+    return baseline_of(report.comparison);
+  return updated_baseline(parse_baseline(read_input(file), file), report.comparison, *report.gates.baseline);
 }
 
 BaselineGate baseline_gate_of(const Gates& gates) {
@@ -84,6 +85,10 @@ void Gates::check_flags(bool is_timed, bool is_program) const {
     throw InputError{"a program's probes are not counted; gate on misses, growths, flushes or bytes"};
 }
 
+void say_last_words(const Comparison& comparison) {
+  for (const std::string& line : withheld_last_words(comparison)) say("impel: " + printable(line) + '\n');
+}
+
 ExitCode conclude(Comparison comparison, const Gates& gates, const ReportFiles& files,
                   const std::optional<std::string>& save_baseline, const Outputs& outputs) {
   GateSettings settings{{}, save_baseline.has_value(), gates.fail_if_slower, gates.fail_if_unsettled};
@@ -91,13 +96,13 @@ ExitCode conclude(Comparison comparison, const Gates& gates, const ReportFiles& 
     settings.baseline =
         check_baseline(comparison, parse_baseline(*gates.baseline, gates.baseline_file.value_or("")),
                        baseline_gate_of(gates));
+  say_last_words(comparison);
   const Report report = report_on(std::move(comparison), std::move(settings));
   files.write(views_of(report), outputs);
 
   const Outcome outcome = report.worst_outcome();
   if (save_baseline && outcome < Outcome::failed) {
-    outputs.write(*save_baseline,
-                  format_baseline(baseline_of(report.comparison, rows_to_keep(gates, *save_baseline))));
+    outputs.write(*save_baseline, format_baseline(next_baseline(report, gates, *save_baseline)));
   } else if (save_baseline) {
     say("impel: the baseline was not saved, because a check did not pass\n");
   }

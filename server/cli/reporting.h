@@ -7,6 +7,9 @@
 
 namespace impel {
 
+inline constexpr char kOldArgumentsHelp[] =
+    "Keep the program's arguments from a file of 0.2.0, which always has them";
+
 struct ReportFiles {
   std::optional<std::string> json, markdown, junit, html;
   bool details = false;
@@ -32,6 +35,9 @@ struct Gates {
 };
 BOOST_DESCRIBE_STRUCT(Gates, (),
                       (baseline_file, baseline, gate, tolerance, fail_if_slower, fail_if_unsettled))
+
+// On stderr, if its program failed and the reports will not quote it.
+void say_last_words(const Comparison& comparison);
 
 // Holds a comparison to the gates, and reports it. Then it throws InputError if a gate cannot apply.
 [[nodiscard]] ExitCode conclude(Comparison comparison, const Gates& gates, const ReportFiles& files,

@@ -18,6 +18,7 @@ namespace {
 using Candidates = std::vector<Candidate>;
 using Names = std::vector<std::string>;
 
+constexpr char kNothingTimed[] = "Nothing was timed, so this says nothing of speed.";
 constexpr char kOldReplay[] =
     "An earlier Impel timed this replay in a way that can favour the worse cache, so measure it again.";
 
@@ -56,7 +57,7 @@ class Explanation {
       sentences.emplace_back("That leaves nothing to choose between.");
     } else if (comparison_.blocks == 0) {
       sentences.insert(sentences.end(),
-                       {choice_by_counts(), "Nothing was timed, so this says nothing of speed."});
+                       {choice_by_counts(), on_uncounted_sides(decision_.rows), kNothingTimed});
     } else {
       // Between builds, or between two things, a slowdown is the news, unless it is the winner's price or is
       // little for the program. Among policies, the winner is.
@@ -69,6 +70,7 @@ class Explanation {
                        {is_regression ? slower() : choice(), is_regression ? choice() : slower()});
       // There is room for three sentences.
       if (std::ssize(sentences) - std::ranges::count(sentences, "") < 3) sentences.push_back(fine_print());
+      sentences.push_back(on_estimates_for_runtimes(decision_.rows));
       if (first_.row->replayed && !comparison_.instrument) sentences.emplace_back(kOldReplay);
     }
     sentences.insert(sentences.end(), {on_altered_roles(decision_.rows), different_output()});
@@ -142,11 +144,11 @@ class Explanation {
     if (first_.row->find(kCpuTime)) {
       figures += ' ' + a_run_with(*first_.row);
     } else if (first_.time) {
-      figures += fmt::format(" Its {} is {}.", metric_title(first_.time->metric),
+      figures += fmt::format(" Its {} is {}.", metric_title(first_.time->metric, *first_.row),
                              format_value(first_.time->metric, first_.time->ns.median));
     }
     if (const auto& counts = first_.row->counts)
-      figures += fmt::format(" It misses {} times, and its caches take {}.", counts->misses,
+      figures += fmt::format(" It misses {}, and its caches take {}.", how_often(counts->misses),
                              format_bytes(static_cast<double>(counts->bytes)));
     return fmt::format("Only {} was run, so there is nothing to choose between.{}", first(), figures);
   }
@@ -167,8 +169,8 @@ class Explanation {
     if (const Names counted =
             names_of(sides_, [](const Candidate& side) { return side.row->counts.has_value(); });
         counted.size() == 1)
-      return fmt::format("Only {} has cache counts: it misses {} times.", counted.front(),
-                         misses->counts->misses);
+      return fmt::format("Only {} has cache counts: it misses {}.", counted.front(),
+                         how_often(misses->counts->misses));
     const std::string memory = format_bytes(static_cast<double>(bytes->counts->bytes));
     if (chosen_) {
       return fmt::format("Choose {}: nothing else has fewer cache misses ({}){} or needs less memory ({}).",
@@ -387,15 +389,20 @@ Answer overall(const Comparison& comparison, const Decision& decision) {
   }
   const bool has_old_replay =
       timed && !comparison.instrument && std::ranges::any_of(comparison.rows, &Row::replayed);
+  std::string on_estimates;
+  for (const WorkloadDecision& workload : decision.workloads) {
+    if (on_estimates.empty()) on_estimates = on_estimates_for_runtimes(workload.rows);
+  }
   return {kAllWorkloads,
           decision.chosen_for_all ? std::optional{decision.chosen_for_all->side} : std::nullopt,
           paragraph({for_each_workload(decision, on_skipped_roles),
+                     timed ? "" : on_uncounted_sides(decision.workloads.front().rows),
                      failing.empty() ? "" : fmt::format("Something failed on {}.", listed(failing)),
                      comparison.rows.front().machine
                          ? "Across the different machines,"
                          : fmt::format("Across the {} workloads,", decision.workloads.size()),
                      overall_choice(decision, timed), for_each_workload(decision, on_altered_roles),
-                     has_old_replay ? kOldReplay : ""})};
+                     on_estimates, has_old_replay ? kOldReplay : "", timed ? "" : kNothingTimed})};
 }
 
 }  // namespace

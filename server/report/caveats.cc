@@ -39,7 +39,8 @@ std::string roles_of(const Row& row, auto qualifies) {
 }
 
 std::string describe_wrong_ending(const Conduct& conduct, const Program& program, bool is_everywhere) {
-  const ProgramRun& run = *conduct.wrong_ending;
+  ProgramRun run = *conduct.wrong_ending;
+  if (!program.shows_arguments) run.last_words.clear();
   if (conduct.wrong_timed_runs > 0) {
     return fmt::format("{} of its {} timed runs ended with {}, where its first run ended with exit code {}{}",
                        conduct.wrong_timed_runs, conduct.timed_runs, describe_ending(run),
@@ -56,6 +57,8 @@ void describe_output(Row& row) {
   const Conduct& conduct = row.conduct;
   if (conduct.standard_output == Output::varies)
     row.notes.emplace_back("the standard output changes from run to run, so it was not compared");
+  if (conduct.standard_error == Output::varies)
+    row.notes.emplace_back("the standard error changes from run to run, so it was not compared");
   for (const auto& [name, stream] :
        {std::pair{"output", conduct.standard_output}, {"error", conduct.standard_error}}) {
     if (stream != Output::different) continue;
@@ -65,6 +68,22 @@ void describe_output(Row& row) {
         ? row.failures.push_back(text + "; if that is expected, give --allow-different-output")
         : row.notes.push_back(text);
   }
+}
+
+std::vector<std::string> remarks_on_processes(std::span<const Row> sides) {
+  std::vector<std::string> remarks;
+  const auto remark_on = [&](std::set<std::string> Conduct::* names,
+                             fmt::format_string<std::string, std::string> form) {
+    for (const auto& [quoted, with] : by_clause(sides, [&](const Row& row) {
+           std::vector<std::string> all;
+           for (const std::string& name : row.conduct.*names) all.push_back(in_quotes(name));
+           return all.empty() ? "" : listed(all);
+         }))
+      remarks.push_back(fmt::format(form, listed(with), std::string{quoted}));
+  };
+  remark_on(&Conduct::left_running, "With {}, {} idled on after the program, and was ended.");
+  remark_on(&Conduct::other_runtimes, "With {}, the program loaded {} as well, and may have worked in that.");
+  return remarks;
 }
 
 std::string describe_core_use(const CoreUse& use, bool in_turn) {
@@ -115,7 +134,39 @@ std::string describe_limitation(const Limitation& limitation) {
   return fmt::format("{} {}: {}", state, limitation.feature, limitation.detail);
 }
 
+std::vector<std::string> withheld_last_words(const Comparison& comparison) {
+  std::vector<std::string> lines;
+  if (!comparison.program || comparison.program->shows_arguments) return lines;
+  for (const auto& [ending, names] : by_clause(comparison.rows, [](const Row& row) {
+         const auto& run = row.conduct.wrong_ending;
+         return run && !run->last_words.empty() ? describe_ending(*run) : "";
+       }))
+    lines.push_back(fmt::format("with {}, the program ended with {}", listed(names), ending));
+  return lines;
+}
+
+std::string on_uncounted_sides(std::span<const Row> sides) {
+  std::vector<std::string> names;
+  for (const Row& row : sides) {
+    if (!row.counts && row.passed()) names.push_back(row.side);
+  }
+  if (names.empty() || sides.front().counts_may_vary) return "";
+  return fmt::format("{} {} no cache counts, so {} not run.", listed(names),
+                     names.size() > 1 ? "have" : "has", names.size() > 1 ? "they were" : "it was");
+}
+
+std::string on_estimates_for_runtimes(std::span<const Row> sides) {
+  const Row& first = reference_among(sides);
+  const bool has_one = std::ranges::any_of(sides, [&](const Row& row) {
+    return row.added_seconds && row.runtime != first.runtime && !(row.counts && first.counts);
+  });
+  return has_one ? "Do not rely on the estimate for another runtime: a replay has only the lookups, and for "
+                   "GCC's runtime it held in none of 7 programs."
+                 : "";
+}
+
 void describe_conduct(Comparison& comparison) {
+  std::ranges::move(remarks_on_processes(comparison.rows), std::back_inserter(comparison.remarks));
   const Program program = comparison.program.value_or(Program{});
   const bool all_end_wrongly = std::ranges::all_of(
       comparison.rows, [](const Row& row) { return row.conduct.wrong_ending.has_value(); });

@@ -16,7 +16,15 @@ namespace impel {
 // "emulated attach: methods are added one by one"
 [[nodiscard]] std::string describe_limitation(const Limitation& limitation);
 
-// Adds each row's `conduct` to its failures and notes, and the use of cores to the remarks.
+// For a comparison that only counts: the sides that had nothing to count.
+[[nodiscard]] std::string on_uncounted_sides(std::span<const Row> sides);
+// Empty unless a replay has an estimate between Impel and another runtime.
+[[nodiscard]] std::string on_estimates_for_runtimes(std::span<const Row> sides);
+
+// What a failed program printed last, which no report holds without --show-arguments. They are for stderr.
+[[nodiscard]] std::vector<std::string> withheld_last_words(const Comparison& comparison);
+
+// Adds each row's `conduct` to its failures and notes, and its processes and use of cores to the remarks.
 void describe_conduct(Comparison& comparison);
 
 }  // namespace impel

@@ -7,6 +7,7 @@
 #include "server/report/outline.h"
 #include "server/report/phrases.h"
 #include "server/report/reasons.h"
+#include "workloads/compare/choice.h"
 #include "workloads/compare/metrics.h"
 #include "workloads/input/units.h"
 #include "workloads/trace/builder.h"
@@ -79,7 +80,9 @@ Outline::Table timings_table(std::span<const Row> sides) {
     if (std::ranges::none_of(sides, find)) continue;
     for (const Row& row : sides) {
       if (row.was_left_untimed()) continue;
-      std::vector<Cell> cells{{&row == &sides.front() ? metric_title(metric.name) : ""}, name_cell(row.side)};
+      std::vector<Cell> cells{
+          {&row == &sides.front() ? metric_title(metric.name, reference_among(sides)) : ""},
+          name_cell(row.side)};
       const Measurement* measurement = find(row);
       const auto rest = measurement
                             ? timing_cells(*measurement)
@@ -128,8 +131,9 @@ std::vector<std::string> method_of(const Comparison& comparison) {
                                comparison.run_seconds > 0 ? format_time(comparison.run_seconds) : "from cold")
         : program->in_turn ? "one after another"
                            : "at once with the others on one core";
-    lines.push_back(fmt::format("Each was timed {}{} times, {}. A ratio is the middle of the paired ratios.",
-                                comparison.workloads().size() > 1 ? "up to " : "", comparison.blocks, how));
+    lines.push_back(fmt::format("Each was timed {}{}, {}. A ratio is the middle of the paired ratios.",
+                                comparison.workloads().size() > 1 ? "up to " : "",
+                                how_often(comparison.blocks), how));
     lines.push_back(
         fmt::format("A difference inside the margin of {:g}% counts as the same. The chance of any wrong "
                     "verdict is at most {:g}%.",
@@ -156,7 +160,7 @@ std::vector<std::string> method_of(const Comparison& comparison) {
   if (std::ranges::any_of(comparison.rows,
                           [](const Row& row) { return row.find(kCost) && row.find(kCost)->harness_ns; })) {
     lines.emplace_back(
-        "The harness is the part of the time per send that is not the runtime's: the same sends with no "
+        "The harness is the part of the time that is not the runtime's: the same sends with no "
         "lookup at all.");
   }
   if (std::ranges::any_of(comparison.rows, [](const Row& row) { return row.find(kThroughput); }))
@@ -183,6 +187,8 @@ bool best_tells_apart(std::span<const Row> sides) {
     const Measurement* main = row.measurements.empty() ? nullptr : &row.measurements.front();
     return main && main->judgement && main->judgement->verdict == Verdict::inconclusive;
   };
+  const bool is_timed = !reference_among(sides).measurements.empty();
+  if (is_timed && !choose(candidates_of(sides), true)) return false;
   return std::ranges::none_of(sides, is_open) && std::ranges::any_of(sides, &Row::best) &&
          std::ranges::any_of(sides, [](const Row& row) { return row.counts && !row.best; });
 }

@@ -82,6 +82,10 @@ std::string median_of(const Row& row, const char* metric) {
 
 std::string metric_title(std::string_view name) { return std::string{words_for(name).title}; }
 
+std::string metric_title(std::string_view name, const Row& row) {
+  return name == kCost && row.added_seconds ? "time per lookup" : metric_title(name);
+}
+
 std::string format_value(std::string_view metric, double value) {
   if (is_in_bytes(metric)) return format_kilobytes(value);
   if (metric == kThroughput) return format_count(std::round(1e9 / value)) + "/s";
@@ -103,6 +107,8 @@ std::string paragraph(std::vector<std::string> sentences) {
   std::erase(sentences, "");
   return fmt::format("{}", fmt::join(sentences, " "));
 }
+
+std::string how_often(std::uint64_t count) { return count == 1 ? "once" : fmt::format("{} times", count); }
 
 std::string percent(double fraction) {
   return fmt::format("{:.{}f}%", fraction * 100, std::abs(fraction) < 0.0995 ? 1 : 0);

@@ -12,6 +12,8 @@ namespace impel {
 
 // For a measure of metrics.h: "time per send". One that a later version wrote keeps its name.
 [[nodiscard]] std::string metric_title(std::string_view name);
+// The same for one row's: a replay's cost is the "time per lookup".
+[[nodiscard]] std::string metric_title(std::string_view name, const Row& row);
 // A throughput is shown as a rate. A program's measures keep to one unit, so that close values can be told
 // apart.
 [[nodiscard]] std::string format_value(std::string_view metric, double value);
@@ -20,6 +22,8 @@ namespace impel {
 [[nodiscard]] std::string listed(std::vector<std::string> names);
 // Those that are not empty, with spaces between them.
 [[nodiscard]] std::string paragraph(std::vector<std::string> sentences);
+// "once", "2 times"
+[[nodiscard]] std::string how_often(std::uint64_t count);
 [[nodiscard]] std::string percent(double fraction);
 // How far an interval reaches from 1, rounded up.
 [[nodiscard]] std::string bound_of(double low, double high);

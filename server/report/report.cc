@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "server/report/answer.h"
 #include "server/report/caveats.h"
@@ -14,6 +15,19 @@ namespace impel {
 namespace {
 
 using Subject = GateResult::Subject;
+
+constexpr char kOutputCheck[] = "output";
+
+// One wrong answer stands for all of them.
+std::string describe_failures(const Row& row) {
+  std::vector<std::string> parts;
+  bool has_violation = false;
+  for (const std::string& failure : row.failures) {
+    if (!failure.starts_with("violation: ") || !std::exchange(has_violation, true)) parts.push_back(failure);
+  }
+  if (row.violations > 1) parts.push_back(fmt::format("{} violations in all", row.violations));
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
 
 std::string describe_counts(const Row& row, std::size_t index, const BaselineCheck& baseline) {
   using enum BaselineFinding::Kind;
@@ -52,7 +66,7 @@ Check check_of(const GateResult& result, const Report& report) {
   const std::size_t sides = report.comparison.workloads().front().size();
   switch (result.subject) {
     case Subject::correctness:
-      return of_row("correctness", fmt::format("{}", fmt::join(row.failures, "; ")));
+      return of_row("correctness", describe_failures(row));
     case Subject::threshold:
       return of_row("threshold " + result.key, "no run measured it");
     case Subject::baseline:
@@ -64,6 +78,10 @@ Check check_of(const GateResult& result, const Report& report) {
           metric_title(result.key),
           describe_timing(row, reference_among(std::span{rows}.subspan(*result.row / sides * sides, sides)),
                           result.key));
+    case Subject::varying_output:
+      return {row.title(), "all rows", kOutputCheck, result.outcome,
+              "it changes from run to run, so it was not compared, and a side that did other work would go "
+              "unnoticed"};
     case Subject::unused_baseline_rows:
       return {"other workloads", "other rows", "baseline", result.outcome,
               fmt::format("{} of the baseline's rows were not compared", report.gates.baseline->rows_unused)};
@@ -129,6 +147,8 @@ std::string conclusion_of(const Report& report) {
   text += comparison.rows.front().output ? "every run ended well" : "no wrong answers";
   if (std::ranges::count(comparison.rows, Output::different, &Row::output) > 0)
     text += ", but the output differs";
+  else if (std::ranges::count(checks, kOutputCheck, &Check::name) > 0)
+    text += ", but the output varies and was not compared";
   if (gates.baseline && !gates.baseline->gate.counts.empty()) {
     text += fmt::format("; no {} above the baseline by more than {:g}%",
                         fmt::join(gates.baseline->gate.counts, " or "), gates.baseline->gate.tolerance * 100);

@@ -49,8 +49,31 @@ T value_or(const Json& document, const char* key, T if_missing) {
   return document.contains(key) ? value_at<T>(document, key) : if_missing;
 }
 
-// It keeps what the gates found then, since the baseline is no longer at hand.
-Report saved_report(const Json& document) {
+// Cuts what describe_ending() quotes out of every sentence.
+void drop_last_words(Json& json) {
+  constexpr std::string_view kOpening = ", after printing \"";
+  if (json.is_structured()) {
+    for (Json& part : json) drop_last_words(part);
+  }
+  if (!json.is_string()) return;
+  auto& text = json.get_ref<std::string&>();
+  for (std::size_t begin = text.find(kOpening); begin != text.npos; begin = text.find(kOpening, begin)) {
+    std::size_t end = begin + kOpening.size();
+    while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
+    text.erase(begin, end + 1 - begin);
+  }
+}
+
+// It keeps what the gates found then, since the baseline is no longer at hand. Up to 5b4e0a6, a file had a
+// program's arguments and last words without being asked to.
+Report saved_report(Json document, bool shows_arguments) {
+  if (document.contains("program") && document["program"].is_object()) {
+    Program program = document.get<Comparison>().program.value();
+    if (program.command.empty()) throw InputError{"its program has no command"};
+    program.shows_arguments |= shows_arguments;
+    if (!program.shows_arguments) drop_last_words(document);
+    document["program"] = program.as_shown();
+  }
   const Comparison comparison = document;
   Report report = report_on(comparison);
   if (!comparison.answer.empty()) report.comparison = comparison;  // version 0.1.0 wrote none
@@ -129,11 +152,11 @@ Views views_of(Report whole) {
           [=] { return as_html(*report); }};
 }
 
-Views views_of_saved(const std::string& file) {
+Views views_of_saved(const std::string& file, bool shows_arguments) {
   const Json document = read_saved_document(file);
   return reading(file, [&] {
     const std::string kind = kind_of_document(document);
-    if (kind == "comparison") return views_of(saved_report(document));
+    if (kind == "comparison") return views_of(saved_report(document, shows_arguments));
     if (kind == "run") return views_of_run(document);
     if (kind == "stress")
       return views_of_outline(document, stress_outline(document), stress_checks(document),
@@ -149,7 +172,7 @@ Views views_of_saved(const std::string& file) {
 std::optional<Report> read_saved_comparison(const std::string& file) {
   const Json document = read_saved_document(file);
   if (kind_of_document(document) != "comparison") return std::nullopt;
-  return reading(file, [&] { return saved_report(document); });
+  return reading(file, [&] { return saved_report(document, false); });
 }
 
 }  // namespace impel

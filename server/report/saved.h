@@ -17,8 +17,9 @@ struct Views {
 
 [[nodiscard]] Views views_of(Report report);
 
-// A comparison, a run, a stress report or a program's counts.
-[[nodiscard]] Views views_of_saved(const std::string& file);
+// A comparison, a run, a stress report or a program's counts. A compared program's arguments and last words
+// are kept only if `shows_arguments`, or if the file was saved with --show-arguments.
+[[nodiscard]] Views views_of_saved(const std::string& file, bool shows_arguments);
 
 // Nothing if it is JSON, but not a comparison.
 [[nodiscard]] std::optional<Report> read_saved_comparison(const std::string& file);

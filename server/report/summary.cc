@@ -64,10 +64,10 @@ Outline::Table table_of_sides(std::span<const Row> sides) {
       std::ranges::any_of(sides, [](const Row& row) { return row.counts && !row.counts_may_vary; });
   Outline::Table table{(first.time ? (is_exact ? "Times and exact counts" : "Per run")
                         : is_exact ? "Exact counts"
-                                   : "Cache counts of one run") +
+                                   : "Misses and cache memory of one run") +
                            cut,
-                       {"compared", first.row->added_seconds ? "time per lookup" : metric_title(main),
-                        "estimate for the program", "peak memory", "misses", "probes", "cache memory", ""}};
+                       {"compared", metric_title(main, *first.row), "estimate for the program", "peak memory",
+                        "misses", "probes", "cache memory", ""}};
   for (const Row* row : rows) {
     const auto median = [&](std::string_view metric) {
       return number(row->find(metric) ? format_value(metric, row->find(metric)->ns.median) : "");
@@ -92,9 +92,9 @@ Outline::Table table_of_workloads(const Comparison& comparison) {
   auto workloads = comparison.workloads();
   const std::string cut = keep_foremost(workloads, kMostSummaryRows,
                                         [](auto sides) { return std::ranges::all_of(sides, &Row::passed); });
-  Outline::Table table{
-      "The choice on each" + cut,
-      {"workload", "choose", "slowest", "its time", "estimate for the program", "misses", "cache memory"}};
+  Outline::Table table{"The choice on each" + cut,
+                       {"workload", "choose", "slowest", "its time", "estimate for the program",
+                        "misses, all sides", "cache memory, all sides"}};
   for (const auto sides : workloads) {
     const auto answer = std::ranges::find(comparison.answer, sides.front().title(), &Answer::workload);
     const bool has_choice = answer != comparison.answer.end() && answer->recommended;

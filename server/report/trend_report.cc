@@ -184,18 +184,20 @@ Outline outline_of(const Trend& trend) {
   Outline outline{
       .title = "Impel trend", .findings = describe_steps(trend, true), .findings_come_first = true};
   const std::size_t steps = outline.findings.size();
+  const std::string oldest = name_in_trend(trend.results.front()),
+                    latest = name_in_trend(trend.results.back());
   outline.answers.push_back(
       {.text = fmt::format(
-           "{} in {} result{}, from {} to {}.",
+           "{} in {} result{}, {}.",
            steps == 0 ? "Nothing stepped" : fmt::format("{} step{}", steps, steps == 1 ? "" : "s"),
-           trend.results.size(), trend.results.size() == 1 ? "" : "s", name_in_trend(trend.results.front()),
-           name_in_trend(trend.results.back()))});
+           trend.results.size(), trend.results.size() == 1 ? "" : "s",
+           oldest == latest ? "at " + latest : fmt::format("from {} to {}", oldest, latest))});
   for (auto result = trend.results.rbegin(); result != trend.results.rend(); ++result) {
     if (result->failures.empty()) continue;
     const std::size_t more = result->failures.size() - 1;
-    outline.failures.push_back(
-        clean_text(fmt::format("FAILED at {}: {}{}", name_in_trend(*result), result->failures.front(),
-                               more > 0 ? fmt::format(", and {} more", more) : "")));
+    outline.failures.push_back(clean_text(
+        fmt::format("FAILED at {}: {}{}", name_in_trend(*result), result->failures.front(),
+                    more > 0 ? fmt::format(" ({} more check{} failed)", more, more > 1 ? "s" : "") : "")));
   }
   if (!outline.failures.empty())
     outline.answers.front().text += fmt::format(" {} of them failed.", outline.failures.size());
@@ -218,9 +220,11 @@ Outline outline_of(const Trend& trend) {
          {sparkline(series), CellStyle::name}});
   }
   outline.method = {
-      "An exact count steps whenever it changes. A ratio steps when it moves by 3% or more, stands well "
-      "clear of its "
-      "noise, and stays there. That takes four results at least."};
+      "A workload's count steps whenever it changes. A program's steps when it moves by 1%, or by up to 10% "
+      "if it "
+      "wanders. A ratio steps when it moves by 3% or more, stands well clear of its noise, and stays there, "
+      "which "
+      "takes four results to show."};
   return outline;
 }
 

@@ -24,7 +24,7 @@ def measured(value):
 
 @pytest.mark.parametrize("name", ["comparison", "sweep", "program-comparison", "counts", "result", "stress"])
 def test_a_result_opens(impel, name):
-    opened = impel("report", RELEASED / f"{name}.json", "--json", "-")
+    opened = impel("report", RELEASED / f"{name}.json", "--show-arguments", "--json", "-")
     assert contains(json.loads(opened.stdout), measured(stored(f"{name}.json")))
 
 

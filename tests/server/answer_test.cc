@@ -162,6 +162,19 @@ TEST(Answer, ChoosesNoRuntimeForALittleGainInAReplay) {
   EXPECT_EQ(answered({replayed("a", 1), replayed("b", 0.2, "gcc")}).answer[0].recommended, "b");
 }
 
+TEST(Answer, WarnsOfAnEstimateForAnotherRuntime) {
+  std::vector rows{replayed("a", 1), replayed("b", 3)};
+  EXPECT_THAT(answered(rows).answer[0].text, Not(HasSubstr("Do not rely")));
+  rows[1].runtime = "gcc";
+  rows[1].counts.reset();
+  EXPECT_THAT(answered(rows).answer[0].text, HasSubstr("Do not rely on the estimate"));
+}
+
+TEST(Summary, MarksNothingBestWhenTheChoiceDoesNotMatter) {
+  EXPECT_THAT(as_text(outline_of(report_on(answered({side("a", 1), side("b", 1, 40'960)}))), true),
+              AllOf(HasSubstr("does not matter"), Not(HasSubstr("best"))));
+}
+
 TEST(Answer, WarnsOfAReplayThatTheOldInstrumentTimed) {
   Comparison old = answered({replayed("a", 1), replayed("b", 0.8)});
   EXPECT_THAT(old.answer[0].text, Not(HasSubstr("measure it again")));

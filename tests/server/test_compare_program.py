@@ -133,7 +133,7 @@ def test_each_run_has_a_fresh_prepared_folder_and_no_input(compare, tmp_path):
 )
 @pytest.mark.parametrize(("negation", "loser"), [("", 1), ("!", 0)])
 def test_a_side_that_ends_differently_fails(compare, ending, words, negation, loser):
-    report = compare(f'"$0"; if {negation} {SECOND}; then {ending}; fi', code=1)
+    report = compare(f'"$0"; if {negation} {SECOND}; then {ending}; fi', *FEW, "--show-arguments", code=1)
     failed, sound = report["rows"][loser], report["rows"][1 - loser]
     assert words in failed["failures"][0] and not failed["measurements"]
     assert not sound["failures"] and report["answer"][0]["recommended"] == sound["side"]
@@ -168,6 +168,17 @@ def test_different_output_fails_only_if_a_side_agrees_with_itself(compare, flags
     assert unsteady["rows"][1]["output"] == "varies" and "output" not in answer(unsteady)
 
 
+@pytest.mark.parametrize("script", ["echo $$", "echo $$ >&2"])
+def test_output_that_varies_is_said_not_to_have_been_compared(impel, program, tmp_path, script):
+    flags = [*TWO, "--counts-only", "--junit", tmp_path / "junit"]
+    text = impel("compare", *flags, "--", "sh", "-c", f'"$0"; {script}', program).stdout
+    assert "the output varies and was not compared" in text.splitlines()[-1]
+    assert (
+        ElementTree.parse(tmp_path / "junit").find(".//testcase[@name='all rows: output']/skipped")
+        is not None
+    )
+
+
 def test_output_that_changes_with_the_time_of_day_is_no_difference(compare):
     """The clock ticks once, between the first side's runs and the second's."""
     report = compare('"$0"; echo >> runs; echo $(($(wc -l < runs) > 2))', "--counts-only")
@@ -178,13 +189,66 @@ def test_arguments_stay_out_of_every_file_unless_they_are_asked_for(impel, progr
     files = [tmp_path / kind for kind in ("json", "markdown", "junit", "html")]
     flags = [*TWO, "--counts-only", "--prepare", "true sesame2"]
     command = ["--", "sh", "-c", '"$0"; echo "refused $1" >&2; exit 3', program, "sesame"]
-    impel("compare", *flags, "--shard", "1/1", "--json", tmp_path / "shard", *command)
+    shard = impel("compare", *flags, "--shard", "1/1", "--json", tmp_path / "shard", *command)
     flags += [word for file in files for word in (f"--{file.name}", file)]
-    text = impel("compare", *flags, "--details", *command, code=1).stdout
-    assert "refused ***" in text and json.loads(files[0].read_text())["program"]["command"] == ["sh"]
-    assert "sesame" not in text + "".join(file.read_text() for file in [*files, tmp_path / "shard"])
+    done = impel("compare", *flags, "--details", *command, code=1)
+    assert "refused sesame" in done.stderr and "refused sesame" in shard.stderr
+    assert json.loads(files[0].read_text())["program"]["command"] == ["sh"]
+    saved = done.stdout + "".join(file.read_text() for file in [*files, tmp_path / "shard"])
+    assert "sesame" not in saved and "refused" not in saved
     text = impel("compare", *flags, "--details", "--show-arguments", *command, code=1).stdout
     assert "refused sesame" in text and "true sesame2" in text
+
+
+def test_an_old_results_arguments_and_last_words_are_shown_only_on_request(impel, tmp_path):
+    old = json.loads(
+        (Path(__file__).parents[1] / "fixtures/release-0.2.0/program-comparison.json").read_text()
+    )
+    old["program"] |= {"command": ["tool", "sesame"], "prepare": "true sesame"}
+    failure = r'it ended with exit code 1, after printing "bad \"word\" sesame"; and so on'
+    old["rows"][0]["failures"] = [failure]
+    old["answer"][0]["text"] = old["checks"][0]["detail"] = failure
+    (tmp_path / "old.json").write_text(json.dumps(old))
+    for kind in ("json", "markdown", "junit", "html"):
+        report = ["report", tmp_path / "old.json", "--details", f"--{kind}", "-"]
+        done = impel(*report)
+        assert "sesame" not in done.stdout + done.stderr and "exit code 1; and so on" in done.stdout
+        assert "sesame" in impel(*report, "--show-arguments").stdout
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "message"),
+    [
+        ("export IMPEL_CACHE_POLICY=objc4", 'another policy than "rehash"'),
+        ("export IMPEL_CACHE_POLICY=Rehash", 'another policy than "always-grow"'),
+        ("unset IMPEL_CACHE_POLICY", "must leave IMPEL_CACHE_POLICY"),
+        ('IMPEL_INVALIDATION=flush "$0"', "another invalidation mode"),
+    ],
+)
+def test_a_side_that_runs_with_other_options_than_it_names_is_an_error(compare, wrapper, message):
+    assert message in compare(f'{wrapper}; "$0"', code=2)
+
+
+def test_tolerated_rises_do_not_add_up_in_a_baseline_that_is_saved_over_itself(compare, tmp_path):
+    def misses_after(runs, code=0):
+        (tmp_path / "runs").write_text(str(runs))
+        gate = (
+            ["--baseline", "saved.json", "--tolerance", "40%"] if (tmp_path / "saved.json").exists() else []
+        )
+        script = 'for run in $(seq $(cat runs)); do "$0"; done >/dev/null'
+        compare(script, "--counts-only", "--save-baseline", "saved.json", *gate, code=code)
+        return min(row["misses"] for row in json.loads((tmp_path / "saved.json").read_text())["rows"])
+
+    assert [misses_after(3), misses_after(4), misses_after(5, code=1), misses_after(2)] == [60, 60, 60, 40]
+
+
+def test_a_trend_finds_a_programs_step_between_two_results(compare, impel, tmp_path):
+    (tmp_path / "results").mkdir()
+    for number in (1, 2):
+        report = compare('"$0"; if [ -e more ]; then "$0"; fi', "--counts-only")
+        (tmp_path / f"results/{number}.json").write_text(json.dumps(report))
+        (tmp_path / "more").touch()
+    assert "rehash: misses rose from 20 to 40" in impel("trend", tmp_path / "results").stdout
 
 
 @pytest.mark.parametrize(
@@ -234,7 +298,8 @@ def test_flags_and_words_that_name_no_program(impel, program):
     assert "name a WORKLOAD" in impel("compare", "--", code=2).stderr
     assert "for a program" in impel("compare", "hot", "--in-turn", code=2).stderr
     assert "would overwrite it" in impel("compare", "--json", program, "--", program, code=2).stderr
-    assert "cannot run" in impel("compare", "--counts-only", *TWO, "--", "hot", code=2).stderr
+    misplaced = impel("compare", "--counts-only", *TWO, "--", "hot", code=2).stderr
+    assert "cannot run" in misplaced and "a workload goes before" in misplaced
     assert "many times, with no standard input" in impel("compare", "--help").stdout
 
 
@@ -248,6 +313,7 @@ def test_a_server_runs_no_program(compare, server, program):
 def test_a_daemon_is_ended_and_named(compare, tmp_path):
     report = compare(f'"$0"; if {SECOND}; then setsid sleep 100 & echo $! > daemon; fi', "--counts-only")
     assert '"sleep" idled on' in report["rows"][1]["notes"][0]
+    assert 'With always-grow, "sleep" idled on' in answer(report)
     assert not is_alive(tmp_path / "daemon")
 
 

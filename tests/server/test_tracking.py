@@ -310,8 +310,29 @@ def test_only_a_whole_set_of_sound_shards_merges(impel, shards, tmp_path):
     assert "has changed since" in refusal(other, *shards[1:])
     impel("compare", *SIDES, *TIMED, "--seed", 9, "--shard", "1/3", "--json", other)
     assert "another comparison" in refusal(other, *shards[1:])
+    assert "differ in --seed" in refusal(other, *shards[1:])
     other.write_text("\ufeff" + json.dumps(json.loads(text), indent=2).replace("\n", "\r\n"))
     impel("merge", other, *shards[1:])
+
+
+@pytest.mark.parametrize(
+    ("words", "subject"),
+    [
+        ("hot --invalidation flush", "the invalidation mode"),
+        ("plparse", "workload"),
+        ("hot --label other", "--label"),
+    ],
+)
+def test_a_foreign_shard_is_refused_in_the_users_words(impel, tmp_path, words, subject):
+    for number, differing in enumerate(["hot", words], 1):
+        flags = ["--policy", "rehash", "--counts-only", "--shard", f"{number}/2", "--json", number]
+        impel("compare", *differing.split(), *flags, cwd=tmp_path)
+    assert subject in impel("merge", 1, 2, cwd=tmp_path, code=2).stderr.partition("differ in")[2]
+
+
+def test_counting_several_workloads_says_what_was_left_out(impel):
+    text = impel("compare", "hot", "plparse", "--runtimes", "impel,gcc", "--counts-only").stdout
+    assert "gcc has no cache counts, so it was not run" in text and "Nothing was timed" in text
 
 
 def test_a_shard_of_an_edited_policy_is_foreign(impel, example_policy, tmp_path):

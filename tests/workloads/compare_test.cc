@@ -290,15 +290,6 @@ TEST(Observations, ARateIsJudgedOverAllTheRuns) {
   EXPECT_EQ(limitations(40).at(0).reached, 0.94);
 }
 
-TEST(Program, KeepsItsArgumentsOutOfWhatItPrinted) {
-  Program program{{"tool", "-pfirst", "--key=second", "me:third@host", "run --password fourth now"},
-                  "PW=fifth ./load"};
-  const std::string printed = "bad: first second third fourth fifth, try now";
-  EXPECT_EQ(program.as_shown(printed), "bad: *** *** *** *** ***, try now");
-  program.shows_arguments = true;
-  EXPECT_EQ(program.as_shown(printed), printed);
-}
-
 TEST(Machine, ArmProcessorsAreToldApartByTheirParts) {
   const auto name = [](const char* part) {
     const std::string file = testing::TempDir() + "cpuinfo" + std::to_string(getpid());
@@ -333,6 +324,17 @@ TEST(Observations, OneWrongAnswerFailsAndOneStarvedRunDoesNot) {
   EXPECT_FALSE(failing(6, 0).passed());
   EXPECT_TRUE(failing(1, 0).passed());
   EXPECT_THAT(failing(1, 0).rows[1].notes, testing::ElementsAre("trouble (1 of 10 runs failed)"));
+}
+
+TEST(Observations, ASideThatAnswersWronglyHasNoRatiosAndEachFailureOnce) {
+  const Comparison comparison = collect([](int) {
+    Result result = timed(2, 30);
+    result.failures = {"violation: one", "violation: one"};
+    result.counts.violations = 2;
+    return result;
+  });
+  EXPECT_THAT(comparison.rows[1].failures, testing::SizeIs(1));
+  EXPECT_FALSE(comparison.rows[1].find("cost")->judgement);
 }
 
 TEST(Observations, OnlyRunsThatMeasuredAThresholdVoteOnIt) {

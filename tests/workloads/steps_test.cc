@@ -66,5 +66,21 @@ TEST(Steps, AValueBetweenTheLevelsLeavesThePlaceOpen) {
   EXPECT_EQ(std::pair(steps[0].earliest, steps[0].latest), (std::pair<std::size_t, std::size_t>{15, 16}));
 }
 
+TEST(Steps, AProgramsCountStepsHoweverFewTheResultsButNotWhenItOnlyWanders) {
+  using Places = std::vector<std::size_t>;
+  const auto places = [](const std::vector<double>& values) {
+    Places all;
+    for (const Step& step : count_steps(values)) all.push_back(step.at);
+    return all;
+  };
+  EXPECT_EQ(places({1204, 2408}), Places{1});
+  EXPECT_EQ(places({1204, 2408, 3612, 4816}), (Places{1, 2, 3}));
+  EXPECT_EQ(places({1204, 1204, 2408, 2408, 3612}), (Places{2, 4}));
+  EXPECT_EQ(places({1000, 2000, 1000, 2000, 1000}), (Places{1, 2, 3, 4}));
+  EXPECT_EQ(places({1000, 1004, 1008, 1012}), Places{3});
+  EXPECT_EQ(places({0, 0, 5}), Places{2});
+  EXPECT_EQ(places({1000, 1015, 995, 1012, 998, 1300, 1315, 1295}), Places{5});
+}
+
 }  // namespace
 }  // namespace impel

@@ -176,7 +176,7 @@ struct Row : RowIdentity {
   std::optional<PlaceInSweep> sweep;
   std::optional<Machine> machine;       // only if the comparison was timed on several kinds
   std::vector<Limitation> limitations;  // the roles that it skipped, emulated or fell behind on
-  bool did_other_work = false;          // it skipped a role, or its program failed, so it has no ratios
+  bool did_other_work = false;  // it skipped a role, answered wrongly or failed as a program: no ratios
   std::optional<double> added_seconds;  // an estimate for a trace's program, against the first side
   Conduct conduct;
 

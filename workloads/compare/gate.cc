@@ -68,6 +68,11 @@ std::vector<GateResult> gate(const Comparison& comparison, const GateSettings& s
       }
     }
   }
+  const auto varies = [](const Row& row) {
+    return row.conduct.standard_output == Output::varies || row.conduct.standard_error == Output::varies;
+  };
+  if (std::ranges::any_of(comparison.rows, varies))
+    results.push_back({Subject::varying_output, Outcome::skipped});
   if (settings.baseline && settings.baseline->rows_unused > 0)
     results.push_back({Subject::unused_baseline_rows, Outcome::skipped});
   if (const auto lack = lack_in(comparison, settings)) results.push_back({*lack, Outcome::error});

@@ -63,6 +63,7 @@ struct GateResult {
     like_work,
     timing,
     // These are about the whole comparison.
+    varying_output,
     unused_baseline_rows,
     lone_side,
     no_ratios,

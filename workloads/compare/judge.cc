@@ -26,12 +26,15 @@ bool failed_in_most_runs(const Faults& faults) {
 // only their wrong answers count.
 void judge_faults(const RowObservations& seen, Row& row) {
   row.violations = seen.counting.violations + seen.timing.violations + seen.scaling.violations;
-  row.failures = seen.counting.first;
+  const auto add_distinct = [](std::vector<std::string>& sentences, std::string sentence) {
+    if (std::ranges::count(sentences, sentence) == 0) sentences.push_back(std::move(sentence));
+  };
+  for (const std::string& failure : seen.counting.first) add_distinct(row.failures, failure);
   const auto report = [&](const Faults& faults, bool fails, std::string_view stage) {
     for (const auto& failure : faults.first) {
-      (fails || faults.violations > 0 ? row.failures : row.notes)
-          .push_back(
-              fmt::format("{} ({} of {} {}runs failed)", failure, faults.failed_runs, faults.runs, stage));
+      add_distinct(
+          fails || faults.violations > 0 ? row.failures : row.notes,
+          fmt::format("{} ({} of {} {}runs failed)", failure, faults.failed_runs, faults.runs, stage));
     }
   };
   report(seen.timing, failed_in_most_runs(seen.timing), "");
@@ -121,8 +124,8 @@ Row summarise(const PlannedRow& planned, const RowObservations& seen) {
 // Only like work is compared. A program that failed loses its measurements too, since they are of nothing.
 void measure_workload(std::span<Row> sides, std::span<const RowObservations> seen, double timer_step) {
   for (Row& row : sides)
-    row.did_other_work =
-        row.conduct.fails() || std::ranges::any_of(row.limitations, &Limitation::is_skipped_role);
+    row.did_other_work = row.conduct.fails() || row.violations > 0 ||
+                         std::ranges::any_of(row.limitations, &Limitation::is_skipped_role);
   const std::size_t reference = &reference_among(sides) - sides.data();
   for (std::size_t side = 0; side < sides.size(); ++side) {
     Row& row = sides[side];

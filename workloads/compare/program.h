@@ -22,8 +22,6 @@ struct Program {
 
   // What a report or a saved file may hold of it, since the arguments and `prepare` may have passwords.
   [[nodiscard]] Program as_shown() const;
-  // The same for something that the program printed, which may repeat them.
-  [[nodiscard]] std::string as_shown(std::string printed) const;
   // Every part of the arguments and of `prepare` that could be a file's name.
   [[nodiscard]] std::vector<std::string> words() const;
 };
@@ -32,8 +30,9 @@ BOOST_DESCRIBE_STRUCT(Program, (),
 
 // How one run of it went.
 struct ProgramRun {
-  int status = 0;          // from waitpid()
-  std::string last_words;  // unless it succeeded
+  int status = 0;  // from waitpid()
+  std::string
+      last_words;  // unless it succeeded; they may repeat a password, so are saved only with the arguments
   std::uint64_t output_digest = 0;
   std::uint64_t errors_digest = 0;
   double cpu_seconds = 0;

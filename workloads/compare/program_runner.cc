@@ -34,14 +34,12 @@ std::vector<std::string> in_folder(std::vector<std::string> words, const Tempora
   return words;
 }
 
-ProgramRun outcome_of(const Program& program, const MeasuredRuns& runs, std::size_t index,
-                      const TemporaryFolder& folder) {
+ProgramRun outcome_of(const MeasuredRuns& runs, std::size_t index, const TemporaryFolder& folder) {
   const launcher::Report& report = *runs.report(index);
   const std::string& path = folder.path().native();
   return {.status = report.status,
-          .last_words = report.status == 0 ? ""
-                                           : program.as_shown(boost::replace_all_copy(runs.last_words(index),
-                                                                                      path, kFolderMark)),
+          .last_words =
+              report.status == 0 ? "" : boost::replace_all_copy(runs.last_words(index), path, kFolderMark),
           .output_digest = runs.digest(index, STDOUT_FILENO, path),
           .errors_digest = runs.digest(index, STDERR_FILENO, path),
           .cpu_seconds = report.cpu_seconds,
@@ -118,6 +116,13 @@ ProgramRun ProgramRunner::run_alone(std::size_t row, Result& result) {
     throw InputError{fmt::format("{} never loaded the runtime {}{}, so there is nothing to compare.{} {}",
                                  in_quotes(program_.command.front()), in_quotes(planned.runtime), instead,
                                  ending, runtime.why_not_loaded(launch))};
+  }
+  if (const RuntimeOption* option = shared ? shared->overridden_option() : nullptr) {
+    throw InputError{fmt::format(
+        "{} ran with another {} than {}, so there is nothing to compare. The program, or a script that "
+        "starts "
+        "it, must leave {} as it finds it, and not call impel_set_option()",
+        program_on(row), option->noun, in_quotes(planned.options.*option->value), option->variable)};
   }
   // Another build of Impel may count in another way.
   if (shared && shared->processes() > 0) {
@@ -237,7 +242,7 @@ std::vector<ProgramRunner::Finish> ProgramRunner::run_together(const std::vector
     MeasuredRuns& preparation = preparations.emplace_back(std::span{&order, 1});
     if (!preparation.wait(stop_)) throw Cancelled{};
     check_report(*preparation.report(0), order, "the command of --prepare");
-    if (const ProgramRun run = outcome_of(program_, preparation, 0, folders[i]); run.status != 0)
+    if (const ProgramRun run = outcome_of(preparation, 0, folders[i]); run.status != 0)
       throw InputError{"the command of --prepare ended with " + describe_ending(run)};
   }
 
@@ -249,8 +254,8 @@ std::vector<ProgramRunner::Finish> ProgramRunner::run_together(const std::vector
   }
   std::vector<Finish> finishes;
   for (std::size_t i = 0; i < starts.size(); ++i)
-    finishes.push_back({outcome_of(program_, runs, i, folders[i]), runs.report(i)->peak_bytes,
-                        runs.report(i)->has_unwaited});
+    finishes.push_back(
+        {outcome_of(runs, i, folders[i]), runs.report(i)->peak_bytes, runs.report(i)->has_unwaited});
   return finishes;
 }
 
@@ -280,7 +285,7 @@ void ProgramRunner::check_report(const launcher::Report& report, const launcher:
     case launcher::Trouble::none:
       return;
     case launcher::Trouble::cannot_start:
-      throw InputError{report.why_not_started};
+      throw InputError{report.why_not_started + ". What follows -- is a program; a workload goes before it"};
     case launcher::Trouble::hung:
       throw ended("hung: it used no CPU time for " + format_time(limit.hang_seconds), "--hang-timeout");
     case launcher::Trouble::too_long:

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <bit>
 #include <cstring>
 
 #include "workloads/model/class_usage.h"
@@ -67,6 +68,12 @@ std::vector<ClassUsage> classes_in(const shared::File& file) {
 
 SharedCounts::SharedCounts(Launch& program, Detail detail) {
   file_->detail = detail;
+  static_assert(kRuntimeOptions.size() == std::tuple_size_v<decltype(shared::File::expected_options)>);
+  for (std::size_t i = 0; i < kRuntimeOptions.size(); ++i) {
+    const auto given = program.variables.find(kRuntimeOptions[i].variable);
+    if (given != program.variables.end())
+      file_->expected_options[i] = shared::digest_of_option(given->second);
+  }
   file_->magic = shared::kMagic;
   program.variables[shared::kFileVariable] = path_;
   program.variables["IMPEL_STATISTICS"] = "0";
@@ -75,6 +82,11 @@ SharedCounts::SharedCounts(Launch& program, Detail detail) {
 bool SharedCounts::has_owner(std::size_t seat) const {
   struct flock byte{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = static_cast<off_t>(seat), .l_len = 1};
   return fcntl(file_.descriptor(), F_OFD_GETLK, &byte) == 0 && byte.l_type != F_UNLCK;
+}
+
+const RuntimeOption* SharedCounts::overridden_option() const {
+  const std::size_t first = std::countr_zero(file_->overridden_options.load());
+  return first < kRuntimeOptions.size() ? &kRuntimeOptions[first] : nullptr;
 }
 
 ProgramCounts SharedCounts::read() const {

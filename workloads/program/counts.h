@@ -59,6 +59,8 @@ class SharedCounts {
   void publish() { file_.publish(path_); }
 
   [[nodiscard]] std::uint64_t processes() const { return file_->processes; }
+  // The first option to which a process gave another value than `program` had, or null.
+  [[nodiscard]] const RuntimeOption* overridden_option() const;
   [[nodiscard]] ProgramCounts read() const;
   // Needs Detail::with_causes.
   [[nodiscard]] CountDetails read_details() const;

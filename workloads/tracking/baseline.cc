@@ -65,7 +65,7 @@ std::pair<std::string, std::string> baseline_key(const RowIdentity& row) {
   return {row.workload, options};
 }
 
-Baseline baseline_of(const Comparison& comparison, const Baseline& earlier) {
+Baseline baseline_of(const Comparison& comparison) {
   Baseline baseline;
   for (const auto& row : comparison.rows) {
     if (!row.counts) continue;
@@ -79,6 +79,17 @@ Baseline baseline_of(const Comparison& comparison, const Baseline& earlier) {
                       row.options.policy, in_quotes(row.workload))};
     }
   }
+  return baseline;
+}
+
+Baseline updated_baseline(const Baseline& earlier, Comparison comparison, const BaselineCheck& check) {
+  for (const BaselineFinding& finding : check.findings) {
+    for (const auto& [name, count] : kComparedCounts) {
+      if (finding.kind == Kind::tolerated && finding.subject == name)
+        *comparison.rows[finding.row].counts.*count = finding.saved;
+    }
+  }
+  Baseline baseline = baseline_of(comparison);
   for (const BaselineRow& saved : earlier) {
     const auto was_run = [&](const Row& row) {
       return row.counts && baseline_key(row) == baseline_key(saved);

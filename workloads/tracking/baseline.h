@@ -24,8 +24,11 @@ struct BaselineRow : RowIdentity {
 using Baseline = std::vector<BaselineRow>;
 
 // Sorted, so that it diffs well. Throws InputError if two builds disagree about a row.
-// It keeps those of the `earlier` rows that the comparison did not run.
-[[nodiscard]] Baseline baseline_of(const Comparison& comparison, const Baseline& earlier = {});
+[[nodiscard]] Baseline baseline_of(const Comparison& comparison);
+// The same, for saving over `earlier`. It keeps the rows that were not run, and each count whose rise `check`
+// only tolerated, or small rises would add up without end.
+[[nodiscard]] Baseline updated_baseline(const Baseline& earlier, Comparison comparison,
+                                        const BaselineCheck& check);
 
 [[nodiscard]] std::string format_baseline(const Baseline& baseline);
 // Throws InputError, naming `source` and the place.

@@ -81,17 +81,61 @@ Json identity_of(const Shard& shard, const Shard& other) {
   return identity;
 }
 
+// A place in identity_of(), as the user knows it.
+std::string subject_at(const Json::json_pointer& place) {
+  // The first that is part of the place counts.
+  constexpr std::pair<std::string_view, const char*> kSubjects[] = {
+      {"/shards/", "the N of --shard K/N"},
+      {"/version/", "the version of Impel"},
+      {"/commit/", "the commit"},
+      {"/label/", "--label"},
+      {"/gates/baseline", "their gates: the baseline"},
+      {"/gates/gate/", "their gates: --gate"},
+      {"/tolerance/", "their gates: --tolerance"},
+      {"/fail_if_slower/", "their gates: --fail-if-slower"},
+      {"/fail_if_unsettled/", "their gates: --fail-if-unsettled"},
+      {"/program/command/", "the program or its arguments"},
+      {"/program/prepare/", "--prepare"},
+      {"/in_turn/", "--in-turn"},
+      {"/expected_exit/", "--expect-exit"},
+      {"/allows_different_output/", "--allow-different-output"},
+      {"/shows_arguments/", "--show-arguments"},
+      {"/plan/program/", "whether they run a program"},
+      {"/plan/scenarios/", "a scenario's contents"},
+      {"/workload_digest/", "a workload's contents, or a program's arguments or --prepare"},
+      {"/workload/", "the workloads"},
+      {"/instrument/", "the version of Impel"},
+      {"/seed/", "--seed"},
+      {"/passes/", "--passes"},
+      {"/threads/", "--threads"},
+      {"/margin/", "--margin"},
+      {"/alpha/", "--alpha"},
+      {"/counts_only/", "--counts-only"},
+      {"blocks", "--blocks or --counts-only"},
+      {"budget", "--budget"},
+      {"duration", "--duration"},
+      {"/needs_verdicts/", "--fail-if-slower"},
+      {"/runtime/", "--runtimes"}};
+  const std::string path = place.to_string() + '/';
+  if (path.starts_with("/contents of/")) return "the contents of " + place.back();
+  for (const auto& [part, subject] : kSubjects) {
+    if (path.find(part) != path.npos) return subject;
+  }
+  for (const RuntimeOption& option : kRuntimeOptions) {
+    if (place.back() == option.key || path.find(fmt::format("/{}/", option.plural)) != path.npos)
+      return fmt::format("the {} (--{}, or {})", option.noun, option.plural, option.variable);
+  }
+  return "the sides or the workloads";
+}
+
 void check_same_comparison(const Shard& shard, const Shard& first) {
   const Json patch = Json::diff(identity_of(first, shard), identity_of(shard, first));
   if (patch.empty()) return;
-  std::vector<std::string> keys;
-  for (Json::json_pointer place{patch.front().at("path").get<std::string>()}; !place.empty();
-       place.pop_back())
-    keys.insert(keys.begin(), place.back());
   throw InputError{
       fmt::format("{} is from another comparison than {}: they differ in {}. Every shard needs the same "
                   "command and the same files",
-                  shard.source, first.source, in_quotes(fmt::format("{}", fmt::join(keys, " "))))};
+                  shard.source, first.source,
+                  subject_at(Json::json_pointer{patch.front().at("path").get<std::string>()}))};
 }
 
 // How a program's work differed between two shards, if it did. It may read files that its command does not
@@ -223,7 +267,13 @@ std::optional<Shard> run_shard(const CompareRequest& request, Share share, const
   return shard;
 }
 
-std::string format_shard(const Shard& shard) {
+std::string format_shard(Shard shard) {
+  if (shard.plan.program && !shard.plan.program->shows_arguments) {
+    for (RowObservations& row : shard.observations.rows) {
+      for (ProgramRun& run : row.runs_alone) run.last_words.clear();
+      for (ProgramRun& run : row.timed_runs) run.last_words.clear();
+    }
+  }
   Json json = Json::parse(json_text(shard));
   json.update({{"kind", "shard"}, {"format", kShardFormat}});
   json["checksum"] = checksum_of_values(json);

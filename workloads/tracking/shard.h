@@ -30,7 +30,7 @@ BOOST_DESCRIBE_STRUCT(Shard, (), (share, plan, digests, gates, observations, inp
 [[nodiscard]] std::optional<Shard> run_shard(const CompareRequest& request, Share share,
                                              const ProgressHandler& on_progress, std::stop_token stop);
 
-[[nodiscard]] std::string format_shard(const Shard& shard);
+[[nodiscard]] std::string format_shard(Shard shard);
 // Throws InputError for a file that is not a shard, or that has changed since it was written.
 [[nodiscard]] Shard parse_shard(std::string_view text, const std::string& source);
 

@@ -87,6 +87,30 @@ std::vector<Step> exact_steps(std::span<const double> values) {
   return steps;
 }
 
+std::vector<Step> count_steps(std::span<const double> values) {
+  constexpr double kLeast = 0.01, kAlways = 0.1;
+  constexpr unsigned kTurnsOfAWanderer = 3;
+  std::vector<double> logs;
+  unsigned turns = 0;
+  double last_move = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    logs.push_back(std::log(std::max(values[i], 1.0)));
+    if (i == 0 || values[i] == values[i - 1]) continue;
+    turns += (values[i] - values[i - 1]) * last_move < 0;
+    last_move = values[i] - values[i - 1];
+  }
+  const double noise = turns >= kTurnsOfAWanderer ? noise_in(logs) : 0;
+  const double least = std::clamp(std::sqrt(kPriceOfAStep) * noise, kLeast, kAlways);
+  std::vector<Step> steps;
+  for (std::size_t start = 0, i = 1; i < values.size(); ++i) {
+    const double level = noise > 0 ? median_in(values, start, i) : values[start];
+    if (values[i] == level || std::abs(values[i] - level) < least * level) continue;
+    steps.push_back({i, level, values[i], i, i});
+    start = i;
+  }
+  return steps;
+}
+
 std::vector<Step> noisy_steps(std::span<const double> values, double least_noise, double least_step) {
   if (values.size() < 4) return {};
   std::vector<double> logs;

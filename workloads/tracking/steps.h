@@ -20,6 +20,10 @@ BOOST_DESCRIBE_STRUCT(Step, (), (at, before, after, earliest, latest, is_confirm
 // Every change, for values without noise.
 [[nodiscard]] std::vector<Step> exact_steps(std::span<const double> values);
 
+// For a program's counts, which need not repeat exactly: every move from the level of the last step by 1% or
+// more. If they wander up and down it takes more, but a move of 10% always counts.
+[[nodiscard]] std::vector<Step> count_steps(std::span<const double> values);
+
 // For positive values, whose noise is at least `least_noise`, as a standard deviation and a fraction of the
 // value. A lone value that strays is no step, and neither is a change of less than `least_step`.
 [[nodiscard]] std::vector<Step> noisy_steps(std::span<const double> values, double least_noise,

@@ -15,7 +15,6 @@ namespace {
 
 // The host moves a ratio by about this much between one hour and the next.
 constexpr double kLeastStepInTime = 0.03;
-constexpr double kLeastStepInAProgramsCount = 0.01;
 
 std::string settings_of(const Row& row) {
   return fmt::format("runtime {}, {}, {} threads", row.runtime, describe_options(row.options), row.threads);
@@ -34,10 +33,9 @@ double noise_claimed_by(const TrendSeries& series) {
 void find_steps(TrendSeries& series) {
   std::vector<double> values;
   for (const TrendPoint& point : series.points) values.push_back(point.value);
-  series.steps = series.is_exact
-                     ? exact_steps(values)
-                     : noisy_steps(values, noise_claimed_by(series),
-                                   series.against ? kLeastStepInTime : kLeastStepInAProgramsCount);
+  series.steps = series.is_exact  ? exact_steps(values)
+                 : series.against ? noisy_steps(values, noise_claimed_by(series), kLeastStepInTime)
+                                  : count_steps(values);
 }
 
 // Those that have a rank are put in its order, in the places that they hold between them.
