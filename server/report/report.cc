@@ -80,7 +80,7 @@ Check check_of(const GateResult& result, const Report& report) {
                           result.key));
     case Subject::varying_output:
       return {row.title(), "all rows", kOutputCheck, result.outcome,
-              "it changes from run to run, so it was not compared, and a side that did other work would go "
+              "it changes from run to run, so it was not compared, and a run that did other work would go "
               "unnoticed"};
     case Subject::unused_baseline_rows:
       return {"other workloads", "other rows", "baseline", result.outcome,

@@ -94,7 +94,7 @@ Outline::Table table_of_workloads(const Comparison& comparison) {
                                         [](auto sides) { return std::ranges::all_of(sides, &Row::passed); });
   Outline::Table table{"The choice on each" + cut,
                        {"workload", "choose", "slowest", "its time", "estimate for the program",
-                        "misses, all sides", "cache memory, all sides"}};
+                        "range of misses", "range of cache memory"}};
   for (const auto sides : workloads) {
     const auto answer = std::ranges::find(comparison.answer, sides.front().title(), &Answer::workload);
     const bool has_choice = answer != comparison.answer.end() && answer->recommended;
