@@ -197,7 +197,7 @@ struct objc_class {
   std::atomic<Class> superclass;
   const char* name;
   int32_t version;
-  uint32_t misses;  // saturates; guarded by the cache lock
+  std::atomic<uint32_t> misses;  // saturates
   std::atomic<uint32_t> info;
   uint32_t sibling_index;  // its place in the superclass's `subclasses`
   int64_t instance_size;   // arrives as minus the size of its own ivars

@@ -25,6 +25,14 @@ void free_table(void* address, size_t bytes, const void* owner) {
   pool_free(address, bytes, owner);
 }
 
+// With or without the class's cache lock.
+void count_miss_of(Class cls) {
+  uint32_t misses = cls->misses.load(std::memory_order_relaxed);
+  while (misses != UINT32_MAX &&
+         !cls->misses.compare_exchange_weak(misses, misses + 1, std::memory_order_relaxed)) {
+  }
+}
+
 // A class's cache. Whoever uses this holds the class's cache lock.
 class LockedCache {
  public:
@@ -35,7 +43,7 @@ class LockedCache {
 
   void count_miss() {
     count(&SharedStripe::misses);
-    if (cls_->misses != UINT32_MAX) ++cls_->misses;
+    count_miss_of(cls_);
   }
 
   void add(Method method) {
@@ -155,6 +163,7 @@ void record_miss(Class cls, const objc_selector& selector, Method entry, uint64_
     lock.lock();
   } else if (!lock.try_lock()) {
     count_contended_miss(stripe_of(Rank::kCache, cls));
+    count_miss_of(cls);
     if (MissHistory::is_kept()) MissHistory::note_contended_miss();
     return;
   }

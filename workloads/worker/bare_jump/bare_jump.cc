@@ -1,6 +1,7 @@
 // The least that any objc_msgSend can do: be called in a shared library, load a method and jump to it.
 // The "selector" is the address of the method's pointer.
 #include <cstdint>
+#include <cstring>
 
 struct objc_object;
 struct objc_selector;
@@ -11,8 +12,11 @@ extern "C" [[gnu::visibility("default"), gnu::aligned(64)]] std::uint32_t impel_
   return (*reinterpret_cast<Method*>(selector))(self, selector);
 }
 
-// The same without the jump, for a replay.
-extern "C" [[gnu::visibility("default"), gnu::aligned(64)]] Method objc_msg_lookup(objc_object*,
-                                                                                   objc_selector* selector) {
-  return *reinterpret_cast<Method*>(selector);
+// The same without the jump, for a replay. It has the real function's type, which a sanitizer checks.
+using Imp = objc_object* (*)(objc_object*, objc_selector*, ...);
+extern "C" [[gnu::visibility("default"), gnu::aligned(64)]] Imp objc_msg_lookup(objc_object*,
+                                                                                objc_selector* selector) {
+  Imp method = nullptr;
+  std::memcpy(static_cast<void*>(&method), selector, sizeof method);
+  return method;
 }
