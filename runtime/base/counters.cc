@@ -13,7 +13,7 @@ void add_to_level(shared::Word shared::Levels::* level, uint64_t amount) {
 }
 
 void note_own_tables() {
-  if (counting.has_own_tables != nullptr) counting.has_own_tables->store(true, std::memory_order_relaxed);
+  if (counting.has_own_tables != nullptr) counting.has_own_tables->store(1, std::memory_order_relaxed);
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ struct Counting {
   // A watched process that found no seat counts privately, and adds to the common seat as well.
   CounterSet common;
   // Null unless the process is watched.
-  std::atomic<bool>* has_own_tables = nullptr;
+  std::atomic<uint8_t>* has_own_tables = nullptr;
 
   static Counting in_private();
 };

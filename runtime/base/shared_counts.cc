@@ -71,9 +71,9 @@ size_t map_and_find_seat() {
 void clear_seat(shared::Seat& seat, shared::Levels& common) {
   for (const auto level : {&shared::Levels::tables, &shared::Levels::bytes, &shared::Levels::retired_bytes}) {
     const uint64_t left = (seat.levels.*level).exchange(0);
-    if (seat.has_own_tables) common.*level += left;
+    if (seat.has_own_tables != 0) common.*level += left;
   }
-  seat.has_own_tables = false;
+  seat.has_own_tables = 0;
 }
 
 shared::Seat& take_seat(size_t number) {

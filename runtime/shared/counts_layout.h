@@ -40,8 +40,9 @@ struct Levels {
 
 struct alignas(64) Seat {
   Levels levels;
-  // False in a forked child until it changes a table: so far it has only its parent's pages.
-  std::atomic<bool> has_own_tables;
+  // 0 in a forked child until it changes a table: so far it has only its parent's pages. Not a bool, since a
+  // process may write any byte here.
+  std::atomic<std::uint8_t> has_own_tables;
   std::atomic<std::int32_t> pid;
   Word dispatch_begin;
   Word dispatch_end;

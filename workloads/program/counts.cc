@@ -95,7 +95,7 @@ ProgramCounts SharedCounts::read() const {
   for (std::size_t number = 0; number < file.seats_in_use(); ++number) {
     const shared::Seat& seat = file.seats[number];
     add_counters(file.counters[number], total);
-    if (seat.has_own_tables || number == shared::kCommonSeat) add_levels(seat.levels, total.cache);
+    if (seat.has_own_tables != 0 || number == shared::kCommonSeat) add_levels(seat.levels, total.cache);
     if (!has_owner(number)) continue;
     ++total.running.processes;
     add_levels(seat.levels, total.running);
