@@ -1,7 +1,7 @@
 #include "server/http/orders.h"
 
-#include "workloads/input/fields.h"
 #include "workloads/base/input_error.h"
+#include "workloads/input/fields.h"
 #include "workloads/run/supervisor.h"
 
 namespace impel {

@@ -23,9 +23,15 @@ def faulty(build):
 
 @pytest.mark.parametrize("rcu", [[], ["--rcu", "epoch"]], ids=["default", "epoch"])
 def test_the_runtime_passes_every_scenario(impel, rcu):
-    report = stress(impel, "--duration", "8s", "--hang-timeout", "60s", *rcu)
+    report = stress(impel, "--duration", "17s", "--hang-timeout", "60s", *rcu)
     assert {turn["verdict"] for turn in report["turns"]} == {"passed"}
     assert all(turn["sends"] > 0 and all(turn["steps"].values()) for turn in report["turns"])
+
+
+# A wake-up is lost in a window of nanoseconds, which takes a few seconds to hit.
+def test_no_waiter_is_left_asleep(impel):
+    report = stress(impel, "--scenario", "synchronized,signals", "--duration", "8s", "--hang-timeout", "60s")
+    assert {turn["verdict"] for turn in report["turns"]} == {"passed"}
 
 
 def test_the_shortest_duration_gives_every_scenario_a_turn(impel):

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include "workloads/input/duration.h"
 #include "workloads/base/input_error.h"
+#include "workloads/input/duration.h"
 
 namespace impel {
 

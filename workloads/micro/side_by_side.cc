@@ -8,9 +8,9 @@
 #include <regex>
 #include <sstream>
 
+#include "workloads/base/input_error.h"
 #include "workloads/compare/compare.h"
 #include "workloads/compare/statistics.h"
-#include "workloads/base/input_error.h"
 #include "workloads/input/json.h"
 #include "workloads/process/child.h"
 
