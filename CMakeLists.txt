@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(
   impel
-  VERSION 0.2.0
+  VERSION 0.3.0
   DESCRIPTION "An Objective-C runtime with a lock-free method cache, and a benchmark for such runtimes"
   LANGUAGES C CXX ASM)
 

@@ -47,7 +47,7 @@ IMPEL_API bool impel_set_option(impel_option option, const char* value, char* er
 // The value in force, spelled one way: lower case, and parameters in a fixed order. Valid for ever.
 IMPEL_API const char* impel_get_option(impel_option option);
 
-// The library's version, such as "0.2.0".
+// The library's version, such as "0.3.0".
 IMPEL_API const char* impel_version(void);
 
 #endif
