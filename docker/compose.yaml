@@ -89,7 +89,9 @@ services:
       - ../dashboards/prometheus/rules.yaml:/checkout/rules.yaml:ro,z
       - ./grafana/datasources.yaml:/checkout/grafana/provisioning/datasources/impel.yaml:ro,z
       - ./grafana/dashboards.yaml:/checkout/grafana/provisioning/dashboards/impel.yaml:ro,z
-      - ../dashboards/grafana:/checkout/grafana/dashboards:ro,z
+      # The stack watches no program, so it leaves that dashboard out.
+      - ../dashboards/grafana/live-run.json:/checkout/grafana/dashboards/live-run.json:ro,z
+      - ../dashboards/grafana/policies.json:/checkout/grafana/dashboards/policies.json:ro,z
       - config:/config
     # Only so that the image has been built.
     depends_on: [server]
@@ -134,8 +136,10 @@ services:
       retries: 12
     ports: ["${IMPEL_BIND:-127.0.0.1}:${IMPEL_GRAFANA_PORT:-8479}:3000"]
     volumes: ["config:/config:ro"]
+    # It does not wait for Prometheus to be healthy, as the driver does, so the driver finds it running.
     depends_on:
-      prometheus: { condition: service_healthy }
+      config: { condition: service_healthy }
+      prometheus: { condition: service_started }
 
 volumes:
   config:

@@ -8,8 +8,16 @@ as_impel=(setpriv --reuid impel --regid impel --clear-groups)
 IMPEL_TOKEN=$("${as_impel[@]}" cat /token/token)
 export IMPEL_TOKEN
 
-# Compose's name for a service leads somewhere only while its container runs.
-is_up() { timeout 2 bash -c "exec 3<>/dev/tcp/$1/$2" 2>/dev/null; }
+# Compose's name for a service leads somewhere only while its container runs. One that runs gets a minute to
+# listen, since Grafana first sets up its database. The dot keeps the host's search domains out of the lookup.
+is_up() {
+  local deadline=$((SECONDS + 60))
+  while getent ahostsv4 "$1." >/dev/null && ((SECONDS < deadline)); do
+    if timeout 2 bash -c "exec 3<>/dev/tcp/$1./$2" 2>/dev/null; then return 0; fi
+    sleep 0.5
+  done
+  return 1
+}
 
 where_to_look() {
   local host=${IMPEL_BIND/#0.0.0.0/localhost}

@@ -5,8 +5,16 @@ import re
 import shutil
 import subprocess
 
+import pytest
+
+needs_engine = pytest.mark.skipif(
+    not shutil.which("docker") or subprocess.run(["docker", "info"], capture_output=True).returncode != 0,
+    reason="there is no Docker engine",
+)
+
 BASE = "impel-test/debian:12"
 PROMETHEUS = "impel-test/prometheus:debian"
+GRAFANA = "impel-test/grafana:late"
 
 # Laid out as the official image is, as far as compose.yaml relies on it.
 PROMETHEUS_DOCKERFILE = f"""FROM {BASE}
@@ -14,6 +22,12 @@ COPY prometheus /bin/prometheus
 RUN install -d -o nobody /prometheus && ln -s /bin/busybox /usr/local/bin/wget
 USER nobody
 ENTRYPOINT ["/bin/prometheus"]
+"""
+
+# Like Grafana, it listens only some time after its container has started.
+GRAFANA_DOCKERFILE = f"""FROM {BASE}
+STOPSIGNAL SIGKILL
+CMD sleep 9 && exec busybox httpd -f -p 3000 -h /media
 """
 
 
@@ -52,6 +66,10 @@ def make_prometheus(scratch):
     shutil.copy(shutil.which("prometheus"), context)
     (context / "Dockerfile").write_text(PROMETHEUS_DOCKERFILE)
     docker("build", "--tag", PROMETHEUS, context)
+
+
+def make_grafana():
+    docker("build", "--tag", GRAFANA, "-", input=GRAFANA_DOCKERFILE)
 
 
 def make_impel(scratch, source, build, image):

@@ -1,9 +1,8 @@
-"""The compose stack, run for real, without Grafana. IMPEL_FULL_BUILD=1 also compiles inside the image."""
+"""The compose stack, run for real but for Grafana. IMPEL_FULL_BUILD=1 also compiles inside the image."""
 
 import json
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -14,10 +13,7 @@ from prometheus_api import query
 from served import Client, eventually, free_port
 from stand_ins import docker
 
-pytestmark = pytest.mark.skipif(
-    not shutil.which("docker") or subprocess.run(["docker", "info"], capture_output=True).returncode != 0,
-    reason="there is no Docker engine to run the compose stack on",
-)
+pytestmark = stand_ins.needs_engine
 
 PROJECT = f"impel-test-{os.getpid()}"
 IMAGE = f"impel-test/impel:{os.getpid()}"
@@ -25,14 +21,18 @@ IMAGE = f"impel-test/impel:{os.getpid()}"
 
 class Stack:
     def __init__(self, source, reports):
-        self.reports, self.port, self.prometheus = reports, free_port(), free_port()
+        self.reports, self.port, self.prometheus, self.grafana = reports, *(free_port() for _ in range(3))
         has_plugin = subprocess.run(["docker", "compose", "version"], capture_output=True).returncode == 0
         self.command = ["docker", "compose"] if has_plugin else ["docker-compose"]
         self.command += ["--project-name", PROJECT, "-f", source / "docker/compose.yaml"]
+        manual = (source / "docs/compose.md").read_text()
+        self.in_ci = re.search(r"^docker compose -f \S+ (up --exit-code-from .*)", manual, re.M)[1].split()
         self.settings = {
             "IMPEL_IMAGE": IMAGE,
             "IMPEL_BASE_IMAGE": stand_ins.BASE,
             "IMPEL_PROMETHEUS_IMAGE": stand_ins.PROMETHEUS,
+            "IMPEL_GRAFANA_IMAGE": stand_ins.GRAFANA,
+            "IMPEL_GRAFANA_PORT": str(self.grafana),
             "IMPEL_PORT": str(self.port),
             "IMPEL_PROMETHEUS_PORT": str(self.prometheus),
             "IMPEL_REPORTS": str(reports),
@@ -55,9 +55,13 @@ class Stack:
     def logs(self):
         return subprocess.check_output([*self.command, "logs", "--tail=20"], text=True)
 
-    def benchmark(self, **options):
-        """The form that the manual gives for CI."""
-        return self.compose("up", "--exit-code-from", "driver", "server", "prometheus", "driver", **options)
+    def benchmark(self, *more_services, **options):
+        """The form that the manual gives for CI, which must leave nothing running."""
+        output = self.compose(*self.in_ci, *more_services, **options)
+        assert (
+            docker("ps", "--format={{.Names}}", f"--filter=label=com.docker.compose.project={PROJECT}") == ""
+        )
+        return output
 
     def inspect(self, service):
         labels = [
@@ -78,6 +82,7 @@ def stack(source, build, tmp_path_factory):
     scratch = tmp_path_factory.mktemp("compose")
     stand_ins.make_base(scratch)
     stand_ins.make_prometheus(scratch)
+    stand_ins.make_grafana()
     checkout = awkward_checkout(source, scratch)
     if not os.environ.get("IMPEL_FULL_BUILD"):
         stand_ins.make_impel(scratch, checkout, build, IMAGE)
@@ -197,6 +202,10 @@ def test_grafanas_user_can_read_all_that_it_is_pointed_to(stack, source):
     command = ["run", "--rm", "--no-deps", "-T", "--user=472", "grafana", "cat", *files]
     printed = stack.compose(*command, IMPEL_GRAFANA_IMAGE=stand_ins.BASE)
     assert all((source / original).read_text() in printed for original in files.values())
+    listed = stack.compose(
+        *command[:6], "ls", provider["options"]["path"], IMPEL_GRAFANA_IMAGE=stand_ins.BASE
+    )
+    assert re.findall(r"\S+\.json", listed) == ["live-run.json", "policies.json"]
 
 
 def test_the_driver_reads_a_workload_that_only_its_owner_may(stack):
@@ -209,5 +218,7 @@ def test_the_driver_reads_a_workload_that_only_its_owner_may(stack):
     }
 
 
-def test_the_stack_ends_with_the_drivers_exit_code(stack):
-    assert 'did you mean "mixed"' in stack.benchmark(code=2, IMPEL_WORKLOADS="mixd")
+def test_the_stack_prints_grafanas_address_first_and_ends_with_the_drivers_exit_code(stack):
+    """With no report, the addresses are printed only at the start."""
+    output = stack.benchmark("grafana", code=2, IMPEL_WORKLOADS="mixd")
+    assert 'did you mean "mixed"' in output and f"http://127.0.0.1:{stack.grafana}/" in output
