@@ -69,6 +69,17 @@ def test_the_panels_use_the_provisioned_data_source(source):
     assert provisioned["jsonData"]["timeInterval"] == settings["scrape_interval"]
 
 
+def test_the_policies_dashboard_before_any_comparison(source, server, prometheus):
+    """Grafana forgets the choice in a variable with an empty query, and a panel of names ignores noValue."""
+    dashboard = json.loads((source / "dashboards/grafana/policies.json").read_text())
+    (measure,) = [variable for variable in dashboard["templating"]["list"] if not variable.get("includeAll")]
+    assert (measure["type"], measure["current"]["value"]) == ("custom", "cost")
+    known = {each["name"] for each in server.get("/v1/catalog").json["measures"]}
+    assert {"cost"} < set(measure["query"].split(",")) <= known
+    names = [panel for panel in dashboard["panels"] if panel["options"].get("textMode") == "name"]
+    assert [values_of(prometheus, panel["targets"][0], time.time()) for panel in names] == [[0], [0]]
+
+
 def test_every_panel_rule_and_documented_metric_has_data(source, server, prometheus):
     start = time.time()
     rules = (source / "dashboards/prometheus/rules.yaml").read_text()
@@ -113,7 +124,9 @@ def test_every_panel_rule_and_documented_metric_has_data(source, server, prometh
 
     for panel in panels_of(source, of_programs=False):
         for target in panel["targets"]:
-            assert values_of(prometheus, target, start), panel["title"]
+            values = values_of(prometheus, target, start)
+            assert values, panel["title"]
+            assert panel.get("options", {}).get("textMode") != "name" or set(values) == {1}, panel["title"]
 
     exported = set(re.findall(r"^# TYPE (\w+)", server.get("/metrics").text, re.M))
     in_rules = set(re.findall(r"(?<!:)\b(impel_\w+?)(?:_bucket)?\b", rules))
