@@ -29,11 +29,10 @@ runs:
       shell: bash
       run: |
         if command -v impel; then exit; fi
-        if ! grep -qx 'VERSION_CODENAME=bookworm' /etc/os-release; then
-          echo "::error::Impel is built on Debian 12. Give the job 'container: debian:12', or install impel first."
+        if ! "$GITHUB_ACTION_PATH/dev" build; then
+          echo "::error::Impel could not be built here. Give the job 'container: debian:13', or install impel first."
           exit 1
         fi
-        "$GITHUB_ACTION_PATH/dev" build
         echo "$GITHUB_ACTION_PATH/build/bin" >>"$GITHUB_PATH"
 
     - name: Compare

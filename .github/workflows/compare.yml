@@ -32,7 +32,7 @@ jobs:
       - name: Install what the checkout and this job need
         run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git jq
 
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           path: change
           fetch-depth: 2
@@ -58,7 +58,7 @@ jobs:
           cp change/packages/run.txt built/
           tar -czf built.tar.gz built
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: built
           path: built.tar.gz
@@ -82,7 +82,7 @@ jobs:
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
         run: if [[ -e reports/counts.md ]]; then cat reports/counts.md >> "$GITHUB_STEP_SUMMARY"; fi
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
         with:
           name: counts
@@ -98,7 +98,7 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: built
 
@@ -118,7 +118,7 @@ jobs:
           built/impel/bin/impel compare "${workloads[@]}" --runtimes built/target.so,impel --blocks "$BLOCKS" \
             --commit "$GITHUB_SHA" --shard "$SHARD/$SHARDS" --json "shard-$SHARD.json"
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
           path: shard-${{ matrix.shard }}.json
@@ -131,7 +131,7 @@ jobs:
     container: debian:12
     timeout-minutes: 10
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
 
@@ -149,7 +149,7 @@ jobs:
         if: ${{ !cancelled() }}
         run: if [[ -e timings.md ]]; then cat timings.md >> "$GITHUB_STEP_SUMMARY"; fi
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: timings
