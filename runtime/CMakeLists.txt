@@ -1,5 +1,5 @@
 # libimpel.so. Knows nothing of the rest of the project. A folder includes only those listed before it.
-set(layers abi base rcu encoding selectors cache cache/policies classes dispatch objects
+set(layers abi base rcu encoding selectors cache cache/policies profile classes dispatch objects
            introspection blocks exceptions language loader)
 
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")

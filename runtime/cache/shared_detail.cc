@@ -82,9 +82,9 @@ void MissTimer::record() const {
   ThreadData::MissTimings& timings = thread_data().miss_timings;
   const uint64_t end = now();
   const uint64_t stride = timings.skipped + 1;
-  shared::MissTimes& times = sharing.file->miss_times;
+  shared::SampledTimes& times = sharing.file->miss_times;
   times.nanoseconds += (end - start_) * stride;
-  times.buckets[shared::MissTimes::bucket_of(end - start_)] += stride;
+  times.buckets[shared::SampledTimes::bucket_of(end - start_)] += stride;
 
   timings.misses += stride;
   const uint64_t mean =

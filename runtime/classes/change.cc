@@ -9,6 +9,7 @@
 #include "classes/hierarchy.h"
 #include "classes/traits.h"
 #include "classes/version.h"
+#include "profile/addresses.h"
 #include "selectors/selectors.h"
 
 alignas(impel::kCacheLine) volatile uint64_t objc_method_cache_version = impel::kFirstVersion;
@@ -38,6 +39,7 @@ void set_isa(Class cls, Class isa) { isa_of(cls->as_object()).store(isa, std::me
 bool stage(Class cls, MethodList* list) IMPEL_REQUIRES(classes_lock()) {
   if (list == nullptr || list->count == 0) return false;
   for (objc_method& method : list->items()) method.prepare();
+  if (is_profiled()) note_methods(cls, *list);
   list->version = next_version();
   list->next = cls->methods.load(std::memory_order_relaxed);
   // Pairs with the load in find_own_method(): the list is whole before it is reachable.

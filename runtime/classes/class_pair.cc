@@ -14,6 +14,8 @@
 #include "classes/storage.h"
 #include "classes/traits.h"
 #include "classes/version.h"
+#include "profile/addresses.h"
+#include "profile/sites.h"
 #include "rcu/reclaim.h"
 
 namespace impel {
@@ -43,6 +45,9 @@ void take_apart(Class cls) IMPEL_REQUIRES(classes_lock()) {
   delete std::exchange(cls->subclasses, nullptr);
   discard_cache(cls);
   retire_member_index(cls);
+  if (!is_profiled()) return;
+  forget_class_address(cls);
+  forget_sites_of(cls);
 }
 
 // Fills a new class or metaclass with copies of another's methods, properties and protocols. What comes first

@@ -9,6 +9,7 @@
 #include "classes/hierarchy.h"
 #include "classes/traits.h"
 #include "classes/version.h"
+#include "profile/addresses.h"
 
 namespace impel {
 namespace {
@@ -91,6 +92,7 @@ void set_up_pair(Class cls) IMPEL_REQUIRES(classes_lock()) {
     join_tree(each);
     derive_traits(each);
   }
+  if (is_profiled()) note_class(cls);
   for (Class each : {cls->isa, cls}) each->set(kSetUp);
 }
 

@@ -1,6 +1,5 @@
 #include "dispatch/lookup.h"
 
-#include <impel/trace.h>
 #include <objc/hooks.h>
 
 #include <algorithm>
@@ -18,28 +17,21 @@
 #include "classes/search.h"
 #include "classes/setup.h"
 #include "dispatch/forwarding.h"
+#include "dispatch/hook.h"
 #include "encoding/type.h"
+#include "profile/events.h"
 #include "rcu/reclaim.h"
 #include "selectors/selectors.h"
 
 namespace impel {
 namespace {
 
-constinit std::atomic<impel_send_observer> send_observer{nullptr};
-void* send_observer_context;
-constinit std::atomic<impel_forwarding_observer> forwarding_observer{nullptr};
-
-void report_forwarding(Class cls, SEL selector) {
-  if (const auto observer = forwarding_observer.load(std::memory_order_acquire)) observer(cls, selector);
-}
-
 Method entry_for(const Found& found, const objc_selector& selector, const ReadSection& section) {
   return found.method != nullptr ? found.method : absence_of(selector, section);
 }
 
 __attribute__((noinline)) Method search_and_cache(Class cls, const objc_selector& selector) {
-  if (!cls->has(kInitialized) || send_observer.load(std::memory_order_acquire) != nullptr)
-    return search(cls, selector, ReadSection{}).method;
+  if (!cls->has(kInitialized)) return search(cls, selector, ReadSection{}).method;
   make_room_to_retire();
   Found found;
   {
@@ -70,7 +62,8 @@ Attempt try_receiver(id receiver, SEL selector, Class cls) {
     if (run_resolver(cls, selector)) answer = look_up(cls, selector);
     if (answer.imp == nullptr) target = forwarding_target(receiver, selector);
   }
-  if (answer.imp == nullptr) report_forwarding(cls, selector);
+  answer.imp == nullptr ? report_forwarding(cls, selector)
+                        : count_event(shared::Source::kResolved, cls, selector);
   return {answer, target != receiver ? target : nullptr};
 }
 
@@ -101,7 +94,9 @@ Answer follow_targets(id& receiver, SEL selector, id target) {
   for (EndlessChainDetector detector; target != nullptr;) {
     if (detector.is_endless(target)) return {forwarder(receiver = first, selector)};
     receiver = target;
-    const Attempt attempt = try_receiver(receiver, selector, class_for_send(receiver, selector));
+    Class cls = class_for_send(receiver, selector);
+    const Attempt attempt = with_hook(cls, selector, shared::Source::kForwarding,
+                                      [&] { return try_receiver(receiver, selector, cls); });
     // A method that only forwards is another link of this chain.
     const bool forwards = attempt.answer.imp == _objc_msgForward ||
                           attempt.answer.imp == reinterpret_cast<IMP>(_objc_msgForward_stret);
@@ -142,9 +137,8 @@ Answer look_up(Class cls, SEL selector) {
     return {cached.imp, cached.method()};
   }
   initialize(cls);
-  const impel_send_observer observer = send_observer.load(std::memory_order_acquire);
   // Other threads must keep missing, and so waiting, until +initialize has ended.
-  const bool may_cache = cls->has(kInitialized) && observer == nullptr;
+  const bool may_cache = cls->has(kInitialized);
   make_room_to_retire();
   Found found;
   Answer answer;
@@ -157,8 +151,6 @@ Answer look_up(Class cls, SEL selector) {
     record_miss(cls, *selector, may_cache ? entry_for(found, *selector, section) : nullptr, found.version);
   }
   reclaim_if_due();
-  if (observer != nullptr && found.method != nullptr)
-    observer(cls, selector, found.owner, send_observer_context);
   return answer;
 }
 
@@ -191,8 +183,10 @@ IMP look_up_for_receiver(id receiver, SEL selector, Class cls) {
   } else {
     resolved = target == receiver;
   }
-  IMP imp = resolved ? look_up(cls, selector).imp : nullptr;
-  if (imp != nullptr) return imp;
+  if (IMP imp = resolved ? look_up(cls, selector).imp : nullptr) {
+    count_event(shared::Source::kResolved, cls, selector);
+    return imp;
+  }
   if (rules::kHasForwardingTargets) return _objc_msgForward;
   report_forwarding(cls, selector);
   return forwarder(receiver, selector);
@@ -207,17 +201,6 @@ Class class_for_send(id receiver, SEL selector) {
 }
 
 }  // namespace impel
-
-void impel_set_send_observer(impel_send_observer observer, void* context) {
-  impel::Guard guard{impel::classes_lock()};
-  impel::send_observer_context = context;
-  impel::send_observer.store(observer, std::memory_order_release);
-  impel::flush_all_caches();
-}
-
-void impel_set_forwarding_observer(impel_forwarding_observer observer) {
-  impel::forwarding_observer.store(observer, std::memory_order_release);
-}
 
 // A change to methods reaches every cache by itself, so emptying more caches than was asked does no harm.
 void _objc_flush_caches(Class /*cls*/) {

@@ -15,7 +15,9 @@
 #include "classes/setup.h"
 #include "classes/version.h"
 #include "dispatch/forwarding.h"
+#include "dispatch/hook.h"
 #include "dispatch/lookup.h"
+#include "profile/events.h"
 #include "selectors/selectors.h"
 
 using namespace impel;
@@ -31,9 +33,10 @@ IMPEL_DISPATCH_CODE IMP implementation_for(id receiver, SEL selector, Class cls)
   return look_up_for_receiver(receiver, selector, cls);
 }
 
-Answer answer_for(id& receiver, SEL selector) {
+Answer answer_for(id& receiver, SEL selector, uintptr_t caller) {
   if (receiver == nullptr || selector == nullptr) return {zero_result_for(selector)};
-  return look_up_or_forward(receiver, selector, class_for_send(receiver, selector));
+  Class cls = class_for_send(receiver, selector);
+  return with_hook(cls, selector, caller, [&] { return look_up_or_forward(receiver, selector, cls); });
 }
 
 objc_slot* as_old_style_slot(const Answer& answer, SEL selector) {
@@ -51,17 +54,21 @@ objc_slot2* as_slot(const Answer& answer) {
 }
 
 // The caller passes the receiver itself, so a forwarding target is reached through the implementation.
-Answer answer_for_super(const objc_super* super, SEL selector) {
+Answer answer_for_super(const objc_super* super, SEL selector, uintptr_t caller) {
   if (super == nullptr || super->receiver == nullptr || super->super_class == nullptr || selector == nullptr)
     return {zero_result_for(selector)};
-  const Answer answer = look_up(super->super_class, selector);
-  if (answer.imp != nullptr) return answer;
-  return {look_up_for_receiver(super->receiver, selector, super->super_class)};
+  return with_hook(super->super_class, selector, caller, [&] {
+    const Answer answer = look_up(super->super_class, selector);
+    if (answer.imp != nullptr) return answer;
+    return Answer{look_up_for_receiver(super->receiver, selector, super->super_class)};
+  });
 }
 
 Method find_or_resolve(Class cls, SEL selector, Method (*find)(Class, SEL)) {
-  Method method = find(cls, selector);
-  return method == nullptr && run_resolver(cls, selector) ? find(cls, selector) : method;
+  if (Method method = find(cls, selector)) return method;
+  Method resolved = run_resolver(cls, selector) ? find(cls, selector) : nullptr;
+  if (resolved != nullptr) count_event(shared::Source::kResolved, cls, selector);
+  return resolved;
 }
 
 bool responding_runs_resolver() { return rules::kRespondingResolves && objc_proxy_lookup == nullptr; }
@@ -80,7 +87,12 @@ extern "C" IMPEL_DISPATCH_CODE IMP impel_msg_lookup_super(objc_super* super, SEL
   return implementation_for(super->receiver, selector, super->super_class);
 }
 
-IMP objc_msg_lookup2(id* receiver, SEL selector) { return answer_for(*receiver, selector).imp; }
+// Either of those two under the hook, for a send that the assembly has not counted.
+extern "C" IMPEL_DISPATCH_CODE IMP impel_hooked_lookup(id receiver, SEL selector, Class cls) {
+  return with_hook(cls, selector, IMPEL_CALLER, [=] { return implementation_for(receiver, selector, cls); });
+}
+
+IMP objc_msg_lookup2(id* receiver, SEL selector) { return answer_for(*receiver, selector, IMPEL_CALLER).imp; }
 
 Method class_getInstanceMethod(Class cls, SEL name) {
   if (cls == nullptr || name == nullptr) return nullptr;
@@ -116,21 +128,21 @@ IMP class_getMethodImplementation_stret(Class cls, SEL name) {
 }
 
 objc_slot* objc_slot_lookup_super(objc_super* super, SEL selector) {
-  return as_old_style_slot(answer_for_super(super, selector), selector);
+  return as_old_style_slot(answer_for_super(super, selector, IMPEL_CALLER), selector);
 }
 
 objc_slot2* objc_slot_lookup_super2(objc_super* super, SEL selector) {
-  return as_slot(answer_for_super(super, selector));
+  return as_slot(answer_for_super(super, selector, IMPEL_CALLER));
 }
 
 objc_slot* objc_msg_lookup_sender(id* receiver, SEL selector, id /*sender*/) {
-  return as_old_style_slot(answer_for(*receiver, selector), selector);
+  return as_old_style_slot(answer_for(*receiver, selector, IMPEL_CALLER), selector);
 }
 
 objc_slot2* objc_slot_lookup_version(id* receiver, SEL selector, uint64_t* version) {
   const uint64_t before = published_version();
   id original = *receiver;
-  const Answer answer = answer_for(*receiver, selector);
+  const Answer answer = answer_for(*receiver, selector, IMPEL_CALLER);
   if (version != nullptr) *version = answer.method != nullptr && *receiver == original ? before : 0;
   return as_slot(answer);
 }

@@ -115,6 +115,20 @@
   b \absent
 .endm
 
+.macro CLASS_OF_RECEIVER leave
+  ands x10, x0, #7
+  ADDRESS x11, impel_small_object_classes
+  add x11, x11, x10, lsl #3
+  csel x11, x0, x11, eq
+  ldr x16, [x11]
+.endm
+
+.macro UNLESS_HOOKED label
+  adrp x10, impel_is_hooked
+  ldrb w10, [x10, :lo12:impel_is_hooked]
+  cbz w10, \label
+.endm
+
 .macro JUMP_TO_METHOD
   br x17
 .endm
@@ -170,12 +184,12 @@ FUNCTION objc_msgSend
   ldr x16, [x0]
   PROBE .Lsend, JUMP_TO_METHOD, .Lsend_miss
 .Lsend_unusual:
-  ands x10, x0, #7
-  ADDRESS x11, impel_small_object_classes
-  add x11, x11, x10, lsl #3
-  csel x11, x0, x11, eq
-  ldr x16, [x11]
-  cbnz x16, .Lsend_either
+  CLASS_OF_RECEIVER
+  cbz x16, .Lsend_miss
+.Lsend_has_class:
+  UNLESS_HOOKED .Lsend_either
+  ADDRESS x17, impel_hooked_send
+  b .Lcall_with_saved_arguments
 .Lsend_miss:
   ADDRESS x17, impel_miss
   b .Lcall_with_saved_arguments
@@ -184,30 +198,37 @@ END objc_msgSend
 FUNCTION objc_msgSendSuper
   ldr x16, [x0, #IMPEL_SUPER_CLASS]
   ldr x0, [x0, #IMPEL_SUPER_RECEIVER]
-  cbnz x0, .Lsend_either
+  cbnz x0, .Lsend_has_class
   b .Lreturn_zero
 END objc_msgSendSuper
 
 // The lookups that return to their caller. \find_class leaves the class in x16, or leaves. \otherwise, in C++, gets
-// the same arguments and does everything but a hit.
-.macro LOOKUP name, find_class, finish, otherwise
+// the same arguments and does everything but a hit. A lookup that is a send has \find_receiver, for the hook.
+.macro LOOKUP name, find_class, finish, otherwise, find_receiver
 FUNCTION \name
   cbz x0, .L\name\()_otherwise
   cbz x1, .L\name\()_otherwise
   \find_class .L\name\()_otherwise
   cbz x16, .L\name\()_otherwise
   LOAD x9, impel_unusual_receiver_bits
-  tbnz x9, #63, .L\name\()_either
+  tbnz x9, #IMPEL_NO_FAST_PATH_BIT, .L\name\()_unusual
   PROBE .L\name, \finish, .L\name\()_otherwise
 .L\name\()_otherwise:
   b \otherwise
+.L\name\()_unusual:
+  .ifnb \find_receiver
+  UNLESS_HOOKED .L\name\()_either
+  \find_receiver
+  mov x2, x16
+  b impel_hooked_lookup
+  .else
+  b .L\name\()_either
+  .endif
 END \name
 .endm
 
-.macro CLASS_OF_RECEIVER leave
-  tst x0, #7
-  b.ne \leave
-  ldr x16, [x0]
+.macro RECEIVER_OF_SUPER
+  ldr x0, [x0, #IMPEL_SUPER_RECEIVER]
 .endm
 
 .macro CLASS_ARGUMENT leave
@@ -232,8 +253,8 @@ END \name
   ret
 .endm
 
-LOOKUP objc_msg_lookup, CLASS_OF_RECEIVER, RETURN_IMPLEMENTATION, impel_msg_lookup
-LOOKUP objc_msg_lookup_super, CLASS_OF_SUPER, RETURN_IMPLEMENTATION, impel_msg_lookup_super
+LOOKUP objc_msg_lookup, CLASS_OF_RECEIVER, RETURN_IMPLEMENTATION, impel_msg_lookup, nop
+LOOKUP objc_msg_lookup_super, CLASS_OF_SUPER, RETURN_IMPLEMENTATION, impel_msg_lookup_super, RECEIVER_OF_SUPER
 LOOKUP class_getMethodImplementation, CLASS_ARGUMENT, RETURN_IMPLEMENTATION, impel_method_implementation
 LOOKUP class_respondsToSelector, CLASS_ARGUMENT, RETURN_YES, impel_responds_to_selector
 
@@ -263,7 +284,7 @@ END impel_return_zero
   .hidden impel_forward
 FUNCTION impel_forward
   ADDRESS x17, impel_forward_message
-// Calls x17(saved integer arguments, x16), then jumps to its result with the arguments restored.
+// Calls x17(saved integer arguments, x16, return address), then jumps to its result with the arguments restored.
 .Lcall_with_saved_arguments:
   stp x29, x30, [sp, #-224]!
   .cfi_def_cfa_offset 224
@@ -273,6 +294,7 @@ FUNCTION impel_forward
   EACH_ARGUMENT stp, str
   add x0, sp, #16
   mov x1, x16
+  mov x2, x30
   blr x17
   mov x17, x0
   EACH_ARGUMENT ldp, ldr

@@ -141,6 +141,8 @@
   mov IMPEL_METHOD_IMP(%r11), %rax
 .endm
 
+#include "dispatch/counted_hit_x86_64.inc"
+
 // See rcu/rseq.h. The fast paths' descriptors come next, so that one register reaches all of these.
   .data
   .balign 64
@@ -168,8 +170,8 @@ END impel_probe
 #endif
 
 // The fast path tries only the home slot. Its descriptor lies \distance bytes after impel_rseq_cs_offset.
-// One test sets aside nil, small objects and every receiver under epochs.
-.macro SEND name, distance, receiver, low_half, selector, miss, nil
+// One test sets aside nil, small objects, and every receiver under epochs or the hook.
+.macro SEND name, distance, receiver, low_half, selector, miss, hooked, nil
 FUNCTION \name
   lea .L\name\()_descriptor(%rip), %r11
   mov -\distance(%r11), %r10
@@ -188,8 +190,8 @@ FUNCTION \name
   mov \low_half, %r10d
   and $7, %r10d
   jz .L\name\()_abort
-  cmpq $-1, 8 - \distance(%r11)
-  je .L\name\()_abort
+  testb $1 << IMPEL_NO_FAST_PATH_BIT, 8 - \distance(%r11)
+  jnz .L\name\()_abort
   lea impel_small_object_classes(%rip), %r11
   mov (%r11,%r10,8), %r10
   test %r10, %r10
@@ -203,14 +205,17 @@ FUNCTION \name
   ABORT .L\name
   test \receiver, \receiver
   jz \nil
-  mov \low_half, %r10d
-  and $7, %r10d
-  jz .L\name\()_not_at_home
-  lea impel_small_object_classes(%rip), %r11
-  mov (%r11,%r10,8), %r10
-  test %r10, %r10
-  jnz .L\name\()_to_class
-  jmp .L\name\()_miss
+  CLASS_WITH_ANY_TAG \receiver, \low_half, .L\name\()_miss
+.L\name\()_has_class:
+  cmpb $0, impel_is_hooked(%rip)
+  je .L\name\()_to_class
+  mov %r10, CLASS
+  EACH_SPILL 1
+  COUNTED_HIT .L\name\()_counted, \selector, RESTORE_AND_JUMP
+  EACH_SPILL 0
+  mov CLASS, %r10
+  lea \hooked(%rip), %r11
+  jmp call_with_saved_arguments
 
 .L\name\()_not_at_home:
   mov (\receiver), %r10
@@ -222,16 +227,16 @@ FUNCTION \name
 END \name
 .endm
 
-SEND objc_msgSend, 32, %rdi, %edi, %rsi, impel_miss, impel_return_zero
-SEND objc_msgSend_fpret, 64, %rdi, %edi, %rsi, impel_miss, return_long_double_zero
-SEND objc_msgSend_stret, 96, %rsi, %esi, %rdx, impel_miss_stret, return_result_address
+SEND objc_msgSend, 32, %rdi, %edi, %rsi, impel_miss, impel_hooked_send, impel_return_zero
+SEND objc_msgSend_fpret, 64, %rdi, %edi, %rsi, impel_miss, impel_hooked_send, return_long_double_zero
+SEND objc_msgSend_stret, 96, %rsi, %esi, %rdx, impel_miss_stret, impel_hooked_send_stret, return_result_address
 
 .macro SEND_SUPER name, receiver, send, nil
 FUNCTION \name
   mov IMPEL_SUPER_CLASS(\receiver), %r10
   mov IMPEL_SUPER_RECEIVER(\receiver), \receiver
   test \receiver, \receiver
-  jnz .L\send\()_to_class
+  jnz .L\send\()_has_class
   jmp \nil
 END \name
 .endm
@@ -242,8 +247,9 @@ SEND_SUPER objc_msgSendSuper_stret, %rsi, objc_msgSend_stret, return_result_addr
 // The lookups that return to their caller, and so may use any scratch register. \find_class leaves the class in
 // %rcx, or leaves for \name\()_abort, and it must leave under epochs. \take turns the method in %rax into the result.
 // \if_absence, if given, runs when the cache has the method's absence. \otherwise, in C++, gets the same arguments
-// and does everything else. \find_small_class, if given, is a second way to find the class.
-.macro LOOKUP name, find_class, take, otherwise, if_absence, find_small_class
+// and does everything else. \find_small_class, if given, is a second way to find the class. A lookup that
+// is a send has \find_hooked_class, from counted_hit_x86_64.inc.
+.macro LOOKUP name, find_class, take, otherwise, if_absence, find_small_class, find_hooked_class
   DESCRIPTOR .L\name
 FUNCTION \name
   lea .L\name\()_descriptor(%rip), %rax
@@ -298,11 +304,22 @@ FUNCTION \name
   .endif
 .L\name\()_end:
   ABORT .L\name
+  .ifnb \find_hooked_class
+  cmpb $0, impel_is_hooked(%rip)
+  je \otherwise
+  test %rsi, %rsi
+  jz \otherwise
+  \find_hooked_class \otherwise
+  mov %r10, %rdx
+  COUNTED_HIT .L\name\()_counted, %rsi, RETURN_IT
+  jmp impel_hooked_lookup
+  .else
   jmp \otherwise
+  .endif
 END \name
 .endm
 
-// Leaves if the first argument is null or has a tag, and always under epochs.
+// Leaves if the first argument is null or has a tag, and always under epochs or the hook.
 .macro LEAVE_IF_UNUSUAL leave
   lea -8(%rdi), %rax  // negative for null
   test %rax, impel_unusual_receiver_bits(%rip)
@@ -324,8 +341,8 @@ END \name
   mov %edi, %eax
   and $7, %eax
   jz \leave
-  cmpq $-1, impel_unusual_receiver_bits(%rip)
-  je \leave
+  testb $1 << IMPEL_NO_FAST_PATH_BIT, impel_unusual_receiver_bits(%rip)
+  jnz \leave
   lea impel_small_object_classes(%rip), %rcx
   LOAD_CLASS "(%rcx,%rax,8)", \leave
 .endm
@@ -359,8 +376,8 @@ END \name
   ret
 .endm
 
-LOOKUP objc_msg_lookup, CLASS_OF_RECEIVER, GIVE_IMPLEMENTATION, impel_msg_lookup, find_small_class=CLASS_OF_SMALL_OBJECT
-LOOKUP objc_msg_lookup_super, CLASS_OF_SUPER, GIVE_IMPLEMENTATION, impel_msg_lookup_super
+LOOKUP objc_msg_lookup, CLASS_OF_RECEIVER, GIVE_IMPLEMENTATION, impel_msg_lookup, , CLASS_OF_SMALL_OBJECT, HOOKED_RECEIVER
+LOOKUP objc_msg_lookup_super, CLASS_OF_SUPER, GIVE_IMPLEMENTATION, impel_msg_lookup_super, find_hooked_class=HOOKED_SUPER
 LOOKUP class_getMethodImplementation, CLASS_ARGUMENT, GIVE_IMPLEMENTATION, impel_method_implementation
 LOOKUP class_respondsToSelector, CLASS_ARGUMENT, GIVE_YES, impel_responds_to_selector, if_absence=RETURN_NO_OR_RESOLVE
 
@@ -396,7 +413,7 @@ END impel_return_zero
   .hidden impel_forward
 FUNCTION impel_forward
   lea impel_forward_message(%rip), %r11
-// Calls %r11(saved integer arguments, %r10), then jumps to its result with the arguments restored.
+// Calls %r11(saved integer arguments, %r10, return address), then jumps to its result with the arguments restored.
 // Vectors are saved as wide as they are in use and no wider: wide moves would slow SSE code that follows.
 call_with_saved_arguments:
   push %rbp
@@ -429,6 +446,7 @@ call_with_saved_arguments:
 .Lsaved:
   mov %rsp, %rdi
   mov %r10, %rsi
+  mov 8(%rbp), %rdx
   call *%r11
   mov %rax, %r11
 

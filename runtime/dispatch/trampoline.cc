@@ -5,6 +5,7 @@
 #endif
 
 #include "abi/object.h"
+#include "dispatch/hook.h"
 #include "dispatch/lookup.h"
 #include "selectors/images.h"
 
@@ -36,6 +37,15 @@ IMP impel_miss(Message* message, Class cls) {
 }
 
 IMP impel_miss_stret(Message* first, Class cls) { return impel_miss(after_result_address(first), cls); }
+
+// Under the hook, for a send that the assembly has not counted.
+IMP impel_hooked_send(Message* message, Class cls, uintptr_t caller) {
+  return with_hook(cls, message->selector, caller, [=] { return impel_miss(message, cls); });
+}
+
+IMP impel_hooked_send_stret(Message* first, Class cls, uintptr_t caller) {
+  return impel_hooked_send(after_result_address(first), cls, caller);
+}
 
 // Behind impel_forward, whose caller has already had the lookup and the resolver done.
 IMP impel_forward_message(Message* message) {

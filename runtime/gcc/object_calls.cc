@@ -6,6 +6,7 @@
 
 #include "abi/object.h"
 #include "base/fatal.h"
+#include "profile/events.h"
 
 using namespace impel;
 
@@ -37,6 +38,7 @@ id class_createInstance(Class cls, size_t extra_bytes) {
   const size_t bytes = std::max<size_t>(cls->instance_size, sizeof(Class)) + extra_bytes;
   id object = static_cast<id>(objc_calloc(1, bytes));
   object->isa = cls;
+  count_created(cls);
   return object;
 }
 
@@ -48,7 +50,9 @@ id object_copy(id object, size_t extra_bytes) {
 }
 
 id object_dispose(id object) {
-  if (object != nullptr && !object->isa->has(kMeta)) std::free(object);
+  if (object == nullptr || object->isa->has(kMeta)) return nullptr;
+  count_destroyed(object->isa);
+  std::free(object);
   return nullptr;
 }
 
@@ -57,6 +61,7 @@ Class object_setClass(id object, Class cls) {
   if (object == nullptr) return nullptr;
   Class old = isa_of(object).load(std::memory_order_relaxed);
   isa_of(object).store(cls, std::memory_order_release);
+  count_new_class(old, cls);
   return old;
 }
 

@@ -25,8 +25,9 @@ void resume_loading(Class cls);
 inline void refuse_version_1(const gcc::Module* module) {
   if (module != nullptr && module->version == gcc::Module::kVersion) return;
   fatal(
-      "an image was compiled for version 1 of GNUstep's ABI: compile it with clang "
-      "-fobjc-runtime=gnustep-2.2");
+      "an image was compiled for version 1 of GNUstep's ABI, which Impel cannot run, profile or record: "
+      "compile "
+      "it with clang -fobjc-runtime=gnustep-2.2");
 }
 
 }  // namespace impel

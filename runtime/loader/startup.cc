@@ -16,6 +16,7 @@
 #include "base/thread_data.h"
 #include "cache/miss_causes.h"
 #include "cache/statistics.h"
+#include "dispatch/hook.h"
 #include "dispatch/lookup.h"
 #include "introspection/protocols.h"
 #include "loader/abi_loader.h"
@@ -46,6 +47,7 @@ void in_forked_child() {
     restart_sharing_in_child(statistics_at_fork);
     continue_statistics_from(statistics_at_fork);
   }
+  restart_hook_in_child();
   restart_reclamation_in_child();
   unlock_everything();
   abandon_other_threads_monitors();
@@ -74,6 +76,8 @@ void start_every_part() {
   start_dispatch();
   start_autorelease_pools();
   read_options_from_environment();
+  join_sends_file();
+  start_hook();
   register_protocol_classes();
   add_classes_of_abi();
   pthread_atfork(before_fork, unlock_everything, in_forked_child);

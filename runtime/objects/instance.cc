@@ -22,6 +22,7 @@
 #include "objects/hidden_class.h"
 #include "objects/side_header.h"
 #include "objects/weak.h"
+#include "profile/events.h"
 
 using namespace impel;
 
@@ -76,6 +77,7 @@ id allocate(Class cls, size_t bytes) {
 }
 
 void free_memory(id object) {
+  count_destroyed(class_of(object));
   const bool had_side_header = class_of(object)->has(kSideHeaders) && remove_side_header(object);
   Header* header = header_in_front(object);
   // The object is then at the start of its block.
@@ -141,6 +143,7 @@ __attribute__((always_inline)) inline id allocate_instance(Class cls, size_t ext
   if (cls->has(kSideHeaders) && may_follow_header(object)) [[unlikely]]
     remove_side_header(object);
   object->isa = cls;
+  count_created(cls);
   return object;
 }
 
@@ -208,6 +211,7 @@ id objc_constructInstance(Class cls, void* bytes) {
   add_side_header(object);
   object->isa = cls;
   if (cls->has(kConstructs)) construct(object, cls, [](id failed) { remove_side_header(failed); });
+  count_created(cls);
   return object;
 }
 
@@ -215,7 +219,7 @@ void* objc_destructInstance(id object) {
   if (object == nullptr || tag_of(object) != 0) return object;
   destruct(object, class_of(object));
   drop_side_data(object);
-  if (class_of(object)->has(kSideHeaders)) remove_side_header(object);
+  if (class_of(object)->has(kSideHeaders) && remove_side_header(object)) count_destroyed(class_of(object));
   return object;
 }
 

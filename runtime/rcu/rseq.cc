@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "abi/offsets.h"
 #include "base/faults.h"
 #include "base/saved_errno.h"
 
@@ -62,6 +63,14 @@ void start_rseq() {
   impel_unusual_receiver_bits = kUnusualUnderRseq;
 }
 
+void divert_fast_paths(bool diverted) {
+  constexpr uintptr_t kUnusualUnderHook = kUnusualUnderEpochs >> 1;
+  static_assert((kUnusualUnderRseq >> IMPEL_NO_FAST_PATH_BIT & 1) == 0);
+  uintptr_t before = diverted ? kUnusualUnderRseq : kUnusualUnderHook;
+  impel_unusual_receiver_bits.compare_exchange_strong(before,
+                                                      diverted ? kUnusualUnderHook : kUnusualUnderRseq);
+}
+
 void restart_rseq_in_child() {
   if (using_rseq()) membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ);
 }
@@ -73,6 +82,7 @@ int abort_running_probes() {
 #else
 
 void start_rseq() {}
+void divert_fast_paths(bool /*diverted*/) {}
 void restart_rseq_in_child() {}
 int abort_running_probes() { return ENOSYS; }
 

@@ -13,7 +13,8 @@
 // descriptor.
 extern "C" ptrdiff_t impel_rseq_cs_offset;
 // A receiver with any of these bits leaves the fast path. They are a small object's tag under rseq, and all
-// bits under epochs, so that a send needs no separate test for the scheme.
+// bits under epochs, so that a send needs no separate test for the scheme. Under rseq with the hook on
+// (dispatch/hook.h), they are all but the top one.
 extern "C" std::atomic<uintptr_t> impel_unusual_receiver_bits;
 
 namespace impel {
@@ -29,6 +30,9 @@ inline void stop_rseq() { impel_unusual_receiver_bits.exchange(kUnusualUnderEpoc
 inline bool using_rseq() {
   return impel_unusual_receiver_bits.load(std::memory_order_relaxed) != kUnusualUnderEpochs;
 }
+
+// Makes every receiver leave the fast paths, or lets the usual ones back. Under epochs they all leave anyway.
+void divert_fast_paths(bool diverted);
 
 // A forked child must register again.
 void restart_rseq_in_child();

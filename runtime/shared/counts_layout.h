@@ -79,7 +79,7 @@ struct Counters {
 };
 
 // Eight buckets for each doubling, up to about a second.
-struct MissTimes {
+struct SampledTimes {
   static constexpr unsigned kPrecisionBits = 3;
   static constexpr unsigned kBuckets = 28 << kPrecisionBits;
 
@@ -133,7 +133,7 @@ struct File {
   // By impel_option: the digest of the value that every process should have, or 0 if any will do.
   std::array<std::uint64_t, 4> expected_options;
   Word overridden_options;  // a bit for each to which a process gave another value
-  alignas(64) MissTimes miss_times;
+  alignas(64) SampledTimes miss_times;
   std::array<Seat, kSeats> seats;
   // Open-addressed by the name's hash. Holds 1 more than a place in `classes`, or 0.
   std::array<std::atomic<std::uint16_t>, 2 * kClasses> class_index;

@@ -47,10 +47,10 @@ inline int receive_descriptor(const sockaddr_un& address) {
   return file;
 }
 
-// A new open file description for reading and writing, or -1.
+// A new open file description for reading and writing, or -1. The file has at least `size` bytes.
 inline int open_shared_file(const char* path, std::size_t size) {
   if (struct stat status{};
-      stat(path, &status) == 0 && S_ISREG(status.st_mode) && static_cast<std::size_t>(status.st_size) == size)
+      stat(path, &status) == 0 && S_ISREG(status.st_mode) && static_cast<std::size_t>(status.st_size) >= size)
     return open(path, O_RDWR | O_CLOEXEC);
 
   char socket_path[PATH_MAX + sizeof kSocketEnding];

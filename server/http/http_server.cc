@@ -280,24 +280,34 @@ class HttpServer::Listener {
       beast::error_code error;
       tcp::socket socket = co_await acceptor_.async_accept(asio::redirect_error(use_awaitable, error));
       if (error) {
-        asio::steady_timer pause{io_, 50ms};  // out of descriptors, most likely: let some be closed
-        co_await pause.async_wait(use_awaitable);
-      } else if (const bool spare = server_.load.connections >= server_.limits.connections;
-                 !spare || free_a_spare()) {
-        auto connection = std::make_shared<Connection>(std::move(socket), server_, spare);
-        if (spare) spares_.push_back(connection);
-        asio::co_spawn(io_, [connection] { return connection->serve(); }, asio::detached);
+        co_await pause_for(50ms);  // out of descriptors, most likely: let some be closed
+        continue;
       }
+      // A handler ends soon, and until then this connection and those behind it wait.
+      while (is_full() && !free_a_spare()) co_await pause_for(1ms);
+      const bool spare = is_full();
+      auto connection = std::make_shared<Connection>(std::move(socket), server_, spare);
+      if (spare) spares_.push_back(connection);
+      asio::co_spawn(io_, [connection] { return connection->serve(); }, asio::detached);
     }
   }
 
-  // The oldest spare gives way to a new one, so that idle clients cannot keep an urgent request out.
+  awaitable<void> pause_for(Clock::duration time) {
+    asio::steady_timer pause{io_, time};
+    co_await pause.async_wait(use_awaitable);
+  }
+
+  [[nodiscard]] bool is_full() const { return server_.load.connections >= server_.limits.connections; }
+
+  // An old spare gives way to a new one, so that idle clients cannot keep an urgent request out. The newer half
+  // are left alone, because their requests may not have been read yet.
   bool free_a_spare() {
     std::erase_if(spares_, [](const auto& spare) { return spare.expired(); });
     if (spares_.size() < kMostSpares) return true;
+    const auto newer = spares_.begin() + kMostSpares / 2;
     const auto dropped =
-        std::ranges::find_if(spares_, [](const auto& spare) { return spare.lock()->try_to_drop(); });
-    if (dropped == spares_.end()) return false;
+        std::find_if(spares_.begin(), newer, [](const auto& spare) { return spare.lock()->try_to_drop(); });
+    if (dropped == newer) return false;
     spares_.erase(dropped);
     return true;
   }

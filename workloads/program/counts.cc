@@ -39,11 +39,11 @@ void add_levels(const shared::Levels& levels, auto& total) {
   total.retired_bytes += level(levels.retired_bytes);
 }
 
-Histogram histogram_of(const shared::MissTimes& times) {
+Histogram histogram_of(const shared::SampledTimes& times) {
   Histogram histogram;
-  for (unsigned bucket = 0; bucket < shared::MissTimes::kBuckets; ++bucket) {
+  for (unsigned bucket = 0; bucket < shared::SampledTimes::kBuckets; ++bucket) {
     const Picoseconds middle =
-        (shared::MissTimes::lower_edge(bucket) + shared::MissTimes::lower_edge(bucket + 1)) * 1000 / 2;
+        (shared::SampledTimes::lower_edge(bucket) + shared::SampledTimes::lower_edge(bucket + 1)) * 1000 / 2;
     histogram.add(Histogram::bucket_of(middle), times.buckets[bucket], 0);
   }
   histogram.add(0, 0, static_cast<double>(times.nanoseconds) / 1e9);
