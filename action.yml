@@ -7,10 +7,12 @@ inputs:
     description: Built-in names, scenario files or traces. Give either these or a program
   program:
     description: A program and its arguments. Quotes and backslashes work as in a shell, and nothing is expanded
+  builds:
+    description: Builds of the program, with commas between them. Each replaces {build} in it, and is held against the first
   policies:
     description: Names or C files, with commas between them. Each is held against the first
   baseline:
-    description: A file from --save-baseline. The step fails if misses or bytes are above it
+    description: A file from --save-baseline. The step fails if misses, bytes or a program's sends are above it
   flags:
     description: More flags for `impel compare`, such as --fail-if-slower
   label:
@@ -40,6 +42,7 @@ runs:
       env:
         WORKLOADS: ${{ inputs.workloads }}
         PROGRAM: ${{ inputs.program }}
+        BUILDS: ${{ inputs.builds }}
         POLICIES: ${{ inputs.policies }}
         BASELINE: ${{ inputs.baseline }}
         FLAGS: ${{ inputs.flags }}
@@ -69,6 +72,7 @@ runs:
         date=$(git -c safe.directory="$PWD" log -1 --no-show-signature --format=%cI "$GITHUB_SHA" -- 2>/dev/null ||
           grep -szoP '(?s)"head_commit":\s*\{.*?"timestamp":\s*"\K[^"]+' "${GITHUB_EVENT_PATH:-/dev/null}" | tr -d '\0') || true
         if [[ $date ]]; then words+=(--commit-date "$date"); fi
+        if [[ $BUILDS ]]; then words+=("--builds=$BUILDS"); fi
         if [[ $POLICIES ]]; then words+=(--policies "$POLICIES"); fi
         if [[ $BASELINE ]]; then words+=(--baseline "$BASELINE"); fi
         if [[ $LABEL ]]; then words+=("--label=$LABEL"); fi

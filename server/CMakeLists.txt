@@ -7,10 +7,10 @@ pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 
 add_layer(base impel_model)
-add_layer(report impel_base impel_tracking impel_stress impel_trace)
+add_layer(report impel_base impel_tracking impel_ramp impel_stress impel_trace)
 add_layer(service impel_base impel_report impel_programs impel_trace PkgConfig::prometheus)
 add_layer(http impel_report impel_service Boost::headers PkgConfig::curl)
-impel_embed(impel_report embedded_report_files report/page.css report/page.js ${CHART_JS})
+impel_embed(impel_report embedded_report_files report/page.css report/page.js report/tables.js ${CHART_JS})
 file(GLOB live_page CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/dashboards/live/*.*)
 impel_embed(impel_http served_files ${live_page} ${CHART_JS} http/openapi.yaml)
 

@@ -85,6 +85,8 @@ std::unique_ptr<Command> make_help_command();
 std::unique_ptr<Command> make_history_command();
 std::unique_ptr<Command> make_list_command();
 std::unique_ptr<Command> make_merge_command();
+std::unique_ptr<Command> make_profile_command();
+std::unique_ptr<Command> make_ramp_command();
 std::unique_ptr<Command> make_record_command();
 std::unique_ptr<Command> make_report_command();
 std::unique_ptr<Command> make_run_command();

@@ -25,6 +25,7 @@ constexpr char kProgramHelp[] =
 The program runs many times, with no standard input, and its output is not shown.
 Several copies run at once on one core, unless --in-turn is given.
 {dir} in an argument or in --prepare is a fresh, empty folder for each run.
+{build} there, or in the program's name, is each value of --builds in turn.
 The measures are cpu_time, children included, and peak_memory, of the largest process.)";
 
 unsigned parse_exit_code(std::string_view text) {
@@ -59,6 +60,7 @@ class CompareCommand final : public Command {
          Reader{.assign = [this](const std::string& sweep) { options_.sweep.push_back(sweep); },
                 .repeats = true}},
         {"--runtimes,--runtime", "A,B", "Names from `impel list`, or paths of libraries", &runtimes_},
+        {"--builds", "OLD,NEW", "Builds of a program to compare; each replaces {build}", &program_.builds},
         {"--threads", "N,M", "Numbers of sending threads", &threads_},
         {"--prepare", "COMMAND", "A shell command to run before each run of a program, unmeasured",
          &program_.prepare},
@@ -87,14 +89,9 @@ class CompareCommand final : public Command {
         {"--slurm", "N", "Run N shares on the nodes of a Slurm cluster, and merge them",
          read_into(slurm_, [](const std::string& text) { return parse_share("1/" + text).of; })},
     };
-    for (std::size_t i = 0; i < kRuntimeOptions.size(); ++i) {
-      const std::string key = kRuntimeOptions[i].key, plural = kRuntimeOptions[i].plural;
-      all.insert(all.begin() + 1 + static_cast<std::ptrdiff_t>(i),
-                 {"--" + plural + (key == plural ? "" : ",--" + key), "A,B",
-                  fmt::format("Each {} to compare{}", kRuntimeOptions[i].noun,
-                              i == 0 ? ", by name or as a C file; all if nothing else varies" : ""),
-                  &options_.choices[i]});
-    }
+    add_choice_flags(all, options_.choices, ", by name or as a C file; all if nothing else varies");
+    std::rotate(all.begin() + 1, all.end() - kRuntimeOptions.size(), all.end());
+    add_set_flag(all, settings_);
     gates_.add_to(all, save_baseline_);
     files_.add_to(all, "Write a page with charts; also measures scaling over threads");
     origin_.add_to(all);
@@ -113,8 +110,10 @@ class CompareCommand final : public Command {
         policy_choices());
     outputs.protect(gates_.baseline_file, "baseline", save_baseline_);
     for (const auto& name : workloads_) outputs.protect_workload(name);
-    outputs.protect_command(program_.command);
-    if (program_.prepare) outputs.protect_command({&*program_.prepare, 1});
+    for (const Program& build : program_.each_build()) {
+      outputs.protect_command(build.command);
+      if (build.prepare) outputs.protect_command({&*build.prepare, 1});
+    }
 
     const auto remote = remote_.remote(outputs, limits_);
     if (remote && has_program())
@@ -141,6 +140,10 @@ class CompareCommand final : public Command {
     if (!workloads_.empty() && has_program())
       throw InputError{fmt::format("give workloads or a program, not both: {} stands before --",
                                    in_quotes(workloads_.front()))};
+    if (!has_program() && !program_.builds.empty())
+      throw InputError{
+          "--builds is for a program, which follows --; to compare builds of a runtime, use --runtimes"};
+    if (has_program() && !settings_.empty()) throw InputError{"--set is for a scenario, not a program"};
     if (!has_program() &&
         (program_.prepare || program_.in_turn || program_.expected_exit || program_.allows_different_output))
       throw InputError{
@@ -151,7 +154,7 @@ class CompareCommand final : public Command {
   void check_flags() const {
     if (options_.counts_only && (margin_ || alpha_ || options_.blocks))
       throw InputError{"--counts-only takes no timings, so no --margin, --alpha or --blocks"};
-    gates_.check_flags(!options_.counts_only, has_program());
+    gates_.check_flags(!options_.counts_only, has_program() ? std::optional{program_} : std::nullopt);
     if (share_ && slurm_) throw InputError{"--slurm runs every shard, so it takes no --shard"};
     if (share_ && !files_.json) throw InputError{"--shard needs --json FILE, which `impel merge` reads"};
     if (share_ && (files_.markdown || files_.junit || files_.html || save_baseline_))
@@ -188,11 +191,9 @@ class CompareCommand final : public Command {
                            .limits = limits_.limits,
                            .shards = share_ ? share_->of : slurm_.value_or(0)};
     if (has_program()) request.program = program_;
-    for (const auto& name : workloads_) request.workloads.push_back(load_workload(name));
-    const RuntimeRegistry registry = runtimes_with_policies(policy_choices(), outputs);
-    for (const auto& name : runtimes_) request.runtimes.push_back(registry.resolve(name));
-    if (runtimes_.empty()) request.runtimes.push_back(registry.default_runtime());
-    for (const Runtime& runtime : request.runtimes) outputs.protect(runtime.library, "runtime");
+    for (const auto& name : workloads_)
+      request.workloads.push_back(with_settings(load_workload(name), settings_));
+    request.runtimes = named_runtimes(runtimes_, policy_choices(), outputs);
     return request;
   }
 
@@ -232,7 +233,7 @@ class CompareCommand final : public Command {
 
   [[nodiscard]] std::optional<Comparison> compare_on(const Remote& remote) const {
     nlohmann::json order{{"options", chosen_options()}, {"runtimes", runtimes_}};
-    for (const auto& name : workloads_) order["workloads"].push_back(remote.refer_to(name));
+    for (const auto& name : workloads_) order["workloads"].push_back(remote.refer_to(name, settings_));
     ComparisonProgress progress;
     const auto on_event = [&](const std::string& name, const nlohmann::json& data) {
       if (name == "progress") progress.show(data.get<CompareProgress>());
@@ -243,7 +244,7 @@ class CompareCommand final : public Command {
     throw std::runtime_error{ending.value("reason", "the comparison did not finish")};
   }
 
-  std::vector<std::string> workloads_, runtimes_, threads_;
+  std::vector<std::string> workloads_, runtimes_, threads_, settings_;
   Program program_;
   CompareOptions options_;
   std::optional<double> margin_, alpha_;

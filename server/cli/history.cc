@@ -17,7 +17,7 @@ std::vector<std::string> row_of(const RunRecord& run) {
   };
   const auto exactly = [](double count) { return fmt::format("{:.0f}", count); };
   return {run.id,
-          run.request.value("scenario", "(comparison)"),
+          run.kind == "run" ? run.request.value("scenario", "") : '(' + run.kind + ')',
           run.request.value("runtime", ""),
           run.request.value("policy", ""),
           figure("sends_per_second", format_count),

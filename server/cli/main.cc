@@ -11,20 +11,29 @@ namespace impel {
 namespace {
 
 constexpr CommandEntry kCommands[] = {
-    {"compare", "Compare policies or runtimes on a workload or a program", make_compare_command,
+    {"compare", "Compare policies, runtimes or builds on a workload or a program", make_compare_command,
      "impel compare unar\n"
      "impel compare --runtimes gcc,impel -- lsar -j archive.zip\n"
+     "impel compare --builds old,new --fail-if-slower -- {build}/tool input\n"
      "impel compare unar --policies adaptive,./mine.c --html report.html\n"
      "impel compare unar --policies adaptive --sweep rehash:initial=2,4,8:fill=0.5,0.75\n"
      "impel compare unar app --counts-only --baseline baseline.json"},
     {"exec", "Run a program on this runtime, and watch its caches", make_exec_command,
      "impel exec -- unar archive.zip\n"
      "impel exec --policy rehash --listen 127.0.0.1:8477 -- ./my-server"},
+    {"profile", "Count a program's sends, their callers and its objects", make_profile_command,
+     "impel profile -- lsar -j archive.zip\n"
+     "impel profile --html profile.html --json profile.json -- ./my-tool input\n"
+     "impel profile --listen 127.0.0.1:8477 -- ./my-server"},
     {"record", "Record the sends of a real program", make_record_command,
      "impel record -o my.trace -- lsar archive.zip"},
     {"run", "Run one workload", make_run_command,
      "impel run mixed --duration 5s\n"
      "impel run my.trace --runtime gcc --json result.json"},
+    {"ramp", "Raise a load step by step, and find where each runtime gives way", make_ramp_command,
+     "impel ramp category-storm --role attach --html curves.html\n"
+     "impel ramp associations --role associate --associations striped,global-lock\n"
+     "impel ramp hot --role threads --runtimes impel,gcc"},
     {"stress", "Race sends with every kind of change, and check the answers", make_stress_command,
      "impel stress\n"
      "impel stress --scenario swizzling,weak --duration 2m"},

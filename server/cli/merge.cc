@@ -38,7 +38,7 @@ class MergeCommand final : public Command {
       shards.push_back(parse_shard(read_input(file), file));
     }
     const Gates gates = with_those_of_shards(gates_, shards.front().gates);
-    gates.check_flags(shards.front().plan.blocks > 0, shards.front().plan.program.has_value());
+    gates.check_flags(shards.front().plan.blocks > 0, shards.front().plan.program);
     Comparison comparison = merge(std::move(shards));
     if (auto& program = comparison.program) {
       program->shows_arguments |= shows_arguments_;

@@ -73,6 +73,22 @@ void add_runtime_flags(std::vector<Option>& flags, RuntimeOptions& values) {
     flags.push_back({fmt::format("--{}", option.key), "NAME", option.help, &(values.*option.value)});
 }
 
+void add_choice_flags(std::vector<Option>& flags, std::span<std::vector<std::string>> choices,
+                      const char* on_policies) {
+  for (std::size_t i = 0; i < kRuntimeOptions.size(); ++i) {
+    const std::string key = kRuntimeOptions[i].key, plural = kRuntimeOptions[i].plural;
+    flags.push_back({"--" + plural + (key == plural ? "" : ",--" + key), "A,B",
+                     fmt::format("Each {} to compare{}", kRuntimeOptions[i].noun, i == 0 ? on_policies : ""),
+                     &choices[i]});
+  }
+}
+
+void add_set_flag(std::vector<Option>& flags, std::vector<std::string>& settings) {
+  flags.push_back(
+      {"--set", "KEY=VALUE", "Override a key of the scenario, as in attach.rate=5000; may be repeated",
+       Reader{.assign = [&](const std::string& setting) { settings.push_back(setting); }, .repeats = true}});
+}
+
 RuntimeRegistry runtimes_with_policies(std::span<const std::string> choices, const Outputs& outputs) {
   RuntimeRegistry registry;
   for (const OwnPolicy& policy : prepare_policies_in(choices)) {
@@ -81,6 +97,16 @@ RuntimeRegistry runtimes_with_policies(std::span<const std::string> choices, con
     registry.add(policy);
   }
   return registry;
+}
+
+std::vector<Runtime> named_runtimes(std::span<const std::string> names, std::span<const std::string> policies,
+                                    const Outputs& outputs) {
+  const RuntimeRegistry registry = runtimes_with_policies(policies, outputs);
+  std::vector<Runtime> runtimes;
+  for (const std::string& name : names) runtimes.push_back(registry.resolve(name));
+  if (names.empty()) runtimes.push_back(registry.default_runtime());
+  for (const Runtime& runtime : runtimes) outputs.protect(runtime.library, "runtime");
+  return runtimes;
 }
 
 void LimitOptions::add_to(std::vector<Option>& options) {

@@ -23,10 +23,22 @@ void hide_token();
 // --policy and its fellows, for a command that takes one value of each.
 void add_runtime_flags(std::vector<Option>& flags, RuntimeOptions& values);
 
+// --policies and its fellows, for a command that makes a side of each value. `on_policies` ends the first's
+// help.
+void add_choice_flags(std::vector<Option>& flags, std::span<std::vector<std::string>> choices,
+                      const char* on_policies);
+
+void add_set_flag(std::vector<Option>& flags, std::vector<std::string>& settings);
+
 // The runtimes of this machine, with the policies that `choices` name by a file. Throws InputError, also if
 // an output would overwrite one.
 [[nodiscard]] RuntimeRegistry runtimes_with_policies(std::span<const std::string> choices,
                                                      const Outputs& outputs);
+
+// Those of --runtimes, or else the default, each with the same policies.
+[[nodiscard]] std::vector<Runtime> named_runtimes(std::span<const std::string> names,
+                                                  std::span<const std::string> policies,
+                                                  const Outputs& outputs);
 
 // The flags that bound a run.
 struct LimitOptions {

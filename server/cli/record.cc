@@ -64,7 +64,7 @@ class RecordCommand final : public Command {
     const Outputs outputs{{output_, FileKind::trace}};
     outputs.protect_command(command_);
     outlast_signals();
-    const auto [exit_code, recording, why_unseen] = record_program({
+    const auto [exit_code, recording, gaps, why_unseen] = record_program({
         .command = command_,
         .description = description(),
         .max_sends = max_sends_,
@@ -74,8 +74,8 @@ class RecordCommand final : public Command {
     });
     const bool is_saved = recording.trace && save(*recording.trace, outputs);
     summarise(recording, is_saved, why_unseen);
+    for (const std::string& gap : gaps) tell_user("could not record {}", gap);
     if (exit_code != 0) return static_cast<ExitCode>(exit_code);
-    if (recording.spool_failed) return ExitCode::kUnfinished;
     return recording.trace ? ExitCode::kSuccess : ExitCode::kBadInput;
   }
 
@@ -101,13 +101,12 @@ class RecordCommand final : public Command {
                 some(recording.processes, "process", "es"), some(trace->classes.size(), "class", "es"),
                 some(trace->selectors.size(), "selector"), some(trace->messages.size(), "pair"));
     } else if (!trace) {
-      tell_user("could not record {}: no sends were seen, so nothing was written{}",
-                in_quotes(command_.front()), recording.spool_failed ? "" : ". " + why_unseen);
+      tell_user("could not record {}: no sends were seen, so nothing was written. {}",
+                in_quotes(command_.front()), why_unseen);
     }
     if (recording.forwarded > 0)
       tell_user("left out {} forwarded, which no class implements", recording.forwarded);
     if (recording.reached_limit) tell_user("stopped recording at the limit of {}", max_sends_);
-    for (const std::string& gap : recording.gaps) tell_user("could not record {}", gap);
   }
 
   std::string output_;

@@ -6,16 +6,18 @@ namespace {
 class ReportCommand final : public Command {
  public:
   std::vector<Option> options() override {
-    std::vector<Option> all{
-        {"FILE", "", "What --json wrote, in any version, or a run in a server's data folder", &file_, true}};
+    std::vector<Option> all{{"FILE", "",
+                             "What --json wrote, in any version; a run in a server's data folder; or a trace",
+                             &file_, true}};
     all.push_back({"--show-arguments", "", kOldArgumentsHelp, &shows_arguments_});
     files_.add_to(all);
+    files_.add_callgrind_to(all);
     return all;
   }
 
   // It shows what the gates found, and is no gate itself.
   ExitCode run() override {
-    const Outputs outputs{files_.json, files_.markdown, files_.junit, files_.html};
+    const Outputs outputs{files_.json, files_.markdown, files_.junit, files_.html, files_.callgrind};
     outputs.protect(file_, "result");
     files_.write(views_of_saved(file_, shows_arguments_), outputs);
     return ExitCode::kSuccess;

@@ -31,8 +31,21 @@ Baseline next_baseline(const Report& report, const Gates& gates, const std::stri
   return updated_baseline(parse_baseline(read_input(file), file), report.comparison, *report.gates.baseline);
 }
 
-BaselineGate baseline_gate_of(const Gates& gates) {
-  return {gates.tolerance.value_or(0), gates.gate.empty() ? BaselineGate{}.counts : gated_counts(gates.gate)};
+BaselineGate baseline_gate_of(const Gates& gates, bool is_program) {
+  BaselineGate gate{gates.tolerance.value_or(0)};
+  if (is_program) gate.counts.insert(gate.counts.begin(), "sends");
+  if (!gates.gate.empty()) gate.counts = gated_counts(gates.gate);
+  return gate;
+}
+
+// Without a file, --gate and --tolerance hold the later builds to the first.
+std::optional<BaselineCheck> check_counts(const Comparison& comparison, const Gates& gates) {
+  const BaselineGate gate = baseline_gate_of(gates, comparison.program.has_value());
+  if (gates.baseline)
+    return check_baseline(comparison, parse_baseline(*gates.baseline, gates.baseline_file.value_or("")),
+                          gate);
+  if (gates.tolerance || !gates.gate.empty()) return check_against_first_build(comparison, gate);
+  return std::nullopt;
 }
 
 }  // namespace
@@ -45,8 +58,19 @@ void ReportFiles::add_to(std::vector<Option>& options, const char* html_help) {
                                  {"--html", "FILE", html_help, &html}});
 }
 
+void ReportFiles::add_callgrind_to(std::vector<Option>& options) {
+  options.push_back(
+      {"--callgrind", "FILE", "Write a profile in the format that KCachegrind reads", &callgrind});
+}
+
 void ReportFiles::write(const Views& views, const Outputs& outputs) const {
+  if (callgrind && !views.callgrind) throw InputError{"--callgrind is for a profile or a trace"};
   outputs.print(views.text(details));
+  write_files(views, outputs);
+}
+
+void ReportFiles::write_files(const Views& views, const Outputs& outputs) const {
+  if (callgrind) outputs.write(*callgrind, views.callgrind());
   if (json) outputs.write(*json, views.json());
   if (markdown) outputs.write(*markdown, views.markdown());
   if (junit) outputs.write(*junit, views.junit());
@@ -58,11 +82,12 @@ void Gates::add_to(std::vector<Option>& options, std::optional<std::string>& sav
       options.end(),
       {{"--baseline", "FILE", "Fail if a gated count is above this file's", &baseline_file},
        {"--gate", "A,B",
-        "The counts that may not rise: misses, probes, growths, flushes, bytes, or none (default "
-        "misses,bytes)",
+        "The counts that may not rise above the baseline's, or the first build's: sends, misses, probes, "
+        "growths, "
+        "flushes, bytes, or none (default misses,bytes, and a program's sends)",
         &gate},
        {"--save-baseline", "FILE", "Save the counts as a baseline, if every check passes", &save_baseline},
-       {"--tolerance", "5%", "How far above the baseline is allowed (default 0)",
+       {"--tolerance", "5%", "How far a gated count may rise (default 0)",
         read_into(tolerance, parse_fraction)},
        {"--fail-if-slower", "", "Fail if anything is shown to be slower than the first", &fail_if_slower},
        {"--fail-if-unsettled", "", "Fail if a verdict is still open at the end", &fail_if_unsettled}});
@@ -75,14 +100,15 @@ void Gates::read_baseline() try {
   throw InputError{fmt::format("cannot read the baseline {}: {}", *baseline_file, error.code().message())};
 }
 
-void Gates::check_flags(bool is_timed, bool is_program) const {
-  if (tolerance && !baseline_file)
-    throw InputError{"--tolerance is for --baseline; for timings use --margin"};
+void Gates::check_flags(bool is_timed, const std::optional<Program>& program) const {
+  const bool has_standard = baseline_file || (program && program->builds.size() > 1);
+  if (tolerance && !has_standard)
+    throw InputError{"--tolerance is for --baseline or --builds; for timings use --margin"};
   if (!is_timed && (fail_if_slower || fail_if_unsettled))
     throw InputError{"--counts-only takes no timings, so no --fail-if-slower or --fail-if-unsettled"};
-  if (!gate.empty() && !baseline_file) throw InputError{"--gate is for --baseline"};
-  if (std::ranges::count(baseline_gate_of(*this).counts, "probes") > 0 && is_program)
-    throw InputError{"a program's probes are not counted; gate on misses, growths, flushes or bytes"};
+  if (!gate.empty() && !has_standard) throw InputError{"--gate is for --baseline or --builds"};
+  if (std::ranges::count(baseline_gate_of(*this, false).counts, "probes") > 0 && program)
+    throw InputError{"a program's probes are not counted; gate on sends, misses, growths, flushes or bytes"};
 }
 
 void say_last_words(const Comparison& comparison) {
@@ -91,11 +117,8 @@ void say_last_words(const Comparison& comparison) {
 
 ExitCode conclude(Comparison comparison, const Gates& gates, const ReportFiles& files,
                   const std::optional<std::string>& save_baseline, const Outputs& outputs) {
-  GateSettings settings{{}, save_baseline.has_value(), gates.fail_if_slower, gates.fail_if_unsettled};
-  if (gates.baseline)
-    settings.baseline =
-        check_baseline(comparison, parse_baseline(*gates.baseline, gates.baseline_file.value_or("")),
-                       baseline_gate_of(gates));
+  GateSettings settings{check_counts(comparison, gates), save_baseline.has_value(), gates.fail_if_slower,
+                        gates.fail_if_unsettled};
   say_last_words(comparison);
   const Report report = report_on(std::move(comparison), std::move(settings));
   files.write(views_of(report), outputs);

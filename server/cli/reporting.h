@@ -11,12 +11,14 @@ inline constexpr char kOldArgumentsHelp[] =
     "Keep the program's arguments from a file of 0.2.0, which always has them";
 
 struct ReportFiles {
-  std::optional<std::string> json, markdown, junit, html;
+  std::optional<std::string> json, markdown, junit, html, callgrind;
   bool details = false;
 
   void add_to(std::vector<Option>& options, const char* html_help = "Write a page with charts");
+  void add_callgrind_to(std::vector<Option>& options);
   // Prints the text, and writes the files.
   void write(const Views& views, const Outputs& outputs) const;
+  void write_files(const Views& views, const Outputs& outputs) const;
 };
 
 // It is plain data, so that a shard can carry it to the merge.
@@ -31,7 +33,7 @@ struct Gates {
   void add_to(std::vector<Option>& options, std::optional<std::string>& save_baseline);
   // These throw InputError.
   void read_baseline();
-  void check_flags(bool is_timed, bool is_program) const;
+  void check_flags(bool is_timed, const std::optional<Program>& program) const;
 };
 BOOST_DESCRIBE_STRUCT(Gates, (),
                       (baseline_file, baseline, gate, tolerance, fail_if_slower, fail_if_unsettled))

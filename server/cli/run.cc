@@ -42,6 +42,7 @@ class RunCommand final : public Command {
         {"--seed", "N", "Seed of the workload's random choices", &seed_},
         {"--json", "FILE", "Write the result there; - is standard output", &json_file_},
     };
+    add_set_flag(options, settings_);
     add_runtime_flags(options, choices_);
     origin_.add_to(options);
     remote_.add_to(options, "Run it on this server");
@@ -65,7 +66,7 @@ class RunCommand final : public Command {
  private:
   RunOutcome run_here(const Outputs& outputs) const {
     const RuntimeRegistry runtimes = runtimes_with_policies({&choices_.policy, 1}, outputs);
-    RunRequest request{.workload = load_workload(workload_),
+    RunRequest request{.workload = with_settings(load_workload(workload_), settings_),
                        .runtime = runtime_ ? runtimes.resolve(*runtime_) : runtimes.default_runtime(),
                        .options = choices_,
                        .threads = threads_,
@@ -79,7 +80,7 @@ class RunCommand final : public Command {
   }
 
   RunOutcome run_on(const Remote& remote) const {
-    json order = remote.refer_to(workload_);
+    json order = remote.refer_to(workload_, settings_);
     const auto set = [&order](const char* key, const auto& value) {
       if (value) order[key] = *value;
     };
@@ -99,6 +100,7 @@ class RunCommand final : public Command {
   }
 
   std::string workload_;
+  std::vector<std::string> settings_;
   RuntimeOptions choices_;
   std::optional<std::string> runtime_, json_file_;
   std::optional<unsigned> threads_;

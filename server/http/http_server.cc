@@ -299,8 +299,8 @@ class HttpServer::Listener {
 
   [[nodiscard]] bool is_full() const { return server_.load.connections >= server_.limits.connections; }
 
-  // An old spare gives way to a new one, so that idle clients cannot keep an urgent request out. The newer half
-  // are left alone, because their requests may not have been read yet.
+  // An old spare gives way to a new one, so that idle clients cannot keep an urgent request out. The newer
+  // half are left alone, because their requests may not have been read yet.
   bool free_a_spare() {
     std::erase_if(spares_, [](const auto& spare) { return spare.expired(); });
     if (spares_.size() < kMostSpares) return true;

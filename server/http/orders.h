@@ -11,6 +11,7 @@ namespace impel {
 
 [[nodiscard]] std::unique_ptr<QueueJob> read_run_order(const Document& body, Service& service);
 [[nodiscard]] std::unique_ptr<QueueJob> read_comparison_order(const Document& body, Service& service);
+[[nodiscard]] std::unique_ptr<QueueJob> read_ramp_order(const Document& body, Service& service);
 
 // The first step of read_run_order(), which starts no worker.
 [[nodiscard]] RunRequest read_run_body(const Document& body, const Catalog& catalog, TraceStore& traces);

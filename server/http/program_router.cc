@@ -37,6 +37,7 @@ Response ProgramRouter::respond(Request request) {
   }
   Json answer = watch_.report();
   answer["timeline"] = watch_.timeline();
+  answer["recent"] = watch_.recent_sends();
   return json_response(answer);
 }
 

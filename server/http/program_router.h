@@ -1,4 +1,4 @@
-// The routes of `impel exec --listen`. They only read.
+// The routes of `impel exec --listen` and `impel profile --listen`. They only read.
 #pragma once
 
 #include "server/http/http_server.h"

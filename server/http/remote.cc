@@ -30,9 +30,13 @@ bool names_a_file(const std::string& argument) {
 
 json Remote::get(const std::string& path) const { return document(send({"GET", path})); }
 
-json Remote::refer_to(const std::string& name_or_path) const {
-  if (!names_a_file(name_or_path)) return {{"scenario", name_or_path}};
-  const Workload workload = load_workload(name_or_path);
+json Remote::refer_to(const std::string& name_or_path, const std::vector<std::string>& settings) const {
+  if (!names_a_file(name_or_path)) {
+    json reference{{"scenario", name_or_path}};
+    if (!settings.empty()) reference["set"] = settings;
+    return reference;
+  }
+  const Workload workload = with_settings(load_workload(name_or_path), settings);
   if (workload.kind == Workload::Kind::scenario) {
     json scenario = json::parse(*workload.content);
     scenario["name"] = workload.name;  // which may have come from the file's own name

@@ -6,6 +6,7 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "server/http/http_client.h"
 
@@ -26,7 +27,9 @@ class Remote {
   [[nodiscard]] nlohmann::json get(const std::string& path) const;
 
   // How an order names a workload: {"scenario": name or object}, or {"trace": id} after an upload.
-  [[nodiscard]] nlohmann::json refer_to(const std::string& name_or_path) const;
+  // `settings` are those of --set.
+  [[nodiscard]] nlohmann::json refer_to(const std::string& name_or_path,
+                                        const std::vector<std::string>& settings) const;
 
   // Queues `order`, waiting for room if need be, and follows it until its `result` event, whose data it
   // returns. `stop` cancels it.

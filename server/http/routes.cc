@@ -5,6 +5,7 @@
 #include "server/base/text.h"
 #include "server/http/common_responses.h"
 #include "server/http/orders.h"
+#include "server/report/ramp_report.h"
 #include "server/report/report.h"
 #include "server/service/timeline.h"
 #include "workloads/input/spelling.h"
@@ -81,14 +82,16 @@ Response read_timeline(Call& call) {
 Response read_report(Call& call) {
   const std::optional<RunRecord> record = call.service.runs.find(call.argument);
   if (!record) throw no_such_run(call);
-  if (record->kind != "comparison")
-    throw Refusal(404, "this is a single run, and only a comparison has a report");
-  if (record->result.is_null())
-    throw Refusal(
-        404, fmt::format("this comparison has no report, because its state is {}", name_of(record->state)));
+  if (record->kind == "run")
+    throw Refusal(404, "this is a single run, and only a comparison or a ramp has a report");
+  if (record->result.is_null()) {
+    throw Refusal(404, fmt::format("this {} has no report, because its state is {}", record->kind,
+                                   name_of(record->state)));
+  }
   return {
       .headers = {{"content-type", "text/html; charset=utf-8"}, {"content-security-policy", kReportPolicy}},
-      .body = as_html(report_on(record->result.get<Comparison>()))};
+      .body = record->kind == "ramp" ? views_of(record->result.get<Ramp>()).html()
+                                     : as_html(report_on(record->result.get<Comparison>()))};
 }
 
 Response upload_trace(Call& call) {
@@ -128,6 +131,7 @@ using enum Access;
 constexpr Route kRoutes[] = {
     {"POST", "/v1/runs", submit<read_run_order>},
     {"POST", "/v1/comparisons", submit<read_comparison_order>},
+    {"POST", "/v1/ramps", submit<read_ramp_order>},
     {"GET", "/v1/runs", list_runs, client, "limit"},
     {"GET", "/v1/runs/*", read_run},
     {"DELETE", "/v1/runs/*", cancel_run},

@@ -9,6 +9,7 @@
 
 #include "server/report/caveats.h"
 #include "server/report/phrases.h"
+#include "server/report/sends_report.h"
 #include "workloads/compare/metrics.h"
 #include "workloads/input/units.h"
 
@@ -47,7 +48,10 @@ class Explanation {
         margin_{fmt::format("{:g}%", comparison.margin * 100)} {}
 
   [[nodiscard]] std::string text() const {
-    Names sentences{on_skipped_roles(decision_.rows), failures()};
+    const bool counts_builds = comparison_.blocks == 0 && first_.row->build;
+    const std::string sends = on_sends(sides_, comparison_, gates_, counts_builds);
+    const bool some_fail = std::ranges::any_of(sides_, &Candidate::fails);
+    Names sentences{on_skipped_roles(decision_.rows), failures(), some_fail || counts_builds ? sends : ""};
     const auto comparable = std::ranges::count_if(sides_, &Candidate::is_comparable);
     if (std::ranges::all_of(sides_, &Candidate::fails)) {
       sentences.emplace_back("There is nothing to recommend until that is mended.");
@@ -56,13 +60,14 @@ class Explanation {
     } else if (comparable < 2 && !chosen_) {
       sentences.emplace_back("That leaves nothing to choose between.");
     } else if (comparison_.blocks == 0) {
-      sentences.insert(sentences.end(),
-                       {choice_by_counts(), on_uncounted_sides(decision_.rows), kNothingTimed});
+      sentences.insert(sentences.end(), {counts_builds && !sends.empty() ? "" : choice_by_counts(),
+                                         on_uncounted_sides(decision_.rows), kNothingTimed});
     } else {
       // Between builds, or between two things, a slowdown is the news, unless it is the winner's price or is
       // little for the program. Among policies, the winner is.
-      const bool has_builds = std::ranges::any_of(
-          sides_, [&](const Candidate& side) { return side.row->runtime != first_.row->runtime; });
+      const bool has_builds = std::ranges::any_of(sides_, [&](const Candidate& side) {
+        return side.row->runtime != first_.row->runtime || side.row->build;
+      });
       const bool is_regression =
           (sides_.size() == 2 || has_builds) && slowest() != chosen_ && !hardly_matters();
       if (hardly_matters()) sentences.emplace_back("The choice matters little to the recorded program.");
@@ -73,6 +78,7 @@ class Explanation {
       sentences.push_back(on_estimates_for_runtimes(decision_.rows));
       if (first_.row->replayed && !comparison_.instrument) sentences.emplace_back(kOldReplay);
     }
+    if (!some_fail && !counts_builds) sentences.push_back(sends);
     sentences.insert(sentences.end(), {on_altered_roles(decision_.rows), different_output()});
     sentences.insert(sentences.end(), comparison_.remarks.begin(), comparison_.remarks.end());
     sentences.push_back(account_of_sweep());
@@ -104,7 +110,7 @@ class Explanation {
     const auto finding = std::ranges::find_if(gates_.baseline->findings, [&](const BaselineFinding& each) {
       return &comparison_.rows[each.row] == side.row && each.kind == BaselineFinding::Kind::regression;
     });
-    return "against the baseline, " + describe_finding(*finding);
+    return fmt::format("against {}, {}", gates_.baseline->standard(), describe_finding(*finding));
   }
 
   [[nodiscard]] std::string account_of_sweep() const {
@@ -439,6 +445,9 @@ std::string advice_in_words(const Advice& advice) {
 std::string describe_finding(const BaselineFinding& finding) {
   using enum BaselineFinding::Kind;
   const auto& [row, kind, subject, saved, now] = finding;
+  if (kind == uncounted)
+    return saved == 0 ? "the baseline has no count of the sends, so they were not gated; save a new one"
+                      : "this runtime does not count sends, so they were not gated";
   if (kind == no_row) return "the baseline has no row for " + subject;
   if (kind == other_workload) return "the workload has changed since the baseline was saved";
   if (kind == other_seed) return fmt::format("the baseline was saved with seed {}, not {}", saved, now);

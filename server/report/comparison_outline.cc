@@ -7,6 +7,7 @@
 #include "server/report/outline.h"
 #include "server/report/phrases.h"
 #include "server/report/reasons.h"
+#include "server/report/sends_report.h"
 #include "workloads/compare/choice.h"
 #include "workloads/compare/metrics.h"
 #include "workloads/input/units.h"
@@ -216,11 +217,11 @@ Outline outline_of(const Report& report) {
   }
   const auto workloads = comparison.workloads();
   for (const auto sides : workloads) {
-    Outline::Section section{
-        clean_text(sides.front().title()),
-        ratio_chart_of(sides, comparison.margin),
-        {counts_table(sides), timings_table(sides), causes_table(sides), differences_table(sides)},
-        notes_on_sides(sides, comparison.program)};
+    Outline::Section section{clean_text(sides.front().title()),
+                             ratio_chart_of(sides, comparison.margin),
+                             {counts_table(sides), timings_table(sides), rises_table(sides),
+                              causes_table(sides), differences_table(sides)},
+                             notes_on_sides(sides, comparison.program)};
     if (workloads.size() == 1 && section.chart.bars.size() == outline.summary->chart.bars.size())
       section.chart = {};
     std::erase_if(section.tables, [](const auto& table) { return table.rows.empty(); });

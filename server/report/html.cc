@@ -13,11 +13,19 @@ namespace impel {
 
 std::span<const EmbeddedFile> embedded_report_files();
 
-namespace {
-
-std::string_view embedded(std::string_view name) {
+std::string_view embedded_in_reports(std::string_view name) {
   return std::ranges::find(embedded_report_files(), name, &EmbeddedFile::name)->bytes;
 }
+
+std::string canvas_html(std::string_view kind, std::string_view caption, const Json& series) {
+  if (series.empty()) return "";
+  return fmt::format(
+      "<figure><figcaption>{0}</figcaption><div><canvas role=\"img\" aria-label=\"{0}\" data-kind=\"{1}\" "
+      "data-series=\"{2}\"></canvas></div></figure>\n",
+      caption, kind, markup_text(series.dump()));
+}
+
+namespace {
 
 std::string table_html(const Outline::Table& table) {
   constexpr std::array kStyleNames{"words", "name", "number", "good", "bad", "unsure"};
@@ -105,14 +113,6 @@ Json scaling_of(const Row& row) {
   return points;
 }
 
-std::string canvas_html(std::string_view kind, std::string_view caption, const Json& series) {
-  if (series.empty()) return "";
-  return fmt::format(
-      "<figure><figcaption>{0}</figcaption><div><canvas role=\"img\" aria-label=\"{0}\" data-kind=\"{1}\" "
-      "data-series=\"{2}\"></canvas></div></figure>\n",
-      caption, kind, markup_text(series.dump()));
-}
-
 // A sweep has too many sides for a colour each, so they are drawn in three groups.
 std::string frontier_html(std::span<const Row> sides, const char* name, std::uint64_t ExactCounts::* count) {
   constexpr std::array kGroups{"timed", "others on the frontier", "beaten"};
@@ -197,6 +197,7 @@ std::string as_html(const Outline& outline, const std::function<std::string(std:
                         markup_text(outline.conclusion));
   body += list_html(outline.findings);
   if (!outline.about.empty()) body += fmt::format("<p class=\"about\">{}</p>\n", outline.about);
+  body += outline.html_before_tables;
   if (const auto& summary = outline.summary)
     body += chart_html(*summary) + table_html(summary->tables.front()) +
             "<details id=\"details\"><summary>Details</summary>\n";
@@ -212,13 +213,13 @@ std::string as_html(const Outline& outline, const std::function<std::string(std:
   body += fmt::format("<footer>{}</footer>\n", list_html(outline.method));
   if (outline.summary) body += "</details>\n";
   if (body.find("<canvas") != body.npos)
-    body += fmt::format("<script>{}\n</script>\n<script>{}</script>", embedded("chart.min.js"),
-                        embedded("page.js"));
+    body += fmt::format("<script>{}\n</script>\n<script>{}</script>", embedded_in_reports("chart.min.js"),
+                        embedded_in_reports("page.js"));
   return fmt::format(
       "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
       "<title>{0}</title><style>\n{1}</style></head><body>\n<h1>{0}</h1>\n{2}</body></html>\n",
-      outline.title, embedded("page.css"), body);
+      outline.title, embedded_in_reports("page.css"), body);
 }
 
 std::string as_html(const Report& report) {

@@ -35,6 +35,7 @@ std::string as_json(const Report& report) {
   json["fail_if_unsettled"] = report.gates.fail_if_unsettled;
   json["tolerance"] = report.gates.baseline ? nlohmann::json(report.gates.baseline->gate.tolerance) : nullptr;
   json["gate"] = report.gates.baseline ? nlohmann::json(report.gates.baseline->gate.counts) : nullptr;
+  json["first_build"] = report.gates.baseline ? report.gates.baseline->first_build : std::nullopt;
   json["checks"] = report.checks;
   return json_text(json, 1) + '\n';
 }

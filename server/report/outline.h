@@ -49,7 +49,8 @@ struct Outline {
   std::optional<Section> summary;
   std::vector<Section> sections;
   std::vector<std::string> method;
-  std::string about;  // for a page, which may reach people who have never seen Impel
+  std::string about;               // for a page, which may reach people who have never seen Impel
+  std::string html_before_tables;  // figures that only a page has; unlike the rest, this is markup
 
   // Sets `failures` and `outcome`.
   void take_failures_from(std::span<const Check> checks);
@@ -67,6 +68,12 @@ using CellStyle = Outline::Cell::Style;
 // `more_of_section` gives the HTML that follows a section's tables.
 [[nodiscard]] std::string as_html(const Outline& outline,
                                   const std::function<std::string(std::size_t)>& more_of_section = {});
+
+// The text of a file that pages have inside them, such as "tables.js".
+[[nodiscard]] std::string_view embedded_in_reports(std::string_view name);
+// A chart that page.js draws. `kind` is one of its KINDS. Nothing if there are no series.
+[[nodiscard]] std::string canvas_html(std::string_view kind, std::string_view caption,
+                                      const nlohmann::json& series);
 
 // A sweep with more than this lists only those that matter.
 inline constexpr std::size_t kMostSidesListed = 24;

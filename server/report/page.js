@@ -42,7 +42,25 @@ function frontierChart(count) {
   };
 }
 
+const inShort = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
+const asTime = (ns) => (ns < 1e3 ? `${+ns.toPrecision(3)} ns` : ns < 1e6 ? `${+(ns / 1e3).toPrecision(3)} µs` : `${+(ns / 1e6).toPrecision(3)} ms`);
+
+function loadChart({ unit }, y) {
+  return {
+    scales: { x: unit === "senders" ? axis(unit, { ticks: { precision: 0 } }) : logAxis(`${unit}, offered`, inShort), y },
+    style: (points) => ({
+      showLine: true,
+      borderWidth: 1.5,
+      pointStyle: points.map(({ best }) => (best ? "rectRot" : "circle")),
+      pointRadius: points.map(({ best }) => (best ? 7 : 2.5)),
+    }),
+  };
+}
+
 const KINDS = {
+  loadLatency: (first) => loadChart(first, logAxis("p99 latency", asTime)),
+  loadThroughput: (first) => loadChart(first, axis("sends per second", { beginAtZero: true, ticks: { callback: inShort } })),
+  loadAchieved: (first) => loadChart(first, (first.unit === "senders" ? axis : (title) => logAxis(title, inShort))(`${first.unit}, achieved`)),
   missesFrontier: () => frontierChart("misses"),
   probesFrontier: () => frontierChart("probes"),
   latency: () => tailChart("sends"),
@@ -78,8 +96,9 @@ const quartileBars = {
 };
 
 for (const canvas of document.querySelectorAll("canvas")) {
-  const { scales, style } = KINDS[canvas.dataset.kind]();
-  const datasets = JSON.parse(canvas.dataset.series).map(({ side, label, points }, index, series) => ({
+  const series = JSON.parse(canvas.dataset.series);
+  const { scales, style } = KINDS[canvas.dataset.kind](series[0]);
+  const datasets = series.map(({ side, label, points }, index) => ({
     label,
     data: points,
     borderColor: COLOURS[side % COLOURS.length],

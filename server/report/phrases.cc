@@ -108,6 +108,10 @@ std::string paragraph(std::vector<std::string> sentences) {
   return fmt::format("{}", fmt::join(sentences, " "));
 }
 
+std::string counted(std::uint64_t count, std::string_view thing, std::string_view plural_ending) {
+  return fmt::format("{} {}{}", fmt::group_digits(count), thing, count == 1 ? "" : plural_ending);
+}
+
 std::string how_often(std::uint64_t count) { return count == 1 ? "once" : fmt::format("{} times", count); }
 
 std::string percent(double fraction) {

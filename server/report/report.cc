@@ -16,7 +16,7 @@ namespace {
 
 using Subject = GateResult::Subject;
 
-constexpr char kOutputCheck[] = "output";
+constexpr char kOutputCheck[] = "output", kSendsCheck[] = "sends";
 
 // One wrong answer stands for all of them.
 std::string describe_failures(const Row& row) {
@@ -35,7 +35,7 @@ std::string describe_counts(const Row& row, std::size_t index, const BaselineChe
   if (!row.counts || baseline.gate.counts.empty())
     parts.emplace_back(row.counts ? "--gate is none" : "this runtime has no cache counts");
   for (const BaselineFinding& finding : baseline.findings) {
-    if (finding.row != index) continue;
+    if (finding.row != index || finding.kind == uncounted) continue;
     std::string& text = parts.emplace_back(describe_finding(finding));
     if (finding.kind == improvement) text += ", an improvement";
     if (finding.kind == tolerated) text += ", within the tolerance";
@@ -71,6 +71,9 @@ Check check_of(const GateResult& result, const Report& report) {
       return of_row("threshold " + result.key, "no run measured it");
     case Subject::baseline:
       return of_row("baseline", describe_counts(row, *result.row, *report.gates.baseline));
+    case Subject::uncounted_sends:
+      return of_row(kSendsCheck, describe_finding({.kind = BaselineFinding::Kind::uncounted,
+                                                   .saved = row.counts->sends == 0}));
     case Subject::like_work:
       return of_row(kLikeWorkCheck, on_skipped_roles({&row, 1}));
     case Subject::timing:
@@ -149,9 +152,11 @@ std::string conclusion_of(const Report& report) {
     text += ", but the output differs";
   else if (std::ranges::count(checks, kOutputCheck, &Check::name) > 0)
     text += ", but the output varies and was not compared";
-  if (gates.baseline && !gates.baseline->gate.counts.empty()) {
-    text += fmt::format("; no {} above the baseline by more than {:g}%",
-                        fmt::join(gates.baseline->gate.counts, " or "), gates.baseline->gate.tolerance * 100);
+  std::vector<std::string> gated = gates.baseline ? gates.baseline->gate.counts : std::vector<std::string>{};
+  if (std::ranges::count(checks, kSendsCheck, &Check::name) > 0) std::erase(gated, "sends");
+  if (!gated.empty()) {
+    text += fmt::format("; no {} above {} by more than {:g}%", fmt::join(gated, " or "),
+                        gates.baseline->standard(), gates.baseline->gate.tolerance * 100);
   }
   if (gates.fail_if_slower) text += "; nothing shown to be slower";
   if (gates.fail_if_unsettled) text += "; every verdict is settled";

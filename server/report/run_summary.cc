@@ -5,6 +5,7 @@
 #include "server/base/text.h"
 #include "server/report/caveats.h"
 #include "server/report/phrases.h"
+#include "server/report/phrases.h"
 #include "workloads/input/units.h"
 #include "workloads/trace/builder.h"
 
@@ -32,15 +33,11 @@ constexpr std::pair<const char*, std::uint64_t Counts::*> kOtherWork[] = {
     {"weak operations", &Counts::weak_ops},
     {"@synchronized blocks", &Counts::synchronized_ops}};
 
-std::string counted(std::uint64_t count, const char* one, const char* many) {
-  return fmt::format("{} {}", count, count == 1 ? one : many);
-}
-
 std::string heading(const Result& result) {
   std::vector<std::string> sentences{fmt::format(
       "{} on {}: {}, {}, seed {}; {}, {}.", result.workload, result.runtime,
-      counted(result.threads, "sender", "senders"),
-      result.passes ? counted(*result.passes, "pass", "passes") : format_time(result.duration_seconds),
+      counted(result.threads, "sender"),
+      result.passes ? counted(*result.passes, "pass", "es") : format_time(result.duration_seconds),
       result.seed, result.dispatch, describe_options(result.options))};
   for (const Limitation& limitation : result.limitations) {
     if (limitation.changes_the_work())
@@ -72,7 +69,7 @@ void add_cache(Outline::Table& table, const CacheCounts& cache, std::uint64_t se
            fmt::format("{} ({:.4f}% of sends)", cache.misses, sends ? cache.misses * 100.0 / sends : 0));
   add_fact(table, "caches",
            fmt::format("{} in {}; {} growths, {} flushes", format_bytes(cache.bytes),
-                       counted(cache.tables, "table", "tables"), format_count(cache.growths),
+                       counted(cache.tables, "table"), format_count(cache.growths),
                        format_count(cache.flushes)));
   add_fact(table, "reclamation",
            fmt::format("{} tables retired, {} freed in {} grace periods, {} waiting",
@@ -82,7 +79,7 @@ void add_cache(Outline::Table& table, const CacheCounts& cache, std::uint64_t se
 
 void add_machine(Outline::Table& table, const Result& result) {
   const Machine& machine = result.machine;
-  add_fact(table, "machine", fmt::format("{}, {}", machine.cpu, counted(machine.cores, "core", "cores")));
+  add_fact(table, "machine", fmt::format("{}, {}", machine.cpu, counted(machine.cores, "core")));
   add_fact(table, "timer",
            fmt::format("floor {} (part of every latency), step {}", format_time(machine.timer_floor_ns / 1e9),
                        format_time(machine.timer_step_ns / 1e9)));

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "server/report/outline.h"
+#include "server/report/profile_report.h"
+#include "server/report/ramp_report.h"
 #include "server/report/run_summary.h"
 #include "server/report/stress_report.h"
 #include "workloads/base/files.h"
@@ -16,9 +18,9 @@ namespace impel {
 namespace {
 
 // A server keeps a result inside its record of the run.
-Json read_saved_document(const std::string& file) {
+Json saved_document(std::string_view text, const std::string& file) {
   constexpr std::size_t kDeepest = 32;
-  const Json document = *parse_json(read_input(file), file, kDeepest).root;
+  const Json document = *parse_json(text, file, kDeepest).root;
   if (!document.contains("submitted_at")) return document;
   if (!document.contains("result"))
     throw InputError{file + " is a server's record of a run that has no result"};
@@ -81,7 +83,8 @@ Report saved_report(Json document, bool shows_arguments) {
   report.gates = {.fail_if_slower = value_or(document, "fail_if_slower", false),
                   .fail_if_unsettled = value_or(document, "fail_if_unsettled", false)};
   if (const auto tolerance = value_or(document, "tolerance", std::optional<double>{}))
-    report.gates.baseline = {.gate = {*tolerance, value_or(document, "gate", BaselineGate{}.counts)}};
+    report.gates.baseline = {.gate = {*tolerance, value_or(document, "gate", BaselineGate{}.counts)},
+                             .first_build = value_or(document, "first_build", std::optional<std::string>{})};
   report.comparison.conclusion = conclusion_of(report);
   return report;
 }
@@ -153,7 +156,9 @@ Views views_of(Report whole) {
 }
 
 Views views_of_saved(const std::string& file, bool shows_arguments) {
-  const Json document = read_saved_document(file);
+  const std::string text = read_input(file);
+  if (looks_like_trace(text)) return views_of(profile_of(parse_trace(text, file)));
+  const Json document = saved_document(text, file);
   return reading(file, [&] {
     const std::string kind = kind_of_document(document);
     if (kind == "comparison") return views_of(saved_report(document, shows_arguments));
@@ -162,15 +167,18 @@ Views views_of_saved(const std::string& file, bool shows_arguments) {
       return views_of_outline(document, stress_outline(document), stress_checks(document),
                               value_at<double>(document, "seconds"));
     if (kind == "program") return views_of_program(document);
+    if (kind == "profile") return views_of(document.get<Profile>());
+    if (kind == "ramp") return views_of(document.get<Ramp>());
     if (kind == "shard")
       throw InputError{"this is one shard of a comparison; give them all to `impel merge`"};
     if (kind == "baseline") throw InputError{"this is a baseline, which is for `impel compare --baseline`"};
-    throw InputError{"this is not a result; one comes from the --json of compare, run, stress or exec"};
+    throw InputError{
+        "this is not a result; one comes from the --json of compare, run, ramp, stress, profile or exec"};
   });
 }
 
 std::optional<Report> read_saved_comparison(const std::string& file) {
-  const Json document = read_saved_document(file);
+  const Json document = saved_document(read_input(file), file);
   if (kind_of_document(document) != "comparison") return std::nullopt;
   return reading(file, [&] { return saved_report(document, false); });
 }

@@ -13,12 +13,14 @@ namespace impel {
 struct Views {
   std::function<std::string(bool details)> text;
   std::function<std::string()> json, markdown, junit, html;
+  std::function<std::string()> callgrind;  // only a profile has it
 };
 
 [[nodiscard]] Views views_of(Report report);
 
-// A comparison, a run, a stress report or a program's counts. A compared program's arguments and last words
-// are kept only if `shows_arguments`, or if the file was saved with --show-arguments.
+// A comparison, a run, a ramp, a stress report, a profile, a program's counts or a trace. A compared
+// program's arguments and last words are kept only if `shows_arguments`, or if the file was saved with
+// --show-arguments.
 [[nodiscard]] Views views_of_saved(const std::string& file, bool shows_arguments);
 
 // Nothing if it is JSON, but not a comparison.

@@ -64,10 +64,10 @@ Outline::Table table_of_sides(std::span<const Row> sides) {
       std::ranges::any_of(sides, [](const Row& row) { return row.counts && !row.counts_may_vary; });
   Outline::Table table{(first.time ? (is_exact ? "Times and exact counts" : "Per run")
                         : is_exact ? "Exact counts"
-                                   : "Misses and cache memory of one run") +
+                                   : "Counts of one run") +
                            cut,
                        {"compared", metric_title(main, *first.row), "estimate for the program", "peak memory",
-                        "misses", "probes", "cache memory", ""}};
+                        "sends", "misses", "probes", "cache memory", ""}};
   for (const Row* row : rows) {
     const auto median = [&](std::string_view metric) {
       return number(row->find(metric) ? format_value(metric, row->find(metric)->ns.median) : "");
@@ -77,6 +77,7 @@ Outline::Table table_of_sides(std::span<const Row> sides) {
     table.rows.push_back(
         {name_cell(row->side), median(main),
          number(added ? (*added < 0 ? "-" : "+") + rough_time(std::abs(*added)) : ""), median(kPeakMemory),
+         number(counts && row->counts_may_vary && counts->sends > 0 ? in_full(counts->sends) : ""),
          number(counts ? in_full(counts->misses) : ""),
          number(counts && !row->counts_may_vary && !first.time ? in_full(counts->probes) : ""),
          number(counts ? format_bytes(static_cast<double>(counts->bytes)) : ""),

@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 #include "server/base/text.h"
+#include "server/report/ramp_report.h"
 #include "server/report/report.h"
 #include "server/service/timeline.h"
 #include "workloads/run/supervisor.h"
@@ -122,6 +123,16 @@ void pool_run(Result& pooled, const Result& run) {
   if (pooled.passed()) pooled.failures = run.failures;
 }
 
+// The runs of a comparison or a ramp are too short to sample, so each is added to the metrics when it has
+// ended.
+void add_whole_run(RunMetrics& metrics, const RunRequest& run, const Result& result) {
+  metrics.begin_run(run);
+  metrics.add({.counts = result.counts,
+               .cache = result.cache,
+               .timings = result.timings,
+               .timer_floor_ns = result.machine.timer_floor_ns});
+}
+
 class ComparisonJob final : public QueueJob {
  public:
   ComparisonJob(CompareRequest request, RunMetrics& metrics)
@@ -163,14 +174,9 @@ class ComparisonJob final : public QueueJob {
     feed.publish({"progress", json_text(event)});
   }
 
-  // A comparison's runs are too short to sample, so each is added to the metrics when it has ended. They are
-  // also too short to rank by, so all of a side's timed runs together count as its last run.
+  // One run is too short to rank by, so all of a side's timed runs together count as its last run.
   void count(const RunRequest& run, const Result& result) {
-    metrics_.begin_run(run);
-    metrics_.add({.counts = result.counts,
-                  .cache = result.cache,
-                  .timings = result.timings,
-                  .timer_floor_ns = result.machine.timer_floor_ns});
+    add_whole_run(metrics_, run, result);
     if (result.counts_only) return metrics_.end_run(std::nullopt);
     const auto [pooled, is_first] = pooled_.try_emplace(labels_of(run), result);
     if (!is_first) pool_run(pooled->second, result);
@@ -182,7 +188,54 @@ class ComparisonJob final : public QueueJob {
   std::map<Labels, Result> pooled_;
 };
 
+class RampJob final : public QueueJob {
+ public:
+  RampJob(RampRequest request, RunMetrics& metrics) : request_(std::move(request)), metrics_(metrics) {}
+
+  const char* kind() const override { return "ramp"; }
+
+  nlohmann::json describe() const override {
+    nlohmann::json json{{"scenario", request_.workload.name}, {"options", request_.options}};
+    for (const Runtime& runtime : request_.runtimes) json["runtimes"].push_back(runtime.name);
+    return json;
+  }
+
+  Ending execute(EventFeed& feed, std::stop_token stop) override {
+    Ramp ramp;
+    const auto on_step = [&](const Ramp& so_far) {
+      ramp = in_words(so_far);
+      metrics_.set_ramp(ramp, /*is_running=*/true);
+      feed.publish({"step", json_text(ramp)});
+    };
+    const auto on_run = [this](const RunRequest& run, const Result& result) {
+      add_whole_run(metrics_, run, result);
+      metrics_.end_run(std::nullopt);
+    };
+    Ending ending{RunState::cancelled, "the ramp was cancelled"};
+    try {
+      ramp = in_words(run_ramp(request_, {on_step, on_run}, stop));
+    } catch (const std::exception& error) {
+      ending = {RunState::crashed, error.what()};
+    }
+    if (!ramp.last_offered) return ending;
+    metrics_.set_ramp(ramp, /*is_running=*/false);
+    if (ramp.finished)
+      ending = ramp.passed() ? Ending{RunState::passed} : Ending{RunState::failed, ramp.conclusion};
+    ending.result = ramp;
+    ending.answer = std::vector{answer_of(ramp)};
+    return ending;
+  }
+
+ private:
+  const RampRequest request_;
+  RunMetrics& metrics_;
+};
+
 }  // namespace
+
+std::unique_ptr<QueueJob> make_ramp_job(RampRequest request, RunMetrics& metrics) {
+  return std::make_unique<RampJob>(std::move(request), metrics);
+}
 
 std::unique_ptr<QueueJob> make_run_job(RunRequest request, RunMetrics& metrics) {
   return std::make_unique<RunJob>(std::move(request), metrics);

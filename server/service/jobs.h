@@ -1,4 +1,4 @@
-// The two kinds of work that the queue runs.
+// The kinds of work that the queue runs.
 #pragma once
 
 #include <memory>
@@ -9,6 +9,7 @@
 #include "server/service/metrics.h"
 #include "server/service/run_store.h"
 #include "workloads/compare/compare.h"
+#include "workloads/ramp/run_ramp.h"
 
 namespace impel {
 
@@ -38,5 +39,8 @@ class QueueJob {
 
 // A whole comparison as one entry of the queue, so that no other run gets between its blocks.
 [[nodiscard]] std::unique_ptr<QueueJob> make_comparison_job(CompareRequest request, RunMetrics& metrics);
+
+// Likewise a whole ramp. If it is cancelled, its result has the steps so far.
+[[nodiscard]] std::unique_ptr<QueueJob> make_ramp_job(RampRequest request, RunMetrics& metrics);
 
 }  // namespace impel

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "server/service/comparison_gauges.h"
+#include "server/service/ramp_gauges.h"
 
 namespace impel {
 namespace {
@@ -14,7 +15,7 @@ std::string exposition(const std::vector<prometheus::MetricFamily>& families) {
 }
 
 // As much of the request of a row's runs as their labels are made from.
-RunRequest labelled_request(const Row& row) {
+RunRequest labelled_request(const RowIdentity& row) {
   return {.workload = {.name = row.workload, .digest = row.workload_digest},
           .runtime = {.name = row.runtime},
           .options = row.options,
@@ -76,6 +77,15 @@ void RunMetrics::set_comparison(const Comparison& comparison, bool finished) {
   }
 }
 
+void RunMetrics::set_ramp(const Ramp& ramp, bool is_running) {
+  std::scoped_lock lock{mutex_};
+  for (const RampRow& row : ramp.rows) {
+    Entry& entry = touch(labelled_request(row));
+    if (entry.ramped.empty()) entry.ramped = no_ramp_gauges();
+    update_ramp_gauges(entry.ramped, ramp, row, is_running, entry.series.labels());
+  }
+}
+
 std::string RunMetrics::scrape(const std::vector<prometheus::MetricFamily>& others) {
   std::string text = exposition(others);
   std::scoped_lock lock{mutex_};
@@ -100,6 +110,7 @@ void RunMetrics::format(Entry& entry) {
   static const std::vector<prometheus::MetricFamily> kNotCompared = no_comparison_gauges();
   std::vector<prometheus::MetricFamily> families = entry.series.collect();
   std::ranges::copy(entry.compared.empty() ? kNotCompared : entry.compared, std::back_inserter(families));
+  std::ranges::copy(entry.ramped.empty() ? no_ramp_gauges() : entry.ramped, std::back_inserter(families));
   for (std::size_t i = headings_.size(); i < families.size(); ++i) {
     headings_.push_back(exposition({{families[i].name, families[i].help, families[i].type}}));
   }

@@ -1,4 +1,4 @@
-// What Prometheus is told about runs and comparisons. docs/metrics.md lists the names.
+// What Prometheus is told about runs, comparisons and ramps. docs/metrics.md lists the names.
 #pragma once
 
 #include <prometheus/metric_family.h>
@@ -15,6 +15,7 @@
 namespace impel {
 
 struct Comparison;
+struct Ramp;
 
 using Labels = std::vector<prometheus::ClientMetric::Label>;
 
@@ -82,6 +83,8 @@ class RunMetrics {
   void end_run(const std::optional<Result>& result);
   // Takes the place of what earlier comparisons found on its workloads. No run may be in progress.
   void set_comparison(const Comparison& comparison, bool finished);
+  // Likewise for each side of a ramp. Only a running one has a current step.
+  void set_ramp(const Ramp& ramp, bool is_running);
 
   // `others`, followed by these metrics, in Prometheus's text format.
   [[nodiscard]] std::string scrape(const std::vector<prometheus::MetricFamily>& others);
@@ -92,8 +95,9 @@ class RunMetrics {
     Series series;
     // The lines of each family, kept until the series changes: a scrape formats only the run in progress.
     std::vector<std::string> text;
-    // A comparison's gauges belong to the series of their side, so that one limit bounds both.
+    // The gauges of a comparison or a ramp belong to the series of their side, so that one limit bounds both.
     std::vector<prometheus::MetricFamily> compared;
+    std::vector<prometheus::MetricFamily> ramped;
   };
 
   // Finds or makes the entry of `request`, and makes it the latest.

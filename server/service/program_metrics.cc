@@ -10,6 +10,8 @@ namespace {
 
 constexpr double kMissNanoseconds[] = {50,  75,  100, 150, 200,   300, 500, 750, 1e3, 1.5e3,
                                        2e3, 3e3, 5e3, 1e4, 2.5e4, 1e5, 1e6, 1e7, 1e8};
+constexpr double kLookupNanoseconds[] = {15,  20,  25,  30,  35,  40,  50,    65,  80,  100, 150,
+                                         200, 300, 500, 1e3, 2e3, 5e3, 2.5e4, 1e5, 1e6, 1e8};
 
 Labels labels_of_program(const ProgramReport& report) {
   // Prometheus refuses a whole scrape for a label that is not UTF-8.
@@ -43,6 +45,17 @@ std::string program_metrics(const ProgramReport& report) {
   add(Gauge, "cache_live_bytes", "Size of the cache tables in use.", counts.running.bytes);
   add(Gauge, "cache_retired_bytes", "Size of the retired tables not yet freed.",
       counts.running.retired_bytes);
+  add(Gauge, "resident_bytes", "Resident memory, added up over the running processes.",
+      counts.running.resident_bytes);
+  if (report.totals) {
+    add(Counter, "sends_total", "Messages sent.", report.totals->sends);
+    add(Counter, "forwarded_sends_total", "Sends that no method answered.", report.totals->forwarded);
+    families.push_back(
+        {"impel_program_msgsend_latency_seconds",
+         "Time to look a method up, from a sample of the sends, with the timer's floor included.",
+         prometheus::MetricType::Histogram,
+         {histogram_metric(*report.lookup_latency, kLookupNanoseconds, labels)}});
+  }
   if (report.cpu) {
     add(Counter, "cpu_seconds_total", "CPU time of the program and its children.", report.cpu->cpu_seconds);
     add(Counter, "dispatch_cpu_seconds_total", "CPU time spent looking in the caches, from samples.",

@@ -26,11 +26,11 @@ inline constexpr std::array<std::string_view, 6> kRunStateNames{"queued", "runni
   return kRunStateNames[static_cast<std::size_t>(state)];
 }
 
-// What the server knows of one entry in its queue: a run, or a whole comparison.
+// What the server knows of one entry in its queue: a run, or a whole comparison or ramp.
 struct RunRecord {
   std::string id;
   std::uint64_t number = 0;  // counts up, in order of submission
-  std::string kind;          // "run" or "comparison"
+  std::string kind;          // "run", "comparison" or "ramp"
   RunState state = RunState::queued;
   std::string reason;  // why it did not pass
   std::string submitted_at;
@@ -38,7 +38,7 @@ struct RunRecord {
   std::string finished_at;
   nlohmann::json request;   // with the defaults filled in
   nlohmann::json headline;  // the few figures of the result that a list shows
-  nlohmann::json answer;    // a comparison's, which a list shows too
+  nlohmann::json answer;    // a comparison's or a ramp's, which a list shows too
   nlohmann::json result;
 
   [[nodiscard]] bool finished() const { return state != RunState::queued && state != RunState::running; }

@@ -24,7 +24,6 @@ class SharedBytes {
   // process lives. It starts a thread. Call it once.
   void publish(const std::filesystem::path& path);
 
- protected:
   [[nodiscard]] void* bytes() const { return bytes_; }
 
  private:

@@ -65,6 +65,7 @@ bool is_leaner(const Candidate& side, const Candidate& other) {
 
 bool has_no_more_of_any_count(const Candidate& side, const Candidate& other) {
   const auto &ours = side.row->counts, &theirs = other.row->counts;
+  if (ours && theirs && side.row->build != other.row->build && ours->sends > theirs->sends) return false;
   return ours && theirs && ours->misses <= theirs->misses && ours->probes <= theirs->probes &&
          ours->bytes <= theirs->bytes;
 }

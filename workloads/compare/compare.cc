@@ -102,10 +102,16 @@ class PlanExecution {
   void try_each_alone() {
     counts_left_ = plan_.rows.size();
     std::vector<ClassUsage> first_classes;
+    std::optional<Profile> first_profile;
     for (std::size_t row = 0; row < plan_.rows.size(); ++row) {
       Trial trial = runner_.try_alone(row);
       if (first_classes.empty() && trial.result.details) first_classes = trial.result.details->classes;
       seen_.add_counts(row, trial.result, first_classes);
+      if (!first_profile) first_profile = trial.profile;
+      Reasons& reasons = seen_.rows[row].reasons;
+      if (trial.profile) reasons.messages = hottest_messages(*trial.profile);
+      if (trial.profile && plan_.rows[row].build != plan_.rows.front().build)
+        reasons.message_rises = largest_rises(*first_profile, *trial.profile);
       seen_.rows[row].runs_alone = std::move(trial.runs);
       std::ranges::move(trial.later_runs_of_first_side, std::back_inserter(seen_.rows.front().runs_alone));
       --counts_left_;

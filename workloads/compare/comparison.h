@@ -14,6 +14,7 @@
 
 #include "workloads/compare/program.h"
 #include "workloads/model/result.h"
+#include "workloads/profile/rises.h"
 
 namespace impel {
 
@@ -22,7 +23,7 @@ inline constexpr int kComparisonFormat = 1;
 inline constexpr unsigned kInstrument = 2;
 
 // From the deterministic pass: the same on every run and machine. A program's are from a run of its own, and
-// lack the sends and probes.
+// lack the probes. Its sends are 0 if they were not counted, as by version 0.2.0.
 struct ExactCounts {
   static constexpr bool kInlineKeys = true;
 
@@ -99,10 +100,11 @@ struct RowIdentity {
   bool replayed = false;                        // the workload is a trace
   std::optional<std::uint64_t> recorded_sends;  // in that trace
   bool counts_may_vary = false;                 // they are not from the deterministic pass
+  std::optional<std::string> build;             // of the program
 };
 BOOST_DESCRIBE_STRUCT(RowIdentity, (),
                       (workload, workload_digest, seed, passes, side, runtime, options, threads, replayed,
-                       recorded_sends, counts_may_vary))
+                       recorded_sends, counts_may_vary, build))
 
 // What a program printed on one side, beside the first side that passed.
 BOOST_DEFINE_ENUM_CLASS(Output, same, different, varies)
@@ -144,8 +146,10 @@ struct Reasons {
   std::optional<MissCauses> miss_causes;
   std::optional<LeastCounts> least;
   std::vector<ClassDifference> class_differences;
+  MessageCounts messages;                  // a program's hottest
+  std::vector<MessageRise> message_rises;  // against the first build
 };
-BOOST_DESCRIBE_STRUCT(Reasons, (), (miss_causes, least, class_differences))
+BOOST_DESCRIBE_STRUCT(Reasons, (), (miss_causes, least, class_differences, messages, message_rises))
 
 BOOST_DEFINE_ENUM_CLASS(SweepStage, counted, timed, timed_again)
 

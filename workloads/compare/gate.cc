@@ -17,6 +17,12 @@ Outcome gate_counts(const Row& row, std::size_t index, const BaselineCheck& base
   return outcome;
 }
 
+bool lacks_sends(std::size_t index, const BaselineCheck& baseline) {
+  return std::ranges::any_of(baseline.findings, [&](const BaselineFinding& finding) {
+    return finding.row == index && finding.kind == BaselineFinding::Kind::uncounted;
+  });
+}
+
 Outcome gate_timing(const Measurement* measurement, const GateSettings& settings) {
   if (!measurement || !measurement->judgement) return Outcome::skipped;
   const Verdict verdict = measurement->judgement->verdict;
@@ -58,6 +64,8 @@ std::vector<GateResult> gate(const Comparison& comparison, const GateSettings& s
         results.push_back({Subject::threshold, Outcome::skipped, index, key});
       if (settings.baseline)
         results.push_back({Subject::baseline, gate_counts(row, index, *settings.baseline), index});
+      if (settings.baseline && lacks_sends(index, *settings.baseline))
+        results.push_back({Subject::uncounted_sends, Outcome::skipped, index});
       if (row.did_other_work && row.passed())
         results.push_back({Subject::like_work, Outcome::skipped, index});
       if (&row == &reference || row.did_other_work || row.was_left_untimed()) continue;

@@ -16,12 +16,13 @@ struct BaselineGate {
 };
 
 struct BaselineFinding {
-  // After the first four, the baseline does not describe the row.
+  // After the first five, the baseline does not describe the row.
   enum class Kind {
     regression,
     tolerated,
     ungated,
     improvement,
+    uncounted,  // one of the two has no count of the sends
     no_row,
     other_workload,
     other_seed,
@@ -42,6 +43,10 @@ struct BaselineCheck {
   BaselineGate gate;
   std::size_t rows_unused = 0;  // in the baseline, and not in the comparison
   std::vector<BaselineFinding> findings;
+  std::map<std::size_t, std::vector<MessageRise>> rises;  // by row, where the sends rose
+  std::optional<std::string> first_build;                 // if that took the place of a file
+
+  [[nodiscard]] std::string standard() const { return first_build.value_or("the baseline"); }
 };
 
 struct GateSettings {
@@ -60,6 +65,7 @@ struct GateResult {
     correctness,
     threshold,  // that no run measured
     baseline,
+    uncounted_sends,
     like_work,
     timing,
     // These are about the whole comparison.

@@ -1,8 +1,8 @@
 // The JSON forms of comparisons and their options.
 #include "workloads/base/input_error.h"
 #include "workloads/compare/comparison.h"
+#include "workloads/compare/options_json.h"
 #include "workloads/compare/request.h"
-#include "workloads/input/fields.h"
 
 namespace impel {
 
@@ -10,7 +10,8 @@ void to_json(Json& json, const Comparison& comparison) {
   json = {{"kind", "comparison"}, {"format", kComparisonFormat}};
   write_members(json, comparison);
   for (Json& row : json["rows"]) {
-    if (row["counts_may_vary"]) row["sends"] = row["probes"] = nullptr;
+    if (row["counts_may_vary"]) row["probes"] = nullptr;
+    if (row["counts_may_vary"] && row["sends"] == 0) row["sends"] = nullptr;
   }
 }
 
@@ -25,22 +26,8 @@ void from_json(const Json& json, Comparison& comparison) {
     row.counts_may_vary |= comparison.program.has_value();  // 5b4e0a6 lacks the key
 }
 
-void to_json(Json& json, const CompareOptions& options) {
-  write_members(json, options);
-  for (std::size_t i = 0; i < kRuntimeOptions.size(); ++i)
-    json[kRuntimeOptions[i].plural] = options.choices[i];
-}
+void to_json(Json& json, const CompareOptions& options) { write_options(json, options); }
 
-CompareOptions read_compare_options(Fields& request) {
-  CompareOptions options;
-  Fields::Names keys;
-  for (const RuntimeOption& option : kRuntimeOptions) keys.emplace_back(option.plural);
-  for_each_member(options, [&](const char* key, auto&) { keys.emplace_back(key); });
-  Fields fields = request.table("options", keys);
-  for (std::size_t i = 0; i < kRuntimeOptions.size(); ++i)
-    options.choices[i] = fields.get<Fields::Names>(keys[i]);
-  for_each_member(options, [&](const char* key, auto& value) { value = fields.get(key, value); });
-  return options;
-}
+CompareOptions read_compare_options(Fields& request) { return read_options<CompareOptions>(request); }
 
 }  // namespace impel

@@ -9,6 +9,7 @@
 #include "workloads/compare/metrics.h"
 #include "workloads/compare/statistics.h"
 #include "workloads/compare/sweep.h"
+#include "workloads/input/json.h"
 
 namespace impel {
 namespace {
@@ -121,6 +122,27 @@ Row summarise(const PlannedRow& planned, const RowObservations& seen) {
   return row;
 }
 
+// Senders that cannot keep their rate fall ever further behind. Their delay then says only how long the run
+// was, and a comparison's runs are short.
+bool has_no_paced_latency(const Row& row) {
+  return std::ranges::count(row.limitations, "send rate", &Limitation::feature) > 0;
+}
+
+// A threshold that such short runs met could still be missed in a long one.
+void skip_paced_thresholds(Row& row, const RowObservations& seen, const ComparisonPlan& plan) {
+  if (!has_no_paced_latency(row)) return;
+  row.notes.emplace_back(
+      "it fell behind its rate, so its paced latency grows with a run's length and is not given");
+  if (!plan.scenarios.contains(row.workload)) return;
+  const Json thresholds =
+      Json::parse(plan.scenarios.at(row.workload).text).value("thresholds", Json::object());
+  for (const auto& [key, bound] : thresholds.items()) {
+    if (key.starts_with("max_paced_latency") && !seen.timing.missed.contains(key) &&
+        std::ranges::count(row.skipped_thresholds, key) == 0)
+      row.skipped_thresholds.push_back(key);
+  }
+}
+
 // Only like work is compared. A program that failed loses its measurements too, since they are of nothing.
 void measure_workload(std::span<Row> sides, std::span<const RowObservations> seen, double timer_step) {
   for (Row& row : sides)
@@ -130,8 +152,11 @@ void measure_workload(std::span<Row> sides, std::span<const RowObservations> see
   for (std::size_t side = 0; side < sides.size(); ++side) {
     Row& row = sides[side];
     if (row.conduct.fails()) continue;
-    const bool has_ratios = side != reference && !row.did_other_work;
     for (const Metric& metric : kMetrics) {
+      const bool is_paced = metric.instrument == Instrument::paced_latency;
+      if (is_paced && has_no_paced_latency(row)) continue;
+      const bool has_ratios =
+          side != reference && !row.did_other_work && !(is_paced && has_no_paced_latency(sides[reference]));
       if (auto measurement = measure(metric, seen[side], has_ratios ? &seen[reference] : nullptr, timer_step))
         row.measurements.push_back(std::move(*measurement));
     }
@@ -197,6 +222,7 @@ Comparison judge(const ComparisonPlan& plan, const Observations& observations) {
   const double timer_step = quartiles_of(observations.timer_steps_ns).median;
   for (std::size_t row = 0; row < plan.rows.size(); ++row) {
     comparison.rows.push_back(summarise(plan.rows[row], observations.rows[row]));
+    skip_paced_thresholds(comparison.rows.back(), observations.rows[row], plan);
     comparison.blocks = std::max<unsigned>(comparison.blocks, observations.rows[row].blocks.size());
   }
   if (plan.program) judge_conduct(*plan.program, observations, comparison);

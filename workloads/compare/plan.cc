@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "workloads/base/input_error.h"
+#include "workloads/base/temporary_folder.h"
 #include "workloads/compare/statistics.h"
 #include "workloads/compare/sweep.h"
 #include "workloads/input/json.h"
@@ -87,7 +88,7 @@ std::vector<RunRequest> make_sides(const CompareRequest& request) {
     check_row_count(options.choices.front().size());
   }
   const std::size_t most_choices = std::ranges::max(options.choices, {}, std::ranges::size).size();
-  const bool every_policy = options.choices.front().empty() &&
+  const bool every_policy = request.compares_every_policy && options.choices.front().empty() &&
                             std::max({request.runtimes.size(), options.threads.size(), most_choices}) < 2;
   std::vector<RunRequest> all;
   bool choices_apply = false;
@@ -133,6 +134,9 @@ void label_sides(std::span<PlannedRow> sides, const CompareOptions& options) {
       if (auto word = word_of(sides[index]); word != kNoChoice) labels[index].push_back(std::move(word));
     }
   };
+  for (std::size_t index = 0; index < sides.size(); ++index) {
+    if (sides[index].build) labels[index].push_back(clean_text(*sides[index].build));
+  }
   add_if_it_varies([](const PlannedRow& row) { return row.runtime; });
   for (const RuntimeOption& option : kRuntimeOptions)
     add_if_it_varies([&](const PlannedRow& row) { return row.options.*option.value; });
@@ -221,6 +225,24 @@ ComparisonPlan start_plan(const CompareRequest& request, std::size_t sides) {
   return plan;
 }
 
+void check_builds(const Program& program, const CompareOptions& options) {
+  if (program.builds.empty()) return;
+  const auto has_mark = [](const std::string& text) { return text.find(kBuildMark) != text.npos; };
+  const bool is_in_prepare = has_mark(program.prepare.value_or(""));
+  if (!is_in_prepare && std::ranges::none_of(program.command, has_mark)) {
+    throw InputError{fmt::format(
+        "--builds needs {0} in the command or in --prepare, as in `-- {0}/tool input`", kBuildMark)};
+  }
+  if (!options.sweep.empty()) throw InputError{"a sweep varies only the policy, so it takes no --builds"};
+  for (const std::string& build : program.builds) {
+    if (is_in_prepare && !is_plain_path(build))
+      throw InputError{
+          fmt::format("the shell of --prepare would misread the build {}; give it a plainer name, "
+                      "with no spaces or quotes",
+                      in_quotes(build))};
+  }
+}
+
 ComparisonPlan plan_program(CompareRequest request) {
   const auto& options = request.options;
   if (options.duration || options.passes || !options.threads.empty()) {
@@ -231,17 +253,26 @@ ComparisonPlan plan_program(CompareRequest request) {
   const Workload workload = workload_of(*request.program);
   request.workloads = {workload};
   check_options(request);
+  check_builds(*request.program, options);
+  std::vector<std::optional<std::string>> builds{request.program->builds.begin(),
+                                                 request.program->builds.end()};
+  if (builds.empty()) builds.emplace_back();
+  request.compares_every_policy = builds.size() == 1;
   const auto sides = make_sides(request);
-  ComparisonPlan plan = start_plan(request, sides.size());
+  check_row_count(sides.size() * builds.size());
+  ComparisonPlan plan = start_plan(request, sides.size() * builds.size());
   plan.program = request.program->as_shown();
   for (const RunRequest& side : sides) {
     const RuntimeOptions in_force = describe_runtime(side.runtime, side.options).in_force;
-    plan.rows.push_back({{.workload = workload.name,
-                          .workload_digest = workload.digest,
-                          .runtime = side.runtime.name,
-                          .options = in_force,
-                          .counts_may_vary = true},
-                         in_force.policy != kNoChoice});
+    for (const auto& build : builds) {
+      plan.rows.push_back({{.workload = workload.name,
+                            .workload_digest = workload.digest,
+                            .runtime = side.runtime.name,
+                            .options = in_force,
+                            .counts_may_vary = true,
+                            .build = build},
+                           in_force.policy != kNoChoice});
+    }
   }
   label_sides(plan.rows, options);
   return plan;

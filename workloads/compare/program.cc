@@ -1,6 +1,7 @@
 #include "workloads/compare/program.h"
 
 #include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/split.hpp>
 
 namespace impel {
@@ -14,8 +15,11 @@ std::vector<std::string> split_at(const std::string& text, const char* separator
 }
 
 std::vector<std::string> texts_given_to(const Program& program) {
-  std::vector<std::string> texts{program.command.begin() + 1, program.command.end()};
-  if (program.prepare) texts.push_back(*program.prepare);
+  std::vector<std::string> texts;
+  for (const Program& each : program.each_build()) {
+    texts.insert(texts.end(), each.command.begin() + 1, each.command.end());
+    if (each.prepare) texts.push_back(*each.prepare);
+  }
   return texts;
 }
 
@@ -29,6 +33,20 @@ Program Program::as_shown() const {
   shown.command.resize(1);
   shown.prepare.reset();
   return shown;
+}
+
+Program Program::of_build(const std::optional<std::string>& build) const {
+  Program one = *this;
+  if (!build) return one;
+  for (std::string& word : one.command) boost::replace_all(word, kBuildMark, *build);
+  if (one.prepare) boost::replace_all(*one.prepare, kBuildMark, *build);
+  return one;
+}
+
+std::vector<Program> Program::each_build() const {
+  std::vector<Program> all;
+  for (const std::string& build : builds) all.push_back(of_build(build));
+  return all.empty() ? std::vector{*this} : all;
 }
 
 std::vector<std::string> Program::words() const {

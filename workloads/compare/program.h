@@ -11,6 +11,8 @@ namespace impel {
 
 // In the command and in `prepare`, this stands for a folder that is new for each run.
 inline constexpr char kFolderMark[] = "{dir}";
+// With `builds`, this stands for the side's own.
+inline constexpr char kBuildMark[] = "{build}";
 
 struct Program {
   std::vector<std::string> command;
@@ -19,14 +21,20 @@ struct Program {
   std::optional<unsigned> expected_exit;  // instead of 0
   bool allows_different_output = false;
   bool shows_arguments = false;
+  std::vector<std::string> builds;
 
   // What a report or a saved file may hold of it, since the arguments and `prepare` may have passwords.
   [[nodiscard]] Program as_shown() const;
+  // With one build's value in place of each mark. Without a build, it is unchanged.
+  [[nodiscard]] Program of_build(const std::optional<std::string>& build) const;
+  // That for each build, or else this alone.
+  [[nodiscard]] std::vector<Program> each_build() const;
   // Every part of the arguments and of `prepare` that could be a file's name.
   [[nodiscard]] std::vector<std::string> words() const;
 };
 BOOST_DESCRIBE_STRUCT(Program, (),
-                      (command, prepare, in_turn, expected_exit, allows_different_output, shows_arguments))
+                      (command, prepare, in_turn, expected_exit, allows_different_output, shows_arguments,
+                       builds))
 
 // How one run of it went.
 struct ProgramRun {

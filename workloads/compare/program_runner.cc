@@ -18,6 +18,7 @@
 #include "workloads/measure/short_turns.h"
 #include "workloads/program/counts.h"
 #include "workloads/program/measured_runs.h"
+#include "workloads/program/sends.h"
 
 namespace impel {
 namespace {
@@ -34,14 +35,16 @@ std::vector<std::string> in_folder(std::vector<std::string> words, const Tempora
   return words;
 }
 
-ProgramRun outcome_of(const MeasuredRuns& runs, std::size_t index, const TemporaryFolder& folder) {
+// `own_name` is left out of the output, as the folder is.
+ProgramRun outcome_of(const MeasuredRuns& runs, std::size_t index, const TemporaryFolder& folder,
+                      const std::string& own_name = {}) {
   const launcher::Report& report = *runs.report(index);
   const std::string& path = folder.path().native();
   return {.status = report.status,
           .last_words =
               report.status == 0 ? "" : boost::replace_all_copy(runs.last_words(index), path, kFolderMark),
-          .output_digest = runs.digest(index, STDOUT_FILENO, path),
-          .errors_digest = runs.digest(index, STDERR_FILENO, path),
+          .output_digest = runs.digest(index, STDOUT_FILENO, {path, own_name}),
+          .errors_digest = runs.digest(index, STDERR_FILENO, {path, own_name}),
           .cpu_seconds = report.cpu_seconds,
           .wall_seconds = report.wall_seconds,
           .runnable_threads = report.runnable_threads,
@@ -60,15 +63,16 @@ bool has_crashed(const ProgramRun& run) {
 
 ProgramRunner::ProgramRunner(const CompareRequest& request, const ComparisonPlan& plan, std::stop_token stop)
     : request_{request}, plan_{plan}, stop_{std::move(stop)}, runs_alone_(plan.rows.size()) {
-  std::map<std::string, Launch> by_runtime;
-  for (const Runtime& runtime : request.runtimes) {
-    const auto [launch, is_new] = by_runtime.try_emplace(runtime.name, Launch{program_.command});
-    if (!is_new) continue;
-    launch->second.forget_inherited_runtime();
-    runtimes_.try_emplace(runtime.name, runtime).first->second.load_in(launch->second);
-  }
+  for (const Runtime& runtime : request.runtimes) runtimes_.try_emplace(runtime.name, runtime);
+  std::map<std::pair<std::string, std::optional<std::string>>, Launch> prepared;
   for (const PlannedRow& row : plan.rows) {
-    Launch& launch = launches_.emplace_back(by_runtime[row.runtime]);
+    const auto [entry, is_new] =
+        prepared.try_emplace({row.runtime, row.build}, Launch{program_.of_build(row.build).command});
+    if (is_new) {
+      entry->second.forget_inherited_runtime();
+      runtimes_.at(row.runtime).load_in(entry->second);
+    }
+    Launch& launch = launches_.emplace_back(entry->second);
     const Runtime& runtime = *std::ranges::find(request.runtimes, row.runtime, &Runtime::name);
     if (row.has_counts) set_runtime_options(launch, runtime, row.options);
   }
@@ -78,27 +82,32 @@ ProgramRunner::ProgramRunner(const CompareRequest& request, const ComparisonPlan
 // a side whose output differs, to show whether it agrees with itself. The first side then runs again, in case
 // the output holds the time of day.
 Trial ProgramRunner::try_alone(std::size_t row) {
-  Result result{.machine = machine_};
+  Trial trial{{.machine = machine_}};
   std::vector<ProgramRun>& runs = runs_alone_[row];
-  runs.push_back(run_alone(row, result));
+  runs.push_back(run_alone(row, trial));
   const auto prints_alike = [](const ProgramRun& one, const ProgramRun& other) {
     return one.output_digest == other.output_digest && one.errors_digest == other.errors_digest;
   };
   const std::vector<ProgramRun>& first = runs_alone_.front();
   const bool differs = row > 0 && plan_.blocks == 0 && !prints_alike(runs.front(), first.back());
-  if (row == 0 || differs) runs.push_back(run_alone(row, result));
+  if (row == 0 || differs) runs.push_back(run_alone(row, trial));
   check_trials(row);
-  Result ignored;
-  return {result, runs, differs ? std::vector{run_alone(0, ignored)} : std::vector<ProgramRun>{}};
+  trial.runs = runs;
+  if (Trial ignored; differs) trial.later_runs_of_first_side.push_back(run_alone(0, ignored));
+  return trial;
 }
 
-ProgramRun ProgramRunner::run_alone(std::size_t row, Result& result) {
+ProgramRun ProgramRunner::run_alone(std::size_t row, Trial& trial) {
   const PlannedRow& planned = plan_.rows[row];
   Launch launch = launches_[row];
   const Substitution& runtime = runtimes_.at(planned.runtime);
   const LibraryLog log{launch, runtime};
   std::optional<SharedCounts> shared;
-  if (planned.has_counts) shared.emplace(launch, SharedCounts::Detail::with_causes).publish();
+  std::optional<SharedSends> sends;
+  if (planned.has_counts) {
+    shared.emplace(launch, SharedCounts::Detail::with_causes).publish();
+    sends.emplace(launch).publish();
+  }
   launcher::Order settings = limits();
   settings.samples_threads = true;
   auto [run, peak_bytes, has_unwaited] = run_together({{row, launch}}, settings).front();
@@ -114,7 +123,7 @@ ProgramRun ProgramRunner::run_alone(std::size_t row, Result& result) {
                                     : fmt::format(", but {} instead", in_quotes(run.other_runtimes.front()));
     const std::string ending = run.status == 0 ? "" : fmt::format(" It ended with {}.", describe_ending(run));
     throw InputError{fmt::format("{} never loaded the runtime {}{}, so there is nothing to compare.{} {}",
-                                 in_quotes(program_.command.front()), in_quotes(planned.runtime), instead,
+                                 in_quotes(launch.command.front()), in_quotes(planned.runtime), instead,
                                  ending, runtime.why_not_loaded(launch))};
   }
   if (const RuntimeOption* option = shared ? shared->overridden_option() : nullptr) {
@@ -127,10 +136,15 @@ ProgramRun ProgramRunner::run_alone(std::size_t row, Result& result) {
   // Another build of Impel may count in another way.
   if (shared && shared->processes() > 0) {
     const ProgramCounts counts = shared->read();
+    Result& result = trial.result;
     result.cache = counts.cache;
     result.details = shared->read_details();
     result.most_misses = counts.most_misses;
     result.most_bytes = counts.most_bytes;
+  }
+  if (sends && sends->reader().file().processes > 0) {
+    trial.profile = sends->reader().profile();
+    trial.result.counts.sends = trial.profile->sends;
   }
   return run;
 }
@@ -237,7 +251,8 @@ std::vector<ProgramRunner::Finish> ProgramRunner::run_together(const std::vector
     orders.push_back(settings);
     if (!program_.prepare) continue;
     launcher::Order order = limits();
-    order.command = in_folder({"/bin/sh", "-c", *program_.prepare}, folders[i]);
+    order.command =
+        in_folder({"/bin/sh", "-c", *program_.of_build(plan_.rows[starts[i].row].build).prepare}, folders[i]);
     order.awaits_children = false;
     MeasuredRuns& preparation = preparations.emplace_back(std::span{&order, 1});
     if (!preparation.wait(stop_)) throw Cancelled{};
@@ -253,9 +268,12 @@ std::vector<ProgramRunner::Finish> ProgramRunner::run_together(const std::vector
     if (runs.report(i)) check_report(*runs.report(i), settings, program_on(starts[i].row));
   }
   std::vector<Finish> finishes;
-  for (std::size_t i = 0; i < starts.size(); ++i)
-    finishes.push_back(
-        {outcome_of(runs, i, folders[i]), runs.report(i)->peak_bytes, runs.report(i)->has_unwaited});
+  for (std::size_t i = 0; i < starts.size(); ++i) {
+    // Builds that print their own paths do the same work all the same.
+    const std::string& name = starts[i].launch.command.front();
+    finishes.push_back({outcome_of(runs, i, folders[i], name != program_.command.front() ? name : ""),
+                        runs.report(i)->peak_bytes, runs.report(i)->has_unwaited});
+  }
   return finishes;
 }
 
@@ -298,7 +316,8 @@ void ProgramRunner::check_report(const launcher::Report& report, const launcher:
 }
 
 std::string ProgramRunner::program_on(std::size_t row) const {
-  return fmt::format("{} with {}", in_quotes(program_.command.front()), in_quotes(plan_.rows[row].side));
+  return fmt::format("{} with {}", in_quotes(launches_[row].command.front()),
+                     in_quotes(plan_.rows[row].side));
 }
 
 }  // namespace impel

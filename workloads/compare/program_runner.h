@@ -34,8 +34,8 @@ class ProgramRunner final : public Runner {
   };
 
   static std::vector<unsigned> cores_for_blocks(const Machine& machine);
-  // One run, watched closely. It sets the result's counts.
-  ProgramRun run_alone(std::size_t row, Result& result);
+  // One run, watched closely. It sets the trial's counts and profile.
+  ProgramRun run_alone(std::size_t row, Trial& trial);
   void check_trials(std::size_t row) const;
   [[nodiscard]] bool failed_alone(std::size_t row) const;
   // How many copies of the program the memory has room for.

@@ -64,6 +64,7 @@ struct CompareRequest {
   // one.
   std::optional<Program> program;
   std::optional<Duration> whole_budget;  // of the comparison that this is a stage of
+  bool compares_every_policy = true;     // when nothing else would be
 };
 
 }  // namespace impel

@@ -21,6 +21,7 @@ struct Trial {
   Result result;  // for its counts and machine
   std::vector<ProgramRun> runs;
   std::vector<ProgramRun> later_runs_of_first_side;
+  std::optional<Profile> profile;  // of the same run as the counts
 };
 
 // Thrown by a runner that has been asked to stop.

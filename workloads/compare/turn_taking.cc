@@ -50,8 +50,8 @@ TurnTaking::TurnTaking(Duration duration, bool one_body, std::uint64_t seed, std
 
 TurnTaking::~TurnTaking() { run_only_on(usable_cores_); }
 
-void TurnTaking::add(RunRequest request, bool harness_only) {
-  request.turns = {schedule_offset_, harness_only, one_body_};
+void TurnTaking::add(RunRequest request, bool harness_only, std::optional<OfferedLoad> load) {
+  request.turns = {schedule_offset_, harness_only, one_body_, std::move(load)};
   workers_.push_back({std::make_unique<WorkerProcess>(request, stop_), harness_only});
 }
 

@@ -30,7 +30,7 @@ class TurnTaking {
   ~TurnTaking();
 
   // Starts a worker, which sets itself up meanwhile. All must have the same workload.
-  void add(RunRequest request, bool harness_only = false);
+  void add(RunRequest request, bool harness_only = false, std::optional<OfferedLoad> load = {});
   // Waits until that worker has set itself up.
   const WorkShape& shape_of(std::size_t index);
   [[nodiscard]] std::vector<Figures> run();

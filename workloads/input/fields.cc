@@ -29,13 +29,15 @@ std::string with_separator(std::string name, char from, char to) {
 
 }  // namespace
 
+std::string plain_key(std::string_view typed) { return with_separator(folded(typed), '-', '_'); }
+
 Fields::Fields(const Document& document, const Json& table, std::string path, const Names& known,
                Json* canonical)
     : document_{&document}, table_{&table}, canonical_{canonical}, path_{std::move(path)} {
   expect(table.is_object(), "", document.lines.empty() ? "a JSON object" : "a table of keys", table);
   if (canonical) *canonical = Json::object();
   for (const auto& [typed, value] : table.items()) {
-    const std::string key = with_separator(folded(typed), '-', '_');
+    const std::string key = plain_key(typed);
     if (std::ranges::find(known, key) == known.end()) {
       table_ = &value;  // so that the message has the key's own line
       refuse("", unknown_name("key", typed, known));

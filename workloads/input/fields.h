@@ -15,6 +15,9 @@
 
 namespace impel {
 
+// A key as it is matched: in lower case, with "_" for "-".
+[[nodiscard]] std::string plain_key(std::string_view typed);
+
 // Reads one table of a document. Keys match in any letter case, with "-" for "_", and a null counts as
 // absent. Every fault is an InputError that names its place.
 class Fields {

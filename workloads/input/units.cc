@@ -80,6 +80,19 @@ std::uint64_t parse_bytes(std::string_view text) {
   return static_cast<std::uint64_t>(size);
 }
 
+double parse_rate(std::string_view text) {
+  constexpr std::array<std::string_view, 4> kPrefixes{"", "k", "m", "g"};
+  std::string number = folded_quantity(text);
+  std::erase(number, '_');
+  if (number.ends_with("/s")) number.resize(number.size() - 2);
+  double value = 0;
+  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);
+  const auto* prefix = std::ranges::find(kPrefixes, folded(end));
+  if (error != std::errc{} || prefix == kPrefixes.end() || !std::isfinite(value) || value <= 0)
+    throw InputError("expected a rate above 0, such as 5000 or 20k, not " + in_quotes(text));
+  return value * std::pow(1000, prefix - kPrefixes.begin());
+}
+
 double parse_fraction(std::string_view text) {
   const std::string number = folded_quantity(text);
   double value = 0;

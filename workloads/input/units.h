@@ -22,6 +22,7 @@ namespace impel {
 [[nodiscard]] Duration parse_positive_duration(std::string_view text);
 [[nodiscard]] std::uint64_t parse_bytes(std::string_view text);  // "4096", "64MiB" or "1.5 GB"
 [[nodiscard]] double parse_fraction(std::string_view text);      // "5%" or "0.05"
+[[nodiscard]] double parse_rate(std::string_view text);          // "5000", "20k" or "1.5 M/s"
 
 // `parse(text)`, with the name of the flag or key put before any complaint.
 auto parse_named(const std::string& name, const std::string& text, const auto& parse) {

@@ -31,6 +31,7 @@ struct Workload {
   std::optional<std::uint64_t> recorded_sends;  // of a trace
   // A trace's bytes, or a scenario as JSON with every default filled in.
   std::shared_ptr<const std::string> content;
+  std::shared_ptr<const std::string> written;  // a scenario as JSON, with only the keys that were given
 };
 BOOST_DESCRIBE_STRUCT(Workload, (), (kind, name, digest))
 

@@ -5,11 +5,20 @@
 #include <boost/describe.hpp>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "workloads/input/duration.h"
+#include "workloads/measure/histogram.h"
 
 namespace impel {
+
+// What one step of a ramp asks of a role, in place of the scenario's rate.
+struct OfferedLoad {
+  std::string role;  // if no thread has it, only the way of taking turns changes
+  double rate = 0;   // of all its threads together
+};
+BOOST_DESCRIBE_STRUCT(OfferedLoad, (), (role, rate))
 
 // Part of the request.
 struct TurnSettings {
@@ -20,8 +29,9 @@ struct TurnSettings {
   // Every method that never changes is one function, so that the jump to it is predicted on every side. Such
   // a run gives only the cost and the throughput, and judges no threshold.
   bool one_body = false;
+  std::optional<OfferedLoad> load;
 };
-BOOST_DESCRIBE_STRUCT(TurnSettings, (), (schedule_offset, harness_only, one_body))
+BOOST_DESCRIBE_STRUCT(TurnSettings, (), (schedule_offset, harness_only, one_body, load))
 
 // What a worker has built, and is ready to run.
 struct WorkShape {
@@ -72,7 +82,9 @@ BOOST_DESCRIBE_STRUCT(TurnReport, (), (seconds, operations, finished))
 struct TurnTotals {
   std::optional<double> cost_ns;
   std::optional<double> throughput_ns;  // all the time of the turns, over their operations
+  Histogram load_latency;  // of the offered load's operations, from when each should have started
+  std::uint64_t most_retired_bytes = 0;  // in any sample
 };
-BOOST_DESCRIBE_STRUCT(TurnTotals, (), (cost_ns, throughput_ns))
+BOOST_DESCRIBE_STRUCT(TurnTotals, (), (cost_ns, throughput_ns, load_latency, most_retired_bytes))
 
 }  // namespace impel

@@ -15,7 +15,7 @@
 #include <system_error>
 #include <tuple>
 
-#include "runtime/shared/counts_layout.h"
+#include "runtime/shared/sends_layout.h"
 #include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 
@@ -94,7 +94,7 @@ bool is_runtime_library(const std::filesystem::path& library) {
 }
 
 void Launch::forget_inherited_runtime() {
-  for (const char* name : {shared::kFileVariable, "IMPEL_STATISTICS"}) {
+  for (const char* name : {shared::kFileVariable, shared::kSendsVariable, "IMPEL_STATISTICS"}) {
     if (std::getenv(name) != nullptr) variables[name] = "";
   }
   const char* inherited = std::getenv("LD_PRELOAD");

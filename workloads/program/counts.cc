@@ -5,7 +5,9 @@
 #include <bit>
 #include <cstring>
 
+#include "workloads/measure/system_files.h"
 #include "workloads/model/class_usage.h"
+#include "workloads/profile/sends_reader.h"
 
 namespace impel {
 namespace {
@@ -37,17 +39,6 @@ void add_levels(const shared::Levels& levels, auto& total) {
   total.tables += level(levels.tables);
   total.bytes += level(levels.bytes);
   total.retired_bytes += level(levels.retired_bytes);
-}
-
-Histogram histogram_of(const shared::SampledTimes& times) {
-  Histogram histogram;
-  for (unsigned bucket = 0; bucket < shared::SampledTimes::kBuckets; ++bucket) {
-    const Picoseconds middle =
-        (shared::SampledTimes::lower_edge(bucket) + shared::SampledTimes::lower_edge(bucket + 1)) * 1000 / 2;
-    histogram.add(Histogram::bucket_of(middle), times.buckets[bucket], 0);
-  }
-  histogram.add(0, 0, static_cast<double>(times.nanoseconds) / 1e9);
-  return histogram;
 }
 
 std::vector<ClassUsage> classes_in(const shared::File& file) {
@@ -98,6 +89,7 @@ ProgramCounts SharedCounts::read() const {
     if (seat.has_own_tables != 0 || number == shared::kCommonSeat) add_levels(seat.levels, total.cache);
     if (!has_owner(number)) continue;
     ++total.running.processes;
+    total.running.resident_bytes += resident_bytes(seat.pid);
     add_levels(seat.levels, total.running);
   }
   total.miss_latency = histogram_of(file.miss_times);

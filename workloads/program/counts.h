@@ -29,6 +29,7 @@ struct ProgramCounts {
     std::uint64_t tables = 0;
     std::uint64_t bytes = 0;
     std::uint64_t retired_bytes = 0;
+    std::uint64_t resident_bytes = 0;  // pages that they share are counted for each
   } running;
 
   // These are empty without Detail::full.
@@ -36,7 +37,7 @@ struct ProgramCounts {
   std::vector<ClassUsage> most_misses;  // by name, over all processes
   std::vector<ClassUsage> most_bytes;   // the largest table that any one process has had
 };
-BOOST_DESCRIBE_STRUCT(ProgramCounts::Running, (), (processes, tables, bytes, retired_bytes))
+BOOST_DESCRIBE_STRUCT(ProgramCounts::Running, (), (processes, tables, bytes, retired_bytes, resident_bytes))
 BOOST_DESCRIBE_STRUCT(ProgramCounts, (),
                       (processes, cache, allocated_bytes, attaches, swizzles, association_ops, running,
                        miss_latency, most_misses, most_bytes))

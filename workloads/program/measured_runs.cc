@@ -93,11 +93,14 @@ const std::optional<launcher::Report>& MeasuredRuns::report(std::size_t run) con
   return runs_[run].report;
 }
 
-std::uint64_t MeasuredRuns::digest(std::size_t run, int stream, std::string_view folder) const {
+std::uint64_t MeasuredRuns::digest(std::size_t run, int stream,
+                                   std::initializer_list<std::string_view> names) const {
   const int file = (stream == STDOUT_FILENO ? runs_[run].output : runs_[run].errors).get();
   if (const off_t length = lseek(file, 0, SEEK_END); length > launcher::kLongestKeptOutput) return length;
   std::string bytes = whole_content(file);
-  if (bytes.find(folder) != std::string::npos) boost::erase_all(bytes, folder);
+  for (const std::string_view name : names) {
+    if (!name.empty() && bytes.find(name) != std::string::npos) boost::erase_all(bytes, name);
+  }
   return std::hash<std::string>{}(bytes);
 }
 

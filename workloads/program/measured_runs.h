@@ -22,8 +22,9 @@ class MeasuredRuns {
 
   // Nothing for a run that has not ended.
   [[nodiscard]] const std::optional<launcher::Report>& report(std::size_t run) const;
-  // Of what a run wrote to standard output or error, without any mention of `folder`.
-  [[nodiscard]] std::uint64_t digest(std::size_t run, int stream, std::string_view folder) const;
+  // Of what a run wrote to standard output or error, without any mention of these names.
+  [[nodiscard]] std::uint64_t digest(std::size_t run, int stream,
+                                     std::initializer_list<std::string_view> names) const;
   // The last line of its standard error, or else of its output.
   [[nodiscard]] std::string last_words(std::size_t run) const;
 

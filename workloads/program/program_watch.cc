@@ -24,6 +24,15 @@ ProgramWatch::ProgramWatch(Launch& program, RuntimeOptions in_force, bool shows_
   if (shows_arguments) known_.arguments.emplace(program.command.begin() + 1, program.command.end());
 }
 
+void ProgramWatch::add_profile(Launch& program, const Substitution& substitution) {
+  sends_.emplace(program).watch_starts(program, substitution);
+}
+
+void ProgramWatch::start() {
+  counts_.publish();
+  if (sends_) sends_->publish();
+}
+
 void ProgramWatch::start_sampling(pid_t program) {
   std::scoped_lock lock{mutex_};
   try {
@@ -34,14 +43,17 @@ void ProgramWatch::start_sampling(pid_t program) {
 }
 
 void ProgramWatch::add_moment() {
-  constexpr std::size_t kMoments = 300;
+  constexpr std::size_t kMoments = 300, kRecentMoments = 5;
   const ProgramReport now = report();
   const ProgramCounts& counts = now.counts;
   std::scoped_lock lock{mutex_};
   if (timeline_.size() == kMoments) timeline_.pop_front();
   timeline_.push_back({now.elapsed_seconds, counts.cache.misses, counts.cache.growths, counts.attaches,
                        counts.swizzles, counts.association_ops, counts.running.bytes,
-                       counts.running.retired_bytes, now.cpu});
+                       counts.running.retired_bytes, now.cpu, counts.running.resident_bytes, now.totals});
+  if (!sends_) return;
+  if (recent_.size() > kRecentMoments) recent_.pop_front();
+  recent_.push_back({now.elapsed_seconds, sends_->reader().sends_of_messages()});
 }
 
 void ProgramWatch::set_ending(int wait_status) {
@@ -59,12 +71,49 @@ ProgramReport ProgramWatch::report() {
   now.elapsed_seconds = to_seconds(std::chrono::steady_clock::now() - start_);
   now.counts = counts_.read();
   if (sampler_) now.cpu = sampler_->read(counts_.dispatch_code());
+  if (sends_) {
+    now.totals = sends_->reader().totals();
+    now.lookup_latency = histogram_of(sends_->reader().file().lookup_times);
+  }
   return now;
 }
 
 std::deque<ProgramMoment> ProgramWatch::timeline() {
   std::scoped_lock lock{mutex_};
   return timeline_;
+}
+
+std::optional<RecentSends> ProgramWatch::recent_sends() {
+  constexpr std::size_t kMostListed = 12;
+  std::scoped_lock lock{mutex_};
+  if (recent_.empty()) return std::nullopt;
+  const SendsAtMoment &first = recent_.front(), &last = recent_.back();
+  RecentSends recent{last.elapsed_seconds - first.elapsed_seconds};
+  std::vector<std::pair<std::uint64_t, shared::Number>> rises;
+  for (shared::Number message = 0; message < last.by_message.size(); ++message) {
+    const std::uint64_t before = message < first.by_message.size() ? first.by_message[message] : 0;
+    if (last.by_message[message] <= before) continue;
+    recent.sends += rises.emplace_back(last.by_message[message] - before, message).first;
+  }
+  std::ranges::sort(rises, std::greater{});
+  rises.resize(std::min(rises.size(), kMostListed));
+  for (const auto& [sends, message] : rises)
+    recent.messages.emplace_back(sends_->reader().message(message)).sends = sends;
+  return recent;
+}
+
+Profile ProgramWatch::profile(std::span<const ProcessState> still_running) {
+  const ProgramReport run = report();
+  Profile profile = sends_->reader().profile();
+  profile.program = run.program;
+  profile.arguments = run.arguments;
+  profile.elapsed_seconds = run.elapsed_seconds;
+  profile.exit_code = run.exit_code;
+  profile.signal = run.signal;
+  profile.processes = run.counts.processes;
+  profile.gaps = sends_->gaps("profiler", still_running);
+  profile.origin = run.origin;
+  return profile;
 }
 
 }  // namespace impel

@@ -46,13 +46,13 @@ fs::path drop_in_beside(const fs::path& impel) {
 
 }  // namespace
 
-Substitution::Substitution(Programs programs)
-    : folder_{installation_prefix() / (programs == Programs::all ? "lib/impel" : "lib/impel/record")},
+Substitution::Substitution()
+    : folder_{installation_prefix() / "lib/impel"},
       library_{fs::canonical(RuntimeRegistry{}.default_runtime().library)},
       for_gcc_{drop_in_beside(library_)} {
   // The dynamic linker splits its lists at colons, semicolons and spaces, and expands a dollar sign.
   if (installation_prefix().native().find_first_of(":; $") == std::string::npos) return;
-  link_in_own_folder(programs == Programs::all, true);
+  link_in_own_folder(false);
   links_->keep_while_used();
 }
 
@@ -70,13 +70,13 @@ Substitution::Substitution(const Runtime& runtime) {
       library_ = fs::canonical(main);
     for_gcc_ = drop_in_beside(library_);
   }
-  link_in_own_folder(true, family != "gcc");
+  link_in_own_folder(family == "gcc");
 }
 
-void Substitution::link_in_own_folder(bool stands_in_for_gcc, bool stands_in_for_others) {
+void Substitution::link_in_own_folder(bool is_only_for_gcc) {
   folder_ = links_.emplace(TemporaryFolder::Use::libraries).path();
-  if (stands_in_for_gcc && !for_gcc_.empty()) fs::create_symlink(for_gcc_, folder_ / kGccName);
-  if (!stands_in_for_others) return;
+  if (!for_gcc_.empty()) fs::create_symlink(for_gcc_, folder_ / kGccName);
+  if (is_only_for_gcc) return;
   for (const char* name : {kOwnName, kLibobjc2Name, "libobjc.so"})
     fs::create_symlink(library_, folder_ / name);
 }

@@ -1,5 +1,5 @@
 // Putting a runtime under a user's program and its children, and finding out whether they ran on it. `exec`,
-// `record` and `compare` all do it here.
+// `profile`, `record` and `compare` all do it here.
 #pragma once
 
 #include <filesystem>
@@ -16,10 +16,8 @@ namespace impel {
 // A folder with one runtime under each name by which a program that can run on it may ask for it.
 class Substitution {
  public:
-  enum class Programs { all, not_built_for_gcc };
-
   // The installed Impel, from its own folder, which is still there for a child that outlives this process.
-  explicit Substitution(Programs programs);
+  Substitution();
   // For a side of a comparison. Every runtime is reached through links, so that none has an advantage in
   // starting. Throws InputError for a library on which no program can run.
   explicit Substitution(const Runtime& runtime);
@@ -39,7 +37,7 @@ class Substitution {
   [[nodiscard]] std::string why_not_loaded(const Launch& program) const;
 
  private:
-  void link_in_own_folder(bool stands_in_for_gcc, bool stands_in_for_others);
+  void link_in_own_folder(bool is_only_for_gcc);
 
   std::optional<TemporaryFolder> links_;
   std::filesystem::path folder_;

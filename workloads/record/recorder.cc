@@ -1,24 +1,15 @@
 #include "workloads/record/recorder.h"
 
-#include <fmt/core.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <csignal>
 
-#include "workloads/base/installation.h"
-#include "workloads/input/spelling.h"
 #include "workloads/process/stand_in.h"
-#include "workloads/program/substitution.h"
-#include "workloads/record/spool_folder.h"
+#include "workloads/program/sends.h"
 
 namespace impel {
 namespace {
-
-constexpr char kPreloadLibrary[] = "lib/impel/record/libimpel-record.so";
-// Long enough for processes that are ending with the program, as after Ctrl-C.
-constexpr std::chrono::seconds kPatienceWithOrphans{2};
 
 // Puts this thread's blocked signals back as they were.
 class SavedSignalMask {
@@ -42,26 +33,21 @@ class SavedSignalMask {
 
 RecordOutcome record_program(const RecordRequest& request) {
   const SavedSignalMask signals;
-  const Substitution substitution{Substitution::Programs::not_built_for_gcc};
-  const SpoolFolder spools{request.max_sends};
+  const Substitution substitution;
   Launch program{.command = request.command};
   substitution.load_in(program);
-  program.prepend_to_variable("LD_PRELOAD", substitution.listable(installation_prefix() / kPreloadLibrary));
-  program.variables[spool::kFolderVariable] = spools.path();
+  SharedSends sends{program, request.max_sends};
+  sends.watch_starts(program, substitution);
   if (request.output_to_stderr) program.descriptors[STDOUT_FILENO] = STDERR_FILENO;
-  ++spools.ledger().program(request.command.front()).unrecorded;
 
   const auto [status, still_running] = run_as_parent({.program = program,
+                                                      .prepare = [&](pid_t) { sends.publish(); },
                                                       .keeps_output = request.keeps_output,
                                                       .patience_with_orphans = kPatienceWithOrphans});
-  signals.restore_but_block(SIGQUIT);  // that one must wait until the folder is removed
-  Recording recording = read_spools(spools, request.max_sends, request.description, request.progress);
-  for (const ProcessState& process : still_running) {
-    recording.gaps.push_back(fmt::format("the rest of {} (process {}), which outlived the program",
-                                         in_quotes(process.name), process.id));
-  }
-  return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), std::move(recording),
-          substitution.why_not_loaded(program)};
+  signals.restore_but_block(SIGQUIT);  // that one must wait until the temporary folder is removed
+  return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+          read_log(sends.reader(), request.max_sends, request.description, request.progress),
+          sends.gaps("recorder", still_running), substitution.why_not_loaded(program)};
 }
 
 }  // namespace impel

@@ -1,11 +1,11 @@
-// Runs a program with libimpel-record.so preloaded, and collects what it and its children sent.
+// Runs a program on Impel, and collects what it and its children sent.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
-#include "workloads/record/spool_reader.h"
+#include "workloads/record/log_reader.h"
 
 namespace impel {
 
@@ -21,6 +21,8 @@ struct RecordRequest {
 struct RecordOutcome {
   int exit_code = 0;  // as a shell gives it: 128 plus the signal, if one ended the program
   Recording recording;
+  // What is or may be missing from the trace. Each completes the words "could not record".
+  std::vector<std::string> gaps;
   std::string why_unseen;  // a sentence, for a recording without a send
 };
 

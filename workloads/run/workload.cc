@@ -11,6 +11,7 @@
 #include "workloads/input/embedded_file.h"
 #include "workloads/input/spelling.h"
 #include "workloads/scenario/scenario.h"
+#include "workloads/scenario/settings.h"
 #include "workloads/trace/trace.h"
 
 namespace impel {
@@ -39,7 +40,8 @@ Workload from_document(const Document& document, const std::string& fallback_nam
           .summary = scenario.description,
           .digest = digest_of(canonical),
           .classes = scenario.graph.size(),
-          .content = std::make_shared<const std::string>(canonical.dump())};
+          .content = std::make_shared<const std::string>(canonical.dump()),
+          .written = std::make_shared<const std::string>(json_text(*document.root))};
 }
 
 Workload from_trace(std::string bytes, std::string_view origin, std::string name) {
@@ -128,6 +130,15 @@ Workload workload_from_bytes(std::string bytes, const fs::path& origin) {
   const Document document = parse_toml_or_json(bytes, origin);
   if (document.root->empty()) throw refuse("there is nothing in it; expected a scenario or a trace");
   return from_document(document, origin.stem());
+}
+
+Workload with_settings(Workload workload, const std::vector<std::string>& settings) {
+  if (settings.empty()) return workload;
+  if (workload.kind == Workload::Kind::trace)
+    throw InputError{fmt::format("--set is for a scenario, and {} is a trace", in_quotes(workload.name))};
+  const auto written = std::make_shared<Json>(Json::parse(*workload.written));
+  for (const std::string& setting : settings) apply_setting(*written, setting);
+  return from_document({workload.name + " with --set", written}, workload.name);
 }
 
 Workload workload_from_json(const nlohmann::json& scenario) {

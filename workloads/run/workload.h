@@ -26,4 +26,7 @@ namespace impel {
 // A whole scenario as an object, with the keys of a scenario file.
 [[nodiscard]] Workload workload_from_json(const nlohmann::json& scenario);
 
+// The scenario with these values of --set, which scenario/settings.h describes.
+[[nodiscard]] Workload with_settings(Workload workload, const std::vector<std::string>& settings);
+
 }  // namespace impel

@@ -218,6 +218,16 @@ bool Scenario::set_senders(unsigned count) {
   return senders != groups.end();
 }
 
+void Scenario::set_rate(std::string_view role, double rate) {
+  for (ThreadGroup& group : groups) {
+    if (name_of(group.role) == role && group.count > 0) group.rate = rate / threads_of(group.role);
+  }
+  // The rate would miss it at every low step.
+  if (role == name_of(Role::send))
+    std::erase_if(thresholds,
+                  [](const Threshold& each) { return each.figure == Threshold::Figure::sends_per_second; });
+}
+
 Scenario read_scenario(const Document& document, nlohmann::json& canonical) {
   // A later format may have keys that this one lacks, so its number is looked at before they are.
   check_format(*document.root, document.origin + ":", kScenarioFormat);

@@ -100,6 +100,8 @@ struct Scenario {
   [[nodiscard]] std::uint64_t total_threads() const;
   // False if the scenario has no senders.
   bool set_senders(unsigned count);
+  // Shares `rate` out among the threads of a role, which is given by its name.
+  void set_rate(std::string_view role, double rate);
 };
 
 struct Document;

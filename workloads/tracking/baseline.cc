@@ -14,11 +14,8 @@ namespace {
 using Kind = BaselineFinding::Kind;
 
 constexpr std::pair<std::string_view, std::uint64_t ExactCounts::*> kComparedCounts[] = {
-    {"misses", &ExactCounts::misses},
-    {"probes", &ExactCounts::probes},
-    {"growths", &ExactCounts::growths},
-    {"flushes", &ExactCounts::flushes},
-    {"bytes", &ExactCounts::bytes}};
+    {"sends", &ExactCounts::sends},     {"misses", &ExactCounts::misses},   {"probes", &ExactCounts::probes},
+    {"growths", &ExactCounts::growths}, {"flushes", &ExactCounts::flushes}, {"bytes", &ExactCounts::bytes}};
 
 // By name, or else by content, since a workload's file may have been renamed.
 const BaselineRow* find_saved(const Baseline& baseline, const Row& row) {
@@ -38,17 +35,24 @@ std::optional<BaselineFinding> mismatch(const BaselineRow* saved, const Row& row
        {std::tuple{Kind::other_seed, saved->seed, row.seed},
         {Kind::other_passes, saved->passes.value_or(1), row.passes.value_or(1)},
         {Kind::other_sends, saved->counts.sends, row.counts->sends}}) {
-    if (then != now) return {{index, kind, "", then, now}};
+    // A workload fixes its sends. A program's are a count like the others.
+    if (then != now && !(kind == Kind::other_sends && row.counts_may_vary))
+      return {{index, kind, "", then, now}};
   }
   return std::nullopt;
 }
 
 void check_count(BaselineCheck& check, std::size_t row, std::string_view name, std::uint64_t saved,
                  std::uint64_t now) {
+  const bool is_gated = std::ranges::count(check.gate.counts, name) > 0;
+  if (name == "sends" && (saved == 0) != (now == 0)) {
+    if (is_gated) check.findings.push_back({row, Kind::uncounted, std::string{name}, saved, now});
+    return;
+  }
   if (now == saved) return;
   const double change = (static_cast<double>(now) - static_cast<double>(saved)) / static_cast<double>(saved);
   Kind kind = change > check.gate.tolerance ? Kind::regression : Kind::tolerated;
-  if (std::ranges::count(check.gate.counts, name) == 0) kind = Kind::ungated;
+  if (!is_gated) kind = Kind::ungated;
   if (now < saved) kind = Kind::improvement;
   check.findings.push_back({row, kind, std::string{name}, saved, now});
 }
@@ -69,10 +73,12 @@ Baseline baseline_of(const Comparison& comparison) {
   Baseline baseline;
   for (const auto& row : comparison.rows) {
     if (!row.counts) continue;
-    const BaselineRow saved{row, *row.counts};
+    const BaselineRow saved{row, *row.counts, row.reasons.messages};
     const auto place = std::ranges::lower_bound(baseline, baseline_key(saved), {}, baseline_key);
     if (place == baseline.end() || baseline_key(*place) != baseline_key(saved)) {
       baseline.insert(place, saved);
+    } else if (place->build != saved.build) {
+      *place = saved;
     } else if (place->counts != saved.counts) {
       throw InputError{
           fmt::format("the runtimes differ in their counts for {} on {}; save a baseline from one",
@@ -130,8 +136,23 @@ BaselineCheck check_baseline(const Comparison& comparison, const Baseline& basel
     for (const auto& [name, count] : kComparedCounts) {
       check_count(check, index, name, saved->counts.*count, *row.counts.*count);
     }
+    if (saved->counts.sends > 0 && row.counts->sends > saved->counts.sends)
+      check.rises[index] = largest_rises(saved->messages, row.reasons.messages);
   }
   check.rows_unused = baseline.size() - used.size();
+  return check;
+}
+
+BaselineCheck check_against_first_build(const Comparison& comparison, const BaselineGate& gate) {
+  const auto& first_build = comparison.rows.front().build;
+  Baseline baseline;
+  for (const Row& row : comparison.rows) {
+    if (row.counts && row.build == first_build) baseline.push_back({row, *row.counts});
+  }
+  BaselineCheck check = check_baseline(comparison, baseline, gate);
+  check.first_build = first_build;
+  check.rows_unused = 0;
+  check.rises.clear();  // the rows have their own, with callers
   return check;
 }
 

@@ -15,6 +15,7 @@ inline constexpr int kBaselineFormat = 1;
 
 struct BaselineRow : RowIdentity {
   ExactCounts counts;
+  MessageCounts messages;  // a program's hottest
 };
 
 // A row is known by its workload and by the options that act on counts. The runtime's name is left out, so
@@ -23,7 +24,8 @@ struct BaselineRow : RowIdentity {
 
 using Baseline = std::vector<BaselineRow>;
 
-// Sorted, so that it diffs well. Throws InputError if two builds disagree about a row.
+// Sorted, so that it diffs well. Of several builds of a program, it has the last. Throws InputError if two
+// runtimes disagree about a row.
 [[nodiscard]] Baseline baseline_of(const Comparison& comparison);
 // The same, for saving over `earlier`. It keeps the rows that were not run, and each count whose rise `check`
 // only tolerated, or small rises would add up without end.
@@ -40,5 +42,7 @@ using Baseline = std::vector<BaselineRow>;
 // Lists every count that has moved, whether or not it is gated.
 [[nodiscard]] BaselineCheck check_baseline(const Comparison& comparison, const Baseline& baseline,
                                            const BaselineGate& gate);
+// The same, with the program's first build as the baseline.
+[[nodiscard]] BaselineCheck check_against_first_build(const Comparison& comparison, const BaselineGate& gate);
 
 }  // namespace impel

@@ -22,9 +22,17 @@ void for_each_baseline_key(auto& row, auto visit) {
   visit("workload_digest", row.workload_digest);
 }
 
+MessageCounts read_messages(Fields& row) {
+  const Json* messages = row.take("messages");
+  if (messages == nullptr) return {};
+  row.expect(messages->is_object() && std::ranges::all_of(*messages, &Json::is_number_unsigned), "messages",
+             "a table of counts", *messages);
+  return *messages;
+}
+
 }  // namespace
 
-// A row a line.
+// A row a line, and then a line for each of its messages.
 std::string format_baseline(const Baseline& baseline) {
   std::vector<std::string> lines;
   for (const auto& row : baseline) {
@@ -32,6 +40,10 @@ std::string format_baseline(const Baseline& baseline) {
     for_each_baseline_key(row, [&](const char* key, const Json& value) {
       if (!value.is_null()) members.push_back(fmt::format("\"{}\": {}", key, json_text(value)));
     });
+    std::vector<std::string> messages;
+    for (const auto& [message, sends] : row.messages)
+      messages.push_back(fmt::format("\n      {}: {}", json_text(message), sends));
+    if (!messages.empty()) members.push_back(fmt::format("\"messages\": {{{}}}", fmt::join(messages, ",")));
     lines.push_back(fmt::format("    {{{}}}", fmt::join(members, ", ")));
   }
   return fmt::format("{{\n  \"kind\": \"baseline\",\n  \"format\": {},\n  \"rows\": [\n{}\n  ]\n}}\n",
@@ -48,7 +60,7 @@ Baseline parse_baseline(std::string_view text, const std::string& source) {
   if (!file.has("rows")) file.refuse("", "it has no rows; a baseline comes from --save-baseline");
 
   BaselineRow row;
-  Fields::Names keys;
+  Fields::Names keys{"messages"};
   for_each_baseline_key(row, [&](const char* key, auto&) { keys.emplace_back(key); });
   Baseline baseline;
   std::set<std::pair<std::string, std::string>> seen;
@@ -56,6 +68,7 @@ Baseline parse_baseline(std::string_view text, const std::string& source) {
     for_each_baseline_key(row, [&]<typename Value>(std::string key, Value& value) {
       value = key == "passes" ? fields.get<Value>(key) : fields.require<Value>(key);
     });
+    row.messages = read_messages(fields);
     if (!seen.insert(baseline_key(row)).second)
       fields.refuse("", "it repeats the workload and options of an earlier row");
     baseline.push_back(row);

@@ -41,8 +41,11 @@ std::map<std::string, std::string> digests_of_code(const CompareRequest& request
     for (const OwnPolicy& own : runtime.own_policies)
       digests["policy " + own.choice.name] = checksum_of_file(own.file);
   }
-  if (const auto file = request.program ? find_program(request.program->command.front()) : std::nullopt)
-    digests["the program"] = checksum_of_file(*file);
+  if (!request.program) return digests;
+  for (const Program& build : request.program->each_build()) {
+    if (const auto file = find_program(build.command.front()))
+      digests["the program"] += checksum_of_file(*file);
+  }
   return digests;
 }
 
@@ -95,6 +98,7 @@ std::string subject_at(const Json::json_pointer& place) {
       {"/fail_if_slower/", "their gates: --fail-if-slower"},
       {"/fail_if_unsettled/", "their gates: --fail-if-unsettled"},
       {"/program/command/", "the program or its arguments"},
+      {"/program/builds/", "--builds"},
       {"/program/prepare/", "--prepare"},
       {"/in_turn/", "--in-turn"},
       {"/expected_exit/", "--expect-exit"},

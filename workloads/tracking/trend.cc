@@ -65,11 +65,16 @@ void TrendBuilder::add(const std::string& file, const Comparison& comparison,
           row.workload,
           fmt::format("{}, seed {}, {} passes", row.workload_digest, row.seed, row.passes.value_or(1)),
           row.side, fmt::format("runtime {}, {}", row.runtime, baseline_key(row).second)};
-      for (const auto& [name, count] : {std::pair{"misses", &ExactCounts::misses},
+      for (const auto& [name, count] : {std::pair{"sends", &ExactCounts::sends},
+                                        {"misses", &ExactCounts::misses},
                                         {"probes", &ExactCounts::probes},
                                         {"bytes", &ExactCounts::bytes}}) {
         key.measure = name;
-        if (row.counts && !(row.counts_may_vary && key.measure == "probes"))
+        // A workload's sends are fixed, and a program's probes are not counted.
+        const bool is_followed =
+            row.counts && (key.measure == "sends" ? row.counts_may_vary && row.counts->sends > 0
+                                                  : key.measure != "probes" || !row.counts_may_vary);
+        if (is_followed)
           add_point(key, !row.counts_may_vary, {result, static_cast<double>(*row.counts.*count)});
       }
       key.settings = fmt::format("{}; against {}", settings_of(row), settings_of(reference_among(sides)));

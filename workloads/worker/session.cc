@@ -73,6 +73,8 @@ void Session::plan() {
     if (request_.counts_only) send_limit_ = scenario_.exact_sends;
   }
   scenario_.set_senders(result_.threads);
+  if (request_.turns && request_.turns->load)
+    scenario_.set_rate(request_.turns->load->role, request_.turns->load->rate);
   if (request_.turns && request_.turns->harness_only) {
     plan_.kind = scenario_.sends.kind = SendKind::plain;
     scenario_.thresholds.clear();
@@ -169,7 +171,10 @@ void Session::take_turns() {
     }
     answer("turn", turn);
   }
-  answer("totals", turns_->totals(send_limit_.has_value()));
+  send_sample();
+  TurnTotals totals = turns_->totals(send_limit_.has_value());
+  totals.most_retired_bytes = most_retired_bytes_;
+  answer("totals", totals);
   result_.duration_seconds = turns_->seconds();
   result_.sends_per_second =
       turns_->seconds() > 0 ? static_cast<double>(turns_->sends()) / turns_->seconds() : 0;
@@ -287,6 +292,7 @@ void Session::send_sample() {
   result_.counts += sample.counts;
   result_.timings += sample.timings;
   if (sample.cache) result_.cache = result_.cache.value_or(CacheCounts{}) += *sample.cache;
+  if (sample.cache) most_retired_bytes_ = std::max(most_retired_bytes_, sample.cache->retired_bytes);
   answer("sample", sample);
 }
 

@@ -59,6 +59,7 @@ class Session {
   Clock::time_point ends_;  // of a timed run, as far as is known
   Clock::time_point began_;
   std::uint64_t resident_before_ = 0;
+  std::uint64_t most_retired_bytes_ = 0;
   std::vector<std::uint64_t> probes_;  // by message, in a counts-only run
   bool stopped_early_ = false;
   bool complete_ = false;

@@ -50,7 +50,7 @@ Tasks TaskSet::make_tasks(const GroupSetup& setup, std::optional<std::uint64_t> 
   for (unsigned i = 0; i < setup.group.count; ++i) {
     const std::size_t start = send_limit ? 0 : context_.plan.pass_length * i / setup.group.count;
     senders.push_back(
-        std::make_unique<SendTask>(context_, setup.random_for(i), setup.group.rate > 0, start,
+        std::make_unique<SendTask>(context_, setup.random_for(i), setup.group.rate, start,
                                    send_limit.value_or(std::numeric_limits<std::uint64_t>::max())));
   }
   return senders;
@@ -89,7 +89,7 @@ void TaskSet::start() {
 
 void TaskSet::run_task(const Group& group, Task& task) {
   start_.wait(0);
-  const double period = group.spec.rate > 0 ? context_.timer.ticks_per_second() / group.spec.rate : 0;
+  const double period = group.spec.rate > 0 ? period_of(group.spec, task) : 0;
   std::uint64_t steps = 0;
   // A thread that is kept waiting for a processor still does the first thing that was due: that it did no
   // work should say something of the scenario, not of the machine's load.
@@ -99,7 +99,7 @@ void TaskSet::run_task(const Group& group, Task& task) {
     if (period > 0) {
       // The schedule is fixed, so after a stall the operations that were missed follow at once.
       due = start_ + static_cast<Ticks>((static_cast<double>(steps) + 0.5) * period);
-      wait_until(due, group.spec, task.meter, [this] { return is_stopped(); });
+      wait_until(due, group.spec.role == Role::send, task.meter, [this] { return is_stopped(); });
       if (is_stopped() && due > stop_) break;
     }
     task.step(due);

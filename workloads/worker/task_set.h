@@ -34,12 +34,15 @@ class TaskSet {
   // A counts-only run: `sends` sends, and the other tasks' operations between them as the seed has it.
   // Returns the probes of the caches, by message.
   std::vector<std::uint64_t> run_on_one_thread(std::uint64_t sends);
-  // Keeps a paced task waiting. False if `gives_up` came true first, which is asked often from the tick
-  // `alert`.
-  bool wait_until(Ticks due, const ThreadGroup& group, Meter& meter, auto gives_up,
-                  Ticks alert = UINT64_MAX) const {
+  // The ticks between a paced task's steps.
+  [[nodiscard]] double period_of(const ThreadGroup& group, const Task& task) const {
+    return context_.timer.ticks_per_second() * static_cast<double>(task.operations_per_step) / group.rate;
+  }
+  // Keeps a paced task waiting, with its core busy at the end if it `is_punctual`. False if `gives_up` came
+  // true first, which is asked often from the tick `alert`.
+  bool wait_until(Ticks due, bool is_punctual, Meter& meter, auto gives_up, Ticks alert = UINT64_MAX) const {
     // A sleep ends late by about the kernel's timer slack, which would be most of a paced send's latency.
-    const double spin_seconds = group.role == Role::send ? 300e-6 : 0;
+    const double spin_seconds = is_punctual ? 300e-6 : 0;
     constexpr double kShortestSleep = 100e-6, kLongestSleep = 0.01;
     for (Ticks now = read_ticks(); now < due; now = read_ticks()) {
       if (gives_up()) return false;

@@ -18,6 +18,7 @@ using Purpose = TurnOrder::Purpose;
 constexpr double kShareOfBatchesKept = 0.95;
 // At a lower rate a short run has too few operations for their number to say anything.
 constexpr double kLowestRateWithThroughput = 10'000;
+constexpr double kHighestRateAllTimed = 500e3;
 // A longer cycle of phases is not waited for.
 constexpr double kLongestCycle = 50e6;
 
@@ -48,6 +49,8 @@ TurnTaker::TurnTaker(RunContext& context, const Scenario& scenario, const TaskSe
     for (const auto& task : group.tasks) {
       Thread& thread = threads_.emplace_back(Thread{group, *task, dynamic_cast<SendTask*>(task.get())});
       if (group.spec.rate == 0 || thread.sender) thread.own_core = busy_threads_++;
+      if (settings.load && settings.load->role == name_of(group.spec.role))
+        thread.load_latency = std::make_unique<Recorder>();
     }
   }
 }
@@ -57,7 +60,7 @@ WorkShape TurnTaker::shape() const {
   const bool sends = lead_->role == Role::send;
   const double phases = scenario_.sends.phases * static_cast<double>(plan.phase_length);
   return {.threads = tasks_.size(),
-          .only_sends = sends && lead_->rate == 0 && tasks_.groups().size() == 1,
+          .only_sends = sends && lead_->rate == 0 && tasks_.groups().size() == 1 && !settings_.load,
           .sends_freely = sends && lead_->rate == 0,
           .paces_sends = sends && lead_->rate > 0,
           .jumps_vary = !plan.is_replay && plan.messages.size() > 1 && scenario_.graph.bodies > 1,
@@ -75,12 +78,18 @@ void TurnTaker::run_task(Task& task) {
     const Usage before = alone ? Usage::now() : Usage{};
     const Ticks start = gate_.start_together();
     thread.waited += start - thread.stopped;
+    // What the offered load fell behind by while the caches were cold is not held against it.
+    if (thread.load_latency && context_.timing && !thread.is_warm) {
+      thread.waited = start;
+      thread.steps = 0;
+      thread.is_warm = true;
+    }
     work(thread, start);
     thread.stopped = read_ticks();
     thread.seconds = static_cast<double>(context_.timer.between(start, thread.stopped)) * 1e-12;
-    if (const double rate = thread.group.spec.rate; rate > 0) {
+    if (thread.group.spec.rate > 0) {
       const auto ticks = static_cast<double>(thread.stopped - thread.waited);
-      task.note_pace(ticks / context_.timer.ticks_per_second() * rate, thread.steps);
+      task.note_pace(ticks / tasks_.period_of(thread.group.spec, task), thread.steps);
     }
     if (!alone) continue;
     // A lone, unpaced thread that never slept was off its core only because another program, a CPU limit or
@@ -127,11 +136,21 @@ void TurnTaker::work(Thread& thread, Ticks start) {
     if (thread.sender) thread.sender->begin_turn({Purpose::everything}, 0);
     step(thread, start);
   }
+  // The offered load's latency is measured, so it must not include a late wake-up where there is a core to
+  // spare.
+  const bool is_punctual = thread.sender || (thread.load_latency && threads_.size() <= order_.cores.size());
+  const double period = tasks_.period_of(spec, thread.task);
   while (!must_stop()) {
-    const double periods = static_cast<double>(thread.steps) + settings_.schedule_offset;
-    const Ticks due = thread.waited + static_cast<Ticks>(periods * ticks_per_second / spec.rate);
-    if (tasks_.wait_until(due, spec, thread.task.meter, must_stop, start + static_cast<Ticks>(length)))
-      step(thread, due);
+    const Ticks due =
+        thread.waited +
+        static_cast<Ticks>((static_cast<double>(thread.steps) + settings_.schedule_offset) * period);
+    if (!tasks_.wait_until(due, is_punctual, thread.task.meter, must_stop,
+                           start + static_cast<Ticks>(length)))
+      continue;
+    step(thread, due);
+    // A sender has an instrument of its own for this. Reading the timer would slow a role that is very quick.
+    if (thread.is_warm && !thread.sender && (spec.rate < kHighestRateAllTimed || thread.steps % 16 == 0))
+      thread.load_latency->record(context_.timer.between(due, read_ticks()));
   }
 }
 
@@ -183,7 +202,7 @@ std::uint64_t TurnTaker::operations() const {
   return total;
 }
 
-TurnTotals TurnTaker::totals(bool from_cold) const {
+TurnTotals TurnTaker::totals(bool from_cold) {
   const auto batches = std::make_unique<TrimmedMean>();
   for (const Thread& thread : threads_) {
     if (thread.sender) *batches += thread.sender->batch_costs();
@@ -191,6 +210,9 @@ TurnTotals TurnTaker::totals(bool from_cold) const {
   TurnTotals totals{batches->nanoseconds(from_cold ? 1 : kShareOfBatchesKept)};
   if (operations_ > 0 && (lead_->rate == 0 || lead_->rate >= kLowestRateWithThroughput))
     totals.throughput_ns = 1e9 * seconds_ / static_cast<double>(operations_);
+  for (Thread& thread : threads_) {
+    if (thread.load_latency) thread.load_latency->drain_into(totals.load_latency);
+  }
   return totals;
 }
 

@@ -25,7 +25,7 @@ class TurnTaker {
   TurnReport take_turn(TurnOrder order, const std::function<void()>& keep_alive);
 
   // From cold, the slow batches are the misses, which such a run is there to show.
-  [[nodiscard]] TurnTotals totals(bool from_cold) const;
+  [[nodiscard]] TurnTotals totals(bool from_cold);
   // Over the turns that count towards throughput.
   [[nodiscard]] double seconds() const { return seconds_; }
   [[nodiscard]] std::uint64_t sends() const { return sends_; }
@@ -42,7 +42,9 @@ class TurnTaker {
     Ticks waited = 0;  // in all; the schedule of a paced role starts at this tick
     std::uint64_t steps = 0;
     bool has_been_timed = false;
-    double seconds = 0;  // of the last turn
+    bool is_warm = false;
+    double seconds = 0;                      // of the last turn
+    std::unique_ptr<Recorder> load_latency;  // only if it has the offered load
   };
 
   void move_to_cores(Thread& thread) const;

@@ -9,16 +9,21 @@ constexpr std::uint64_t kShortestBatch = 2048;
 constexpr std::uint64_t kLatencyDensity = 32;
 // Of a sample of a trace. A jump finds the branch predictor unprepared, so there must be few.
 constexpr std::uint64_t kShortestStretch = 1 << 14;
+// Timing a send takes far longer than the send. Above the first of these rates, a paced sender times only as
+// many a second as the second, each when it is due. The sends up to the next follow at once, some
+// microseconds early.
+constexpr double kMostRateAllTimed = 1e6, kTimedPerSecond = 250e3;
 
 }  // namespace
 
-SendTask::SendTask(RunContext& context, Random random, bool paced, std::size_t start, std::uint64_t limit)
-    : Task{context, {paced ? Instrument::paced_latency : Instrument::cost, Instrument::latency}},
+SendTask::SendTask(RunContext& context, Random random, double rate, std::size_t start, std::uint64_t limit)
+    : Task{context, {rate > 0 ? Instrument::paced_latency : Instrument::cost, Instrument::latency}},
       sender_{context, meter, context.plan.kind},
       position_{start},
       left_in_phase_{context.plan.phase_length},
       left_{limit} {
   for (std::uint16_t& length : batch_lengths_) length = kShortestBatch + random.below(2 * kShortestBatch);
+  if (rate > kMostRateAllTimed) operations_per_step = static_cast<std::uint64_t>(rate / kTimedPerSecond);
 }
 
 std::span<const std::uint32_t> SendTask::take(std::uint64_t most) {
@@ -82,9 +87,19 @@ void SendTask::step(Ticks due) {
   sender_.refresh();
   if (due == 0) send_batch();
   if (left_ > 0) send_one(due);
+  if (operations_per_step > 1) send_untimed(std::min(operations_per_step - 1, left_));
   if (const std::uint64_t stretch = meter.sends.total() - stretch_began_at_;
       gap_ > 0 && stretch >= kShortestStretch)
     pass_over(static_cast<std::uint64_t>(gap_ * static_cast<double>(stretch)));
+}
+
+void SendTask::send_untimed(std::uint64_t sends) {
+  for (std::uint64_t sent = 0; sent < sends;) {
+    const auto stretch = take(sends - sent);
+    sender_.run_batch(stretch);
+    sent += stretch.size();
+  }
+  meter.sends.add(sends);
 }
 
 void SendTask::send_batch() {

@@ -14,8 +14,8 @@ namespace impel {
 // Goes through the plan's order.
 class SendTask final : public Task {
  public:
-  // Starts `start` sends into the first phase, and is finished after `limit` sends.
-  SendTask(RunContext& context, Random random, bool paced, std::size_t start, std::uint64_t limit);
+  // Starts `start` sends into the first phase, and is finished after `limit` sends. `rate` is 0 for no pace.
+  SendTask(RunContext& context, Random random, double rate, std::size_t start, std::uint64_t limit);
 
   void step(Ticks due) override;
   [[nodiscard]] bool is_finished() const override { return left_ == 0; }
@@ -39,6 +39,7 @@ class SendTask final : public Task {
   }
   void pass_over(std::uint64_t sends);
   void send_without_repeats(std::uint64_t sends);
+  void send_untimed(std::uint64_t sends);
   void send_batch();
   void send_one(Ticks due);
 

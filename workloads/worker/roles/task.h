@@ -23,15 +23,17 @@ class Task {
   virtual void step(Ticks due) = 0;
   [[nodiscard]] virtual bool is_finished() const { return false; }
 
-  // For a task with a rate, whenever its thread stops. `periods` is how far its schedule has come. The
-  // operation that fell due last is not held against it.
+  // For a task with a rate, whenever its thread stops. `periods` is how far its schedule has come, in steps.
+  // The step that fell due last is not held against it.
   void note_pace(double periods, std::uint64_t steps) {
-    operations_due = static_cast<std::uint64_t>(std::clamp(periods - 1, 0.0, 1e18));
-    operations_done = std::min(steps, operations_due);
+    const auto steps_due = static_cast<std::uint64_t>(std::clamp(periods - 1, 0.0, 1e14));
+    operations_due = steps_due * operations_per_step;
+    operations_done = std::min(steps, steps_due) * operations_per_step;
   }
 
   Meter meter;
   std::uint64_t operations_due = 0, operations_done = 0;
+  std::uint64_t operations_per_step = 1;  // of a task with a rate
 
  protected:
   void record(Instrument instrument, Ticks start, Ticks end, double operations = 1) {

@@ -1,5 +1,5 @@
-// The C library's ways of starting a program. Each enters the program in the ledger, and the recorder in that
-// program strikes it out, so those that ran without the recorder are left. They may run in the child of a
+// The C library's ways of starting a program. Each enters the program as unseen, and this library strikes it
+// out when it arrives in that program, so those that ran without it are left. They may run in the child of a
 // vfork, so they allocate nothing. The C library's calls to its own functions cannot be interposed, which is
 // why every variant is here.
 #include <alloca.h>
@@ -13,7 +13,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "workloads/record/preload/ledger.h"
+#include "workloads/program/starts/arrival.h"
 
 namespace {
 
@@ -42,25 +42,25 @@ const CLibrary& c_library() {
 // Now, because dlsym is not safe between fork and exec.
 [[gnu::constructor]] void find_c_library() { c_library(); }
 
-// Enters a program in the ledger, and takes it out again unless `started()` is called. A successful exec
+// Enters a program as unseen, and takes it out again unless `started()` is called. A successful exec
 // never reaches the destructor.
 class Start {
  public:
   explicit Start(const char* path) {
-    if (impel::ledger() == nullptr || path == nullptr) return;
-    entry_ = &impel::ledger()->program(path);
-    ++entry_->unrecorded;
+    if (impel::sends_of_this_run() == nullptr || path == nullptr) return;
+    entry_ = &impel::sends_of_this_run()->program(path);
+    ++entry_->unseen;
   }
   Start(const Start&) = delete;
   Start& operator=(const Start&) = delete;
   ~Start() {
-    if (entry_ != nullptr) --entry_->unrecorded;
+    if (entry_ != nullptr) --entry_->unseen;
   }
 
   void started() { entry_ = nullptr; }
 
  private:
-  impel::spool::ProgramEntry* entry_ = nullptr;
+  impel::shared::StartedProgram* entry_ = nullptr;
 };
 
 // A program that is started from a descriptor knows itself as /dev/fd/NUMBER.
