@@ -16,7 +16,11 @@
 #define IMPEL_READER_EPOCH 0
 #define IMPEL_THREAD_READER 0
 // The C library keeps 512 bytes of static thread-local storage for libraries that can do without.
+#ifdef IMPEL_CHECKED
+#define IMPEL_THREAD_DATA_BYTES 512
+#else
 #define IMPEL_THREAD_DATA_BYTES 384
+#endif
 
 // A slot is chosen from the middle of a product, because its low bits depend on too few of the hash's bits.
 #define IMPEL_HASH_SHIFT 8

@@ -19,18 +19,21 @@ enum class Fault {
   kNoMembarrier,
   kLostWakeUp,
   kMissWaitsForLock,
+  kStampNotChecked,
+  kWeakCacheNotCleared,
 };
 
 // The places where a pause makes a race likely.
 enum class Window {
-  kProbe,           // a reader has the table's address, and has not yet read a slot
-  kFill,            // a miss has its answer, and has not yet cached it
-  kPublish,         // a change has linked a class's methods, and not yet its metaclass's
-  kAssociationGet,  // a get has unlocked, and not yet returned
-  kLastRelease,     // the count has reached zero, and weak references are not yet cleared
-  kExchange,        // an exchange is about to store one of its two implementations
-  kWeakUnpin,       // a weak load has left its monitor, and has not yet returned
-  kMonitorSleep,    // a thread has found a monitor held, and has not yet asked to be woken
+  kProbe,            // a reader has the table's address, and has not yet read a slot
+  kFill,             // a miss has its answer, and has not yet cached it
+  kPublish,          // a change has linked a class's methods, and not yet its metaclass's
+  kAssociationGet,   // a get has unlocked, and not yet returned
+  kAssociationPeek,  // a get has found its owner and key in a slot, and has not yet read the value
+  kLastRelease,      // the count has reached zero, and weak references are not yet cleared
+  kExchange,         // an exchange is about to store one of its two implementations
+  kWeakUnpin,        // a weak load has left its monitor, and has not yet returned
+  kMonitorSleep,     // a thread has found a monitor held, and has not yet asked to be woken
 };
 
 #ifdef IMPEL_TEST_BUILD

@@ -31,6 +31,7 @@ enum class Rank : uint8_t {
   kTrampolines,
   kAssociations,
   kWeak,
+  kWeakCaches,  // chosen by thread
   kProperties,
   kMonitors,
   kSideHeaders,  // the counts of instances in memory that the program provided
@@ -43,6 +44,7 @@ enum class Rank : uint8_t {
 constexpr size_t stripe_count(Rank rank) {
   switch (rank) {
     case Rank::kAssociations:
+      return 1024;
     case Rank::kWeak:
     case Rank::kProperties:
     case Rank::kMonitors:
@@ -50,6 +52,8 @@ constexpr size_t stripe_count(Rank rank) {
     case Rank::kSideHeaders:
     case Rank::kCache:
       return 64;
+    case Rank::kWeakCaches:
+      return 32;
     case Rank::kMethodIndex:
       return 16;
     default:
@@ -95,8 +99,9 @@ class IMPEL_LOCKING(capability("mutex")) alignas(kCacheLine) Lock {
     uint32_t expected = kFree;
     return state_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire);
   }
-  void wait();
-  void wake();
+  // Inlined, these would make lock() and unlock() too large to be inlined themselves.
+  __attribute__((noinline)) void wait();
+  __attribute__((noinline)) void wake();
 
 #ifdef IMPEL_CHECKED
   void check_order() const;
@@ -156,7 +161,7 @@ inline uint64_t hash_address(const void* address) {
 }
 
 inline size_t stripe_of(Rank rank, const void* address) {
-  return (hash_address(address) >> 56) % stripe_count(rank);
+  return (hash_address(address) >> 32) * stripe_count(rank) >> 32;
 }
 
 inline Lock& lock_of(Rank rank, size_t stripe = 0) { return all_locks[first_lock_of(rank) + stripe]; }

@@ -58,12 +58,15 @@ struct ThreadData {
     id cxx_box;
   } handlers;  // exceptions/throw.cc
 
-  uint32_t misses_over_limit;           // rcu/reclaim.cc
-  uint32_t counts_line;                 // base/shared_counts.cc
-  objc_slot old_style_slot;             // dispatch/lookup_api.cc
-  objc_slot2 forwarding_slot;           // dispatch/lookup_api.cc
-  void* programs_data;                  // gcc/threads.cc
-  std::array<uint64_t, 19> locks_held;  // base/locks.cc
+  uint32_t misses_over_limit;  // rcu/reclaim.cc
+  uint32_t counts_line;        // base/shared_counts.cc
+  uint8_t weak_cache;          // objects/weak.cc
+  objc_slot old_style_slot;    // dispatch/lookup_api.cc
+  objc_slot2 forwarding_slot;  // dispatch/lookup_api.cc
+  void* programs_data;         // gcc/threads.cc
+#ifdef IMPEL_CHECKED
+  std::array<uint64_t, 31> locks_held;  // base/locks.cc
+#endif
 };
 static_assert(sizeof(ThreadData) <= IMPEL_THREAD_DATA_BYTES);
 static_assert(offsetof(ThreadData, reader) == IMPEL_THREAD_READER);

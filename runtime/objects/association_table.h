@@ -18,6 +18,7 @@ struct Association {
     kShared,
   };
   struct Share {
+    id value;
     std::atomic<size_t> holders{1};
   };
 

@@ -43,7 +43,7 @@ Association acquire(id value, objc_AssociationPolicy policy) {
   if (is_uncounted(value)) return {value};
   if ((policy & kAtomicBits) == 0) return {value, Kind::kRetained};
   if (runtime_counts(value)) return {value, Kind::kAtomic};
-  return {value, Kind::kShared, new Association::Share};
+  return {value, Kind::kShared, new Association::Share{value}};
 }
 
 void give_up(const Association& association) {

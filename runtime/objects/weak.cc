@@ -10,6 +10,7 @@
 #include "base/immortal.h"
 #include "base/monitor.h"
 #include "base/pointer_map.h"
+#include "base/thread_data.h"
 #include "classes/hierarchy.h"
 #include "classes/search.h"
 #include "dispatch/send.h"
@@ -31,13 +32,83 @@ struct Handle {
 };
 static_assert(sizeof(Handle) == sizeof(id) && stripe_count(Rank::kWeak) <= 256);
 
-// An object that weak variables refer to.
+// Copies of a few entries, for the threads that have this cache's number.
+class alignas(kCacheLine) WeakCache {
+ public:
+  static constexpr size_t kCount = stripe_count(Rank::kWeakCaches);
+
+  // Threads take the caches in turn.
+  static uint8_t own_number() {
+    static constinit std::atomic<uint32_t> given{0};
+    uint8_t& own = thread_data().weak_cache;  // from 1; 0 if the thread has none yet
+    if (own == 0) [[unlikely]]
+      own = 1 + given.fetch_add(1, std::memory_order_relaxed) % kCount;
+    return own - 1;
+  }
+
+  // Without the cache's lock, this is only a hint.
+  [[nodiscard]] bool has(Handle handle) {
+    return copy_for(handle).handle.load(std::memory_order_relaxed) == std::bit_cast<uint64_t>(handle);
+  }
+
+  // These are called under the cache's lock.
+  [[nodiscard]] id object(Handle handle) { return reinterpret_cast<id>(~copy_for(handle).inverted_address); }
+  void add(Handle handle, uintptr_t inverted_address) {
+    copy_for(handle).handle.store(std::bit_cast<uint64_t>(handle), std::memory_order_relaxed);
+    copy_for(handle).inverted_address = inverted_address;
+  }
+  void remove(Handle handle) {
+    if (has(handle)) copy_for(handle).handle.store(0, std::memory_order_relaxed);
+  }
+
+ private:
+  struct Copy {
+    std::atomic<uint64_t> handle{0};
+    uintptr_t inverted_address = 0;
+  };
+
+  Copy& copy_for(Handle handle) { return copies_[(handle.serial + handle.stripe) % copies_.size()]; }
+
+  std::array<Copy, 32> copies_;
+};
+
+constinit std::array<WeakCache, WeakCache::kCount> weak_caches;
+
+// An object that weak variables refer to. The functions are called under its stripe's lock.
 struct Referent {
+  static constexpr uint8_t kNobody = WeakCache::kCount;
+  static constexpr uint8_t kSeveral = kNobody + 1;
+
   uintptr_t inverted_address = 0;  // so that a leak checker does not take the table for the object's owner
+  uint32_t caches = 0;             // a bit for each that may have a copy
+  uint8_t sole_loader = kNobody;   // the number of that thread's cache
   bool loaded_by_message = false;  // at any time; see load_by_message()
 
   [[nodiscard]] id object() const { return reinterpret_cast<id>(~inverted_address); }
+
+  // An object that only one thread loads is never cached, and so costs no more to forget.
+  void cache_if_shared(Handle handle, uint8_t loader) {
+    if (sole_loader == kNobody) sole_loader = loader;
+    if (sole_loader != loader) add_to_cache(handle, loader);
+  }
+
+  __attribute__((noinline)) void add_to_cache(Handle handle, uint8_t loader) {
+    sole_loader = kSeveral;
+    Guard guard{lock_of(Rank::kWeakCaches, loader)};
+    weak_caches[loader].add(handle, inverted_address);
+    caches |= uint32_t{1} << loader;
+  }
+
+  // Waits for the loads that are using a copy.
+  void remove_from_caches(Handle handle) {
+    for (; caches != 0; caches &= caches - 1) {
+      const int number = std::countr_zero(caches);
+      Guard guard{lock_of(Rank::kWeakCaches, number)};
+      weak_caches[number].remove(handle);
+    }
+  }
 };
+static_assert(WeakCache::kCount <= sizeof(Referent::caches) * 8);
 
 class alignas(kCacheLine) WeakStripe {
  public:
@@ -57,7 +128,9 @@ class alignas(kCacheLine) WeakStripe {
   bool forget(id object, bool holds_monitor) {
     const Handle* handle = handles_.find(object);
     if (handle == nullptr) return true;
-    if (find(*handle)->loaded_by_message && !holds_monitor) return false;
+    Referent& referent = *find(*handle);
+    if (referent.loaded_by_message && !holds_monitor) return false;
+    if (!has_fault(Fault::kWeakCacheNotCleared)) referent.remove_from_caches(*handle);
     referents_.take(key_of(handles_.take(object)));
     return true;
   }
@@ -171,20 +244,42 @@ __attribute__((noinline)) id load_by_message(Handle handle, id object) {
   return retained;
 }
 
-id retain_referent(id word) {
-  const auto handle = std::bit_cast<Handle>(word);
-  if (handle.tag != 0 || !handle.is_handle) return word;
+id retain_unless_deallocating(id object) {
+  return try_increment(object) || has_fault(Fault::kWeakLoadRace) ? object : nullptr;
+}
+
+// Null if the stripe must be asked.
+id retain_from_cache(Handle handle, uint8_t number) {
+  WeakCache& cache = weak_caches[number];
+  Guard guard{lock_of(Rank::kWeakCaches, number)};
+  if (!cache.has(handle)) return nullptr;
+  id object = cache.object(handle);
+  // Its class may have changed since it was cached.
+  return !is_uncounted(object) && runtime_counts(object) ? retain_unless_deallocating(object) : nullptr;
+}
+
+id retain_from_stripe(Handle handle, uint8_t loader) {
   id object = nullptr;
   {
     const LockedWeakStripe stripe{handle.stripe};
-    const Referent* referent = stripe->find(handle);
+    Referent* referent = stripe->find(handle);
     if (referent == nullptr) return nullptr;
     object = referent->object();
     if (is_uncounted(object)) return object;
-    if (runtime_counts(object))
-      return try_increment(object) || has_fault(Fault::kWeakLoadRace) ? object : nullptr;
+    if (runtime_counts(object)) {
+      referent->cache_if_shared(handle, loader);
+      return retain_unless_deallocating(object);
+    }
   }
   return load_by_message(handle, object);
+}
+
+id retain_referent(id word) {
+  const auto handle = std::bit_cast<Handle>(word);
+  if (handle.tag != 0 || !handle.is_handle) return word;
+  const uint8_t loader = WeakCache::own_number();
+  id cached = weak_caches[loader].has(handle) ? retain_from_cache(handle, loader) : nullptr;
+  return cached != nullptr ? cached : retain_from_stripe(handle, loader);
 }
 
 }  // namespace

@@ -5,6 +5,10 @@
 // 2. The entry is removed before the object's memory is freed. So a thread that holds the lock and finds the
 //    entry may touch the object.
 // 3. No handle is issued twice.
+// 4. Threads that load the same object copy its entry into caches of their own, each with its own lock, so
+//    that they do not contend for the stripe's. Copies are made and removed under both locks, and go when the
+//    entry does. So 2 holds for a cache as well.
+// tests/model/weak.pml checks 2 and 4.
 #pragma once
 
 #include "abi/layout.h"

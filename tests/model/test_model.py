@@ -39,6 +39,22 @@ LEAVING_SAFEGUARDS = [
     "HOLDING_OF_LATER_TABLES",
     "EPOCH_AFTER_THE_MOVE",
 ]
+ASSOCIATIONS = MODEL.with_name("associations.pml")
+WRONG_VALUE = "value==1"
+ASSOCIATION_SAFEGUARDS = {
+    "SECOND_LOOK_AT_STAMP": WRONG_VALUE,
+    "NAME_BEFORE_STAMP": WRONG_VALUE,
+    "STAMP_BEFORE_ATOMIC_VALUE": WRONG_VALUE,
+    "CHAIN_KEPT_WHOLE": "was_absent",
+    "GRACE_PERIOD": USE_AFTER_FREE,
+}
+WEAK = MODEL.with_name("weak.pml")
+WEAK_SAFEGUARDS = [
+    "REMOVAL_OF_COPIES",
+    "WAITING_FOR_LOADS",
+    "SECOND_LOOK_UNDER_LOCK",
+    "COPYING_UNDER_STRIPE_LOCK",
+]
 
 
 def verify(folder, *definitions, optimise="-O0", model=MODEL):
@@ -100,12 +116,31 @@ def test_each_safeguard_of_the_move_to_epochs_is_needed(tmp_path, safeguard):
     assert broken and USE_AFTER_FREE in broken[1]
 
 
+@pytest.mark.parametrize("model", [ASSOCIATIONS, WEAK], ids=["associations", "weak"])
+def test_reads_of_side_tables_hold_in_every_state(tmp_path, model):
+    assert_holds(verify(tmp_path, model=model))
+
+
+@pytest.mark.parametrize("safeguard", ASSOCIATION_SAFEGUARDS)
+def test_each_safeguard_of_an_association_get_is_needed(tmp_path, safeguard):
+    broken = re.search("assertion violated (.*)", verify(tmp_path, f"NO_{safeguard}", model=ASSOCIATIONS))
+    assert broken and ASSOCIATION_SAFEGUARDS[safeguard] in broken[1]
+
+
+@pytest.mark.parametrize("safeguard", WEAK_SAFEGUARDS)
+def test_each_safeguard_of_a_weak_load_is_needed(tmp_path, safeguard):
+    broken = re.search("assertion violated (.*)", verify(tmp_path, f"NO_{safeguard}", model=WEAK))
+    assert broken and USE_AFTER_FREE in broken[1]
+
+
 @pytest.mark.parametrize(
     ("model", "tried"),
     [
         (MODEL, SAFEGUARDS | STOP_SAFEGUARDS),
         (WAKE_UP, WAKE_UP_SAFEGUARDS),
         (LEAVING_RSEQ, LEAVING_SAFEGUARDS),
+        (ASSOCIATIONS, ASSOCIATION_SAFEGUARDS),
+        (WEAK, WEAK_SAFEGUARDS),
     ],
 )
 def test_every_safeguard_in_the_model_is_tried(model, tried):

@@ -1,6 +1,9 @@
 // Reference counts and associated objects, on classes made through the C API.
 #include <malloc.h>
 
+#include <algorithm>
+#include <map>
+#include <random>
 #include <thread>
 
 #include "tests/runtime/support.h"
@@ -162,6 +165,36 @@ TEST_P(Associations, TakeAnyNumberOfKeysAndNilRemovesOne) {
   EXPECT_EQ(object_getRetainCount_np(value), 1);
   objc_release(owner);
   objc_release(value);
+}
+
+TEST_P(Associations, AgreeWithAPlainMapWhileOwnersAndKeysComeAndGo) {
+  constexpr std::array kPolicies{OBJC_ASSOCIATION_ASSIGN, OBJC_ASSOCIATION_RETAIN_NONATOMIC,
+                                 OBJC_ASSOCIATION_RETAIN};
+  const std::array<char, 12> keys{};
+  const std::array values{make(), make(), make(), id{nullptr}};
+  std::vector<std::pair<id, std::map<const void*, id>>> owners(3000);
+  for (auto& [owner, expected] : owners) owner = make();
+  std::minstd_rand random{1};
+  void* pool = objc_autoreleasePoolPush();
+  for (int step = 0; step < 60'000; ++step) {
+    auto& [owner, expected] = owners[random() % owners.size()];
+    const void* key = &keys[random() % keys.size()];
+    ASSERT_EQ(objc_getAssociatedObject(owner, key), expected[key]);
+    expected[key] = values[random() % values.size()];
+    objc_setAssociatedObject(owner, key, expected[key], kPolicies[random() % kPolicies.size()]);
+    if (random() % 16 != 0) continue;
+    objc_release(std::exchange(owner, make()));
+    expected.clear();
+  }
+  for (auto& [owner, expected] : owners) {
+    for (const char& key : keys) ASSERT_EQ(objc_getAssociatedObject(owner, &key), expected[&key]);
+    objc_release(owner);
+  }
+  objc_autoreleasePoolPop(pool);
+  for (id value : values) {
+    EXPECT_EQ(object_getRetainCount_np(value), value != nullptr ? 1 : 0);
+    objc_release(value);
+  }
 }
 
 TEST_P(Associations, ObjectsWithNoHeaderCanOwnThem) {

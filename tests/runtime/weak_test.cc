@@ -1,6 +1,8 @@
 // Weak references to objects that die in unusual ways, and the memory that the tables hold.
 #include <malloc.h>
 
+#include <algorithm>
+#include <latch>
 #include <semaphore>
 #include <thread>
 
@@ -92,6 +94,34 @@ TEST(Weak, AReferenceToAnUncountedInstanceEndsWhenItIsDisposedOf) {
   EXPECT_EQ(objc_loadWeakRetained(&weak), object);
   object_dispose(object);
   EXPECT_EQ(objc_loadWeakRetained(&weak), nullptr);
+}
+
+TEST(Weak, AnObjectThatManyThreadsLoadedReadsNilInEachOnceItHasGone) {
+  constexpr int kThreads = 40;  // more than there are caches
+  Class cls = new_class();
+  id object = class_createInstance(cls, 0);
+  id weak = nil;
+  objc_initWeak(&weak, object);
+  std::latch have_loaded{kThreads};
+  std::latch has_gone{1};
+  std::vector<std::jthread> threads(kThreads);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread{[&] {
+      id copy = nil;
+      objc_copyWeak(&copy, &weak);
+      for (int i = 0; i < 3; ++i) EXPECT_EQ(objc_loadWeakRetained(&copy), object);
+      have_loaded.count_down();
+      has_gone.wait();
+      EXPECT_EQ(objc_loadWeakRetained(&copy), nullptr);
+    }};
+  }
+  have_loaded.wait();
+  EXPECT_EQ(object_getRetainCount_np(object), 1U + 3 * kThreads);
+  object_dispose(object);
+  id successor = successor_of(cls);
+  has_gone.count_down();
+  threads.clear();
+  object_dispose(successor);
 }
 
 TEST(Weak, TheTablesShrinkAndOldHandlesStayDead) {
