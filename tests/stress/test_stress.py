@@ -2,10 +2,14 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 
 import pytest
+
+# A write to a freed object's count makes the next object in its memory die too soon, or never.
+WRONG_DEATH = "-dealloc|objects at the end of a round"
 
 
 def stress(impel, *flags, code=0):
@@ -14,6 +18,21 @@ def stress(impel, *flags, code=0):
 
 def findings(report):
     return {turn["scenario"]: turn["finding"] for turn in report["turns"] if "finding" in turn}
+
+
+def first_finding(build, runtime, scenario):
+    """A scenario ends at its first finding, so the long duration is spent only if the fault is missed."""
+    flags = ["--runtime", runtime, "--scenario", scenario, "--duration", "120s", "--hang-timeout", "60s"]
+    done = subprocess.run(
+        [build / "bin/impel", "stress", *flags, "--json", "-"], capture_output=True, timeout=300
+    )
+    return done.returncode, findings(json.loads(done.stdout))[scenario]
+
+
+def assert_freed_memory_is_used(build, runtime, scenario, words):
+    """What the memory holds by then decides whether a check sees that, or the worker crashes first."""
+    code, finding = first_finding(build, runtime, scenario)
+    assert (code == 3 and finding["signal"]) or (code == 1 and re.search(words, json.dumps(finding))), finding
 
 
 @pytest.fixture
@@ -45,29 +64,33 @@ def test_pauses_alone_break_nothing(impel, faulty):
     assert {turn["verdict"] for turn in report["turns"]} == {"passed"}
 
 
-# A turn ends at its first finding, so the long duration is spent only if the fault is missed.
 @pytest.mark.parametrize(
     ("fault", "scenario", "words"),
     [
         ("stale-fill", "categories", "as that change had returned"),
         ("subclasses-not-invalidated", "overrides", "as that change had returned"),
         ("category-in-pieces", "categories", "had met another of its methods"),
-        ("get-without-retain", "associations", "objc_getAssociatedObject"),
-        ("weak-load-race", "weak", "objc_loadWeakRetained"),
+        ("stamp-not-checked", "associations", "another key's value"),
         ("exchange-in-two-steps", "swizzling", "the wrapper called itself"),
-        ("weak-pin-outlives-monitor", "weak", "counts for itself"),
     ],
 )
 def test_each_fault_is_caught(build, faulty, fault, scenario, words):
-    flags = ["--runtime", faulty(fault), "--scenario", scenario, "--duration", "120s", "--json", "-"]
-    # A write to freed memory sometimes crashes the worker before the check that is being tested sees it.
-    for _ in range(8):
-        done = subprocess.run([build / "bin/impel", "stress", *flags], capture_output=True, timeout=300)
-        finding = findings(json.loads(done.stdout))[scenario]
-        if not finding["signal"]:
-            break
-    assert done.returncode == 1
-    assert words in json.dumps(finding)
+    code, finding = first_finding(build, faulty(fault), scenario)
+    assert code == 1 and words in json.dumps(finding)
+
+
+@pytest.mark.parametrize(
+    ("fault", "scenario", "words"),
+    [
+        ("get-without-retain", "associations", f"objc_getAssociatedObject|{WRONG_DEATH}"),
+        ("weak-load-race", "weak", f"objc_loadWeakRetained|{WRONG_DEATH}"),
+        ("weak-cache-not-cleared", "weak", f"objc_loadWeakRetained|{WRONG_DEATH}"),
+        ("weak-pin-outlives-monitor", "weak", "counts for itself"),
+        ("no-grace-period", "reclamation", "method"),
+    ],
+)
+def test_each_use_of_freed_memory_is_caught(build, faulty, fault, scenario, words):
+    assert_freed_memory_is_used(build, faulty(fault), scenario, words)
 
 
 @pytest.mark.parametrize(
@@ -90,40 +113,25 @@ def test_the_drop_in_passes_what_gccs_abi_allows(impel, build):
     }
 
 
-def assert_a_freed_table_is_read(build, runtime):
-    """The reader crashes on its poison, or finds a wrong method if another class has the table by then."""
-    flags = ["--runtime", runtime, "--scenario", "reclamation", "--duration", "120s", "--hang-timeout", "60s"]
-    done = subprocess.run(
-        [build / "bin/impel", "stress", *flags, "--json", "-"], capture_output=True, timeout=300
-    )
-    seen = findings(json.loads(done.stdout))["reclamation"]["seen"]
-    assert done.returncode == (3 if "SIG" in seen else 1)
-    assert "SIG" in seen or "method" in seen
-
-
-def test_a_missing_grace_period_is_caught(build, faulty):
-    assert_a_freed_table_is_read(build, faulty("no-grace-period"))
-
-
 def test_the_assembly_needs_membarrier_and_no_more(impel, build, faulty):
     flags = ["--scenario", "reclamation", "--hang-timeout", "60s"]
     control = stress(impel, "--runtime", faulty("no-fault-in-assembly"), *flags, "--duration", "3s")
     assert {turn["verdict"] for turn in control["turns"]} == {"passed"}
     if control["rcu"] != "rseq" or len(os.sched_getaffinity(0)) < 2:
         pytest.skip("membarrier matters only to a restartable sequence on another processor")
-    assert_a_freed_table_is_read(build, faulty("no-membarrier"))
+    assert_freed_memory_is_used(build, faulty("no-membarrier"), "reclamation", "method")
 
 
 def test_a_failure_prints_a_command_that_repeats_it(impel, faulty):
-    runtime = faulty("subclasses-not-invalidated")
-    text = impel("stress", "--runtime", runtime, "--scenario", "overrides", code=1).stdout
+    flags = ["--scenario", "overrides", "--hang-timeout", "60s"]
+    text = impel("stress", "--runtime", faulty("subclasses-not-invalidated"), *flags, code=1).stdout
     assert "expected:" in text and "seen:" in text
     command = shlex.split(text.split("repeat:")[1].splitlines()[0])
     assert "FAILED overrides" in impel(*command[1:], code=1).stdout
 
 
 def test_a_crash_names_its_signal_and_the_other_scenarios_go_on(impel, faulty):
-    flags = ["--scenario", "weak,growth", "--duration", "1s"]
+    flags = ["--scenario", "weak,growth", "--duration", "1s", "--hang-timeout", "60s"]
     report = stress(impel, "--runtime", faulty("crash"), *flags, code=3)
     assert list(findings(report)) == ["weak"]
     assert "SIGABRT" in findings(report)["weak"]["seen"]
@@ -138,7 +146,7 @@ def test_a_hang_names_the_stuck_threads(impel, faulty):
 
 
 def test_a_leak_is_found(impel, faulty):
-    flags = ["--scenario", "reclamation", "--duration", "15s"]
+    flags = ["--scenario", "reclamation", "--duration", "15s", "--hang-timeout", "60s"]
     report = stress(impel, "--runtime", faulty("leak"), *flags, code=1)
     assert findings(report)["reclamation"]["expected"] == "level"
 

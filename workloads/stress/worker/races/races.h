@@ -33,6 +33,7 @@ void add_property_users(Round& round, TrackedObjects& tracked);
 // Gives a new object associations of every policy, checks them, and lets it die.
 void use_private_associations(TrackedObjects& tracked, Random& random);
 
+void add_key_changers(Round& round, TrackedObjects& tracked);    // association_keys.cc
 void add_weak_referrers(Round& round, TrackedObjects& tracked);  // weak.cc
 void add_self_counting_referrers(Round& round);                  // self_counting.cc
 void add_synchronizers(Round& round, const ClassTree& tree);     // synchronized.cc

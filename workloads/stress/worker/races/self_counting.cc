@@ -8,8 +8,8 @@ namespace {
 
 using OwnCount = std::atomic<std::int64_t>;
 
-// How many loads have found a count of zero, and so have overlapped a last release.
-std::atomic<std::uint64_t> refused_loads;
+// Odd while the loading thread is in a load.
+std::atomic<std::uint64_t> loads_begun_and_ended;
 
 OwnCount& own_count(id object) { return *reinterpret_cast<OwnCount*>(reinterpret_cast<Class*>(object) + 1); }
 
@@ -29,21 +29,19 @@ BOOL try_to_retain_own_count(id self, SEL) {
   std::int64_t count = own_count(self);
   while (count > 0 && !own_count(self).compare_exchange_weak(count, count + 1)) {
   }
-  if (count == 0) refused_loads.fetch_add(1, std::memory_order_relaxed);
   return count > 0;
 }
 
 void release_own_count(id self, SEL) {
   const StressedRuntime& runtime = stressed_runtime();
-  const std::uint64_t refused_before = refused_loads.load(std::memory_order_relaxed);
   if (--own_count(self) > 0) return;
   Class cls = isa_of(self);
   runtime.object_dispose(self);
 
   // malloc usually gives this the memory that was just freed, so a late load would change its count.
   id successor = runtime.objc_retain_fast_np(create_self_counting(cls));
-  for (int naps = 0; naps < 3 && refused_loads.load(std::memory_order_relaxed) != refused_before; ++naps)
-    nap();
+  const std::uint64_t loads = loads_begun_and_ended.load(std::memory_order_relaxed);
+  while (loads % 2 == 1 && loads_begun_and_ended.load(std::memory_order_relaxed) == loads) nap();
   if (runtime.object_getRetainCount_np(successor) != 2) {
     violation("objc_loadWeakRetained, of an object that counts for itself",
               "no write once it has been disposed of",
@@ -73,7 +71,9 @@ void add_self_counting_referrers(Round& round) {
   });
   round.add_threads("own-count-load", 1, [&variable](RacingThread& thread) {
     while (thread.goes_on()) {
+      loads_begun_and_ended.fetch_add(1, std::memory_order_relaxed);
       id object = stressed_runtime().objc_loadWeakRetained(&variable);
+      loads_begun_and_ended.fetch_add(1, std::memory_order_relaxed);
       if (object == nil) nap();
       stressed_runtime().objc_release(object);
     }

@@ -108,6 +108,7 @@ void add_associators(Round& round, TrackedObjects& tracked) {
   round.add_threads("own", 1, [&tracked](RacingThread& thread) {
     while (thread.goes_on()) use_private_associations(tracked, thread.random);
   });
+  add_key_changers(round, tracked);
 }
 
 void add_property_users(Round& round, TrackedObjects& tracked) {

@@ -40,6 +40,41 @@ void load_through_copy(id& variable, RacingThread& thread) {
   stressed_runtime().objc_destroyWeak(&copy);
 }
 
+// Both threads load the object, so that a runtime may treat it as shared. Its successor usually gets its
+// memory.
+void share_and_outlive(id& own, id& others, TrackedObjects& tracked, RacingThread& thread) {
+  const StressedRuntime& runtime = stressed_runtime();
+  id object = tracked.create(TrackedObjects::Kind::owner);
+  runtime.objc_storeWeak(&own, object);
+  for (int i = 0; i < 2; ++i) {
+    thread.pause_briefly();
+    if (runtime.objc_loadWeakRetained(&own) != object)
+      violation("objc_loadWeakRetained", "the object, which is alive", "something else");
+    runtime.objc_release(object);
+    runtime.objc_release(runtime.objc_loadWeakRetained(&others));
+  }
+  runtime.objc_release(object);
+
+  id successor = tracked.create(TrackedObjects::Kind::owner);
+  id loaded = runtime.objc_loadWeakRetained(&own);
+  if (loaded == successor)
+    violation("objc_loadWeakRetained", "nil", "the next object in a freed one's memory");
+  runtime.objc_release(loaded);
+  runtime.objc_release(successor);
+}
+
+void add_weak_sharers(Round& round, TrackedObjects& tracked) {
+  Variables& variables = round.make<Variables>();
+  round.at_end([&variables] {
+    for (id& variable : variables) stressed_runtime().objc_destroyWeak(&variable);
+  });
+  for (const int own : {0, 1}) {
+    round.add_threads("weak-share", 1, [&, own](RacingThread& thread) {
+      while (thread.goes_on()) share_and_outlive(variables[own], variables[1 - own], tracked, thread);
+    });
+  }
+}
+
 }  // namespace
 
 void add_weak_referrers(Round& round, TrackedObjects& tracked) {
@@ -65,6 +100,7 @@ void add_weak_referrers(Round& round, TrackedObjects& tracked) {
       load_through_copy(thread.pick(variables), thread);
     }
   });
+  add_weak_sharers(round, tracked);
 }
 
 }  // namespace impel
