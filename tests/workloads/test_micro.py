@@ -49,7 +49,7 @@ def test_every_benchmark_reports_a_figure_as_valid_json(micro):
 def test_runtimes_side_by_side(micro, monkeypatch, tmp_path):
     (tmp_path / "leaks").write_text("leak:^objc_malloc$\n")  # GCC's libobjc leaks; Impel has no such function
     monkeypatch.setenv("LSAN_OPTIONS", f"suppressions={tmp_path / 'leaks'}")
-    arguments = ["--runtimes", "gcc,impel", "--rounds", "3", "--benchmark_filter=send/super|weak.*:1"]
+    arguments = ["--runtimes", "gcc,impel", "--rounds", "3", "--benchmark_filter=send/super|weak/.*:1"]
     both, only_impel = strict_json(micro(*arguments, "--json"))["rows"]
     gcc, impel = both["sides"]
     pairs = zip(impel["value"]["values"], gcc["value"]["values"], strict=True)

@@ -57,6 +57,20 @@ void get_association(Suite& suite, State& state) {
   suite.report(state, right && owner.dies() && value.dies(), kGetsAPool);
 }
 
+// The first thread makes the one owner. The threads begin the loop together, and end it together.
+void get_shared_association(Suite& suite, State& state) {
+  static std::optional<Owned> value;
+  static std::optional<Owned> owner;
+  const bool is_first = state.thread_index() == 0;
+  if (is_first) associate(suite.library, owner.emplace(suite), value.emplace(suite));
+  bool right = true;
+  for (auto _ : state) right &= gets_association(suite.library, *owner, *value, kGetsAPool);
+  suite.report(state, right && (!is_first || (owner->dies() && value->dies())), kGetsAPool);
+  if (!is_first) return;
+  owner.reset();
+  value.reset();
+}
+
 void get_associations_of_many(Suite& suite, State& state) {
   const Library& library = suite.library;
   Owned value{suite};
@@ -100,6 +114,24 @@ void set_association(Suite& suite, State& state) {
   suite.report(state, right && owner.dies() && first.dies() && second.dies());
 }
 
+void set_associations_of_many(Suite& suite, State& state) {
+  Owned first{suite};
+  Owned second{suite};
+  std::deque<Owned> owned;
+  std::vector<id> owners(kGetsAPool);
+  for (id& owner : owners) owner = owned.emplace_back(suite);
+  id next = first;
+  id last = second;
+  for (auto _ : state) {
+    for (id owner : owners) associate(suite.library, owner, next);
+    std::swap(next, last);
+  }
+  bool right = true;
+  for (id owner : owners) right &= gets_association(suite.library, owner, last, 1);
+  owned.clear();
+  suite.report(state, right && first.dies() && second.dies(), owners.size());
+}
+
 void create_associate_release(Suite& suite, State& state) {
   Owned value{suite};
   bool right = true;
@@ -124,6 +156,20 @@ void weak_reference(Suite& suite, State& state) {
     library.objc_destroyWeak(&weak);
   }
   suite.report(state, right && object.dies());
+}
+
+void load_weak(Suite& suite, State& state, id object) {
+  const Library& library = suite.library;
+  id weak = nil;
+  library.objc_initWeak(&weak, object);
+  bool right = true;
+  for (auto _ : state) {
+    id loaded = library.objc_loadWeakRetained(&weak);
+    right &= loaded == object;
+    library.objc_release(loaded);
+  }
+  library.objc_destroyWeak(&weak);
+  suite.report(state, right);
 }
 
 void synchronize(Suite& suite, State& state, id object) {
@@ -165,10 +211,15 @@ void add_object_benchmarks(Suite& suite) {
   if (!library.limitation(Role::associate)) {
     add("object/association_get", get_association);
     add("object/association_get/objects:256", get_associations_of_many);
+    add("object/association_get/shared", get_shared_association);
     add("object/association_set", set_association);
+    add("object/association_set/objects:256", set_associations_of_many);
     add("object/create_associate_release", create_associate_release);
   }
-  if (!library.limitation(Role::weak)) add("object/weak", weak_reference);
+  if (!library.limitation(Role::weak)) {
+    add("object/weak", weak_reference);
+    add_own_and_shared("object/weak_load", load_weak);
+  }
   if (!library.limitation(Role::synchronize)) add_own_and_shared("object/synchronized", synchronize);
   if (library.objc_retain && library.objc_release)
     add_own_and_shared("object/retain_release", retain_and_release);
