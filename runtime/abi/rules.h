@@ -20,6 +20,8 @@ constexpr bool by_abi([[maybe_unused]] bool libobjc2, [[maybe_unused]] bool gcc)
 constexpr bool kHasSmallObjects = by_abi(true, false);
 // The runtime keeps a count in front of an object, and skips -retain, -release and -autorelease where it can.
 constexpr bool kCountsReferences = by_abi(true, false);
+// Small instances share blocks from malloc (objects/slabs.h). Otherwise a program may pass one to free().
+constexpr bool kCutsObjectsFromSlabs = by_abi(true, false);
 // A copying property sends -copyWithZone:, and not -copy.
 constexpr bool kCopiesWithZone = by_abi(false, true);
 // A retaining property sends nothing when it is given the value that it has.

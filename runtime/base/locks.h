@@ -38,6 +38,7 @@ enum class Rank : uint8_t {
   kReclaim,
   kMethodIndex,
   kCache,
+  kSlabs,
   kCount,
 };
 
@@ -55,6 +56,7 @@ constexpr size_t stripe_count(Rank rank) {
     case Rank::kWeakCaches:
       return 32;
     case Rank::kMethodIndex:
+    case Rank::kSlabs:
       return 16;
     default:
       return 1;

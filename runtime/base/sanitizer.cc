@@ -24,6 +24,7 @@ namespace {
 // The numbers are those of <valgrind/valgrind.h> and <valgrind/memcheck.h>, which promise never to change
 // them. Not including those lets a library that was built without Valgrind run under it.
 enum class ValgrindRequest : uintptr_t {
+  kRunningOnValgrind = 0x1001,
   kMallocLikeBlock = 0x1301,
   kFreeLikeBlock = 0x1302,
   kMakeNoAccess = 0x4d430000,
@@ -74,6 +75,11 @@ void find_checker() {
     active_checker = Checker::kMemcheck;
   }
 #endif
+}
+
+bool is_heap_checked() {
+  return __tsan_acquire != nullptr || __lsan_register_root_region != nullptr ||
+         ask_valgrind(ValgrindRequest::kRunningOnValgrind, nullptr) != 0;
 }
 
 void checker::happens_before(const void* address) noexcept {

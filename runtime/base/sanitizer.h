@@ -23,6 +23,9 @@ void find_checker();
 
 inline bool has_checker() { return __builtin_expect(active_checker != Checker::kNone, 0); }
 
+// Whether a sanitizer or any tool of Valgrind's follows the blocks that malloc gives.
+bool is_heap_checked();
+
 // The bodies of the inline functions below, which call these only if there is a checker.
 namespace checker {
 __attribute__((cold)) void happens_before(const void* address) noexcept;

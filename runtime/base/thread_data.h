@@ -17,6 +17,7 @@
 
 namespace impel {
 
+struct KeptBlocks;
 struct Reader;
 namespace exceptions {
 struct ForeignHandler;
@@ -25,6 +26,9 @@ struct ForeignHandler;
 // Starts as zeros. The file that is named beside a member explains it, and is its only user.
 struct ThreadData {
   Reader* reader;  // rcu/epoch.h
+
+  KeptBlocks* kept_blocks;  // objects/slabs.h
+  bool keeps_no_blocks;     // objects/slabs.cc
 
   struct Autoreleased {
     id* objects;
@@ -65,7 +69,7 @@ struct ThreadData {
   objc_slot2 forwarding_slot;  // dispatch/lookup_api.cc
   void* programs_data;         // gcc/threads.cc
 #ifdef IMPEL_CHECKED
-  std::array<uint64_t, 31> locks_held;  // base/locks.cc
+  std::array<uint64_t, 32> locks_held;  // base/locks.cc
 #endif
 };
 static_assert(sizeof(ThreadData) <= IMPEL_THREAD_DATA_BYTES);

@@ -10,11 +10,13 @@
 #include <stdexcept>
 #include <string>
 
+#include "abi/rules.h"
 #include "base/fatal.h"
 #include "base/shared_counts.h"
 #include "cache/loaded_policy.h"
 #include "classes/change.h"
 #include "objects/associations.h"
+#include "objects/slabs.h"
 #include "rcu/rseq.h"
 #include "shared/policy_spelling.h"
 
@@ -104,9 +106,21 @@ void tell_watcher_of(impel_option option, std::string_view value) {
     sharing.file->overridden_options |= uint64_t{1} << option;
 }
 
+// It is not an impel_option, since it is for finding faults and not for comparing.
+void choose_allocator() {
+  const char* given = secure_getenv("IMPEL_ALLOCATOR");
+  const std::string name = normalized(given != nullptr ? given : "");
+  if (!name.empty() && name != "slabs" && name != "malloc") {
+    warn("IMPEL_ALLOCATOR: there is no allocator '%s'; there are slabs, malloc", name.c_str());
+    std::_Exit(2);
+  }
+  if (rules::kCutsObjectsFromSlabs && name != "malloc" && !is_heap_checked()) start_slabs();
+}
+
 }  // namespace
 
 void read_options_from_environment() {
+  choose_allocator();
   for (const auto option :
        {IMPEL_OPTION_POLICY, IMPEL_OPTION_INVALIDATION, IMPEL_OPTION_ASSOCIATIONS, IMPEL_OPTION_RCU}) {
     const char* given = secure_getenv(kVariables[option]);

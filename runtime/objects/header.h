@@ -16,6 +16,7 @@ enum Mark : uint64_t { kHasAssociations = 1, kWeaklyReferenced = 2 };
 
 struct Header {
   static constexpr uint64_t kPaddingBits = 0xfff0;  // bytes between the allocation's start and the header
+  static constexpr uint64_t kInSlab = 8;            // the allocation is a slab: see objects/slabs.h
   static constexpr uint64_t kCookieBits = ~uint64_t{0xffff};
 
   std::atomic<uint64_t> marks;

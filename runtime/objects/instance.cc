@@ -21,6 +21,7 @@
 #include "objects/counts.h"
 #include "objects/hidden_class.h"
 #include "objects/side_header.h"
+#include "objects/slabs.h"
 #include "objects/weak.h"
 #include "profile/events.h"
 
@@ -64,8 +65,8 @@ __attribute__((noinline)) id allocate_at_page(Class cls, size_t bytes) {
   return static_cast<id>(std::memset(object, 0, bytes));
 }
 
-// Zeroed, and with a header. calloc would be slower: it bypasses the allocator's per-thread cache.
-id allocate(Class cls, size_t bytes) {
+// calloc would be slower: it bypasses the allocator's per-thread cache.
+__attribute__((noinline)) id allocate_with_malloc(Class cls, size_t bytes) {
   if (const size_t alignment = instance_alignment(cls); alignment > sizeof(Header)) {
     return alignment > kMostAlignmentBehindHeader ? allocate_at_page(cls, bytes)
                                                   : allocate_padded(bytes, alignment, nullptr);
@@ -74,6 +75,26 @@ id allocate(Class cls, size_t bytes) {
   if (start == nullptr) return nullptr;
   if (!may_follow_header(start + sizeof(Header))) return allocate_padded(bytes, sizeof(Header), start);
   return place_at(start + sizeof(Header), start, bytes, sizeof(Header) + bytes);
+}
+
+// Zeroed, and with a header.
+__attribute__((always_inline)) inline id allocate(Class cls, size_t bytes) {
+  const size_t units = 1 + (bytes + sizeof(Header) - 1) / sizeof(Header);
+  const bool fits = units <= kMostUnitsInSlabBlock && instance_alignment(cls) <= sizeof(Header);
+  Header* block = fits ? take_block(units) : nullptr;
+  if (block == nullptr) return allocate_with_malloc(cls, bytes);
+  new (block)
+      Header{cookie_for(block + 1) | block->marks.load(std::memory_order_relaxed) | Header::kInSlab, 0};
+  for (size_t unit = 1; unit < units; ++unit) {
+    new (block + unit) std::array<char, sizeof(Header)>{};
+    asm("");  // or the loop becomes a call of memset, which takes longer
+  }
+  return reinterpret_cast<id>(block + 1);
+}
+
+void free_in_slab(Header* header, uint64_t marks) {
+  header->marks.store(marks & Header::kPaddingBits, std::memory_order_relaxed);
+  give_back(header);
 }
 
 void free_memory(id object) {
@@ -86,6 +107,7 @@ void free_memory(id object) {
     fatal("object_dispose: %p is not from class_createInstance", static_cast<void*>(object));
   // The cookie is erased, since the next object at this address may have no header.
   const uint64_t marks = header->marks.load(std::memory_order_relaxed);
+  if ((marks & Header::kInSlab) != 0) return free_in_slab(header, marks);
   *reinterpret_cast<volatile uint64_t*>(&header->marks) = 0;
   char* start = reinterpret_cast<char*>(header) - (marks & Header::kPaddingBits);
   object_will_be_freed(object);
@@ -93,11 +115,12 @@ void free_memory(id object) {
   std::free(start);
 }
 
-// Whether the object has a header, and nothing but its memory to give up.
-bool is_plain(id object) {
-  if (class_of(object)->has(kDestructs | kHidden | kSideHeaders)) return false;
-  const Header* header = header_in_front(object);
-  return header != nullptr && (header->marks.load() & (kHasAssociations | kWeaklyReferenced)) == 0;
+// Null unless the object has a header, and nothing but its memory to give up.
+Header* header_if_plain(id object) {
+  if (class_of(object)->has(kDestructs | kHidden | kSideHeaders)) return nullptr;
+  Header* header = header_in_front(object);
+  return header != nullptr && (header->marks.load() & (kHasAssociations | kWeaklyReferenced)) == 0 ? header
+                                                                                                   : nullptr;
 }
 
 void call(Method method, id object) {
@@ -110,6 +133,12 @@ void destruct(id object, Class cls) {
     if (Method destructor = std::atomic_ref{cls->destructor}.load(std::memory_order_acquire))
       call(destructor, object);
   }
+}
+
+__attribute__((noinline)) void destruct_and_free(id object) {
+  destruct(object, class_of(object));
+  drop_side_data(object);
+  free_memory(object);
 }
 
 // Superclass first. If a constructor throws, the parts already made are destroyed and `undo` is called.
@@ -153,8 +182,10 @@ size_t readable_extra_bytes(id object, size_t wanted) {
   Header* header = side_header(object) == nullptr ? header_in_front(object) : nullptr;
   // The size of another's memory is unknown. Callers that have no extra bytes pass zero, or the whole size.
   if (header == nullptr) return wanted == size ? 0 : wanted;
-  const size_t in_front =
-      sizeof(Header) + (header->marks.load(std::memory_order_relaxed) & Header::kPaddingBits);
+  const uint64_t marks = header->marks.load(std::memory_order_relaxed);
+  if ((marks & Header::kInSlab) != 0)
+    return std::min(wanted, (Slab::of(header).units - 1) * sizeof(Header) - size);
+  const size_t in_front = sizeof(Header) + (marks & Header::kPaddingBits);
   return std::min(wanted, malloc_usable_size(reinterpret_cast<char*>(object) - in_front) - in_front - size);
 }
 
@@ -238,11 +269,14 @@ id object_copy(id object, size_t extra_bytes) {
 
 id object_dispose(id object) {
   if (object == nullptr || tag_of(object) != 0) return nullptr;
-  if (!is_plain(object)) {
-    destruct(object, class_of(object));
-    drop_side_data(object);
+  Header* header = header_if_plain(object);
+  if (header == nullptr) {
+    destruct_and_free(object);
+  } else if (const uint64_t marks = header->marks.load(std::memory_order_relaxed); marks & Header::kInSlab) {
+    free_in_slab(header, marks);
+  } else {
+    free_memory(object);
   }
-  free_memory(object);
   return nullptr;
 }
 

@@ -91,10 +91,11 @@ TEST(Instances, OneThatWouldBeginAPageDoesNotMakeTheLaterOnesLarger) {
   constexpr uint64_t kPaddingBits = 0xfff0;
   Class cls = new_class();
   std::vector<id> objects(10'000);
-  for (id& object : objects) object = class_createInstance(cls, 16);
+  // Too large for a slab.
+  for (id& object : objects) object = class_createInstance(cls, 496);
   const auto is_padded = [](id object) {
     auto* header = reinterpret_cast<uint64_t*>(object) - 2;
-    return malloc_usable_size(reinterpret_cast<char*>(header) - (*header & kPaddingBits)) > 64;
+    return malloc_usable_size(reinterpret_cast<char*>(header) - (*header & kPaddingBits)) > 544;
   };
   EXPECT_LT(std::ranges::count_if(objects, is_padded), 500);
   for (id object : objects) object_dispose(object);

@@ -143,6 +143,56 @@ def test_a_program_starts_in_a_small_address_space(compile_text, runtime, run):
     run(program, preexec_fn=limit(resource.RLIMIT_AS, 32 << 20))
 
 
+SHOWS_BLOCKS = """
+#include <malloc.h>
+int main(void) {
+  Class cls = objc_lookUpClass("Root");
+  object_dispose(class_createInstance(cls, 0));
+  int grew = 0;
+  for (int i = 0; i < 1000; ++i) {
+    const size_t before = mallinfo2().uordblks;
+    class_createInstance(cls, 0);
+    grew += mallinfo2().uordblks > before;
+  }
+  puts(grew > 900 ? "malloc" : grew < 100 ? "slabs" : "unclear");
+}
+"""
+
+
+def test_objects_come_from_slabs_unless_malloc_is_chosen(compile_text, runtime, run):
+    program = compile_text("program", ROOT + SHOWS_BLOCKS, *runtime)
+    for value, expected in (("", "slabs"), ("slabs", "slabs"), (" Malloc", "malloc")):
+        assert run(program, env={"IMPEL_ALLOCATOR": value}).strip() == expected
+    refused = subprocess.run(program, env={"IMPEL_ALLOCATOR": "tbb"}, capture_output=True, text=True)
+    assert refused.returncode == 2 and "no allocator 'tbb'; there are slabs, malloc" in refused.stderr
+
+
+GIVES_PAGES_BACK = """
+#include <sys/mman.h>
+enum { kObjects = 500000 };
+static id objects[kObjects];
+int main(void) {
+  Class cls = objc_lookUpClass("Root");
+  for (int i = 0; i < kObjects; ++i) objects[i] = class_createInstance(cls, 200);
+  // The last one stays, so that malloc cannot shorten its heap.
+  for (int i = 0; i < kObjects - 1; ++i) object_dispose(objects[i]);
+  int resident = 0;
+  for (int i = 0; i < kObjects; i += 100) {
+    unsigned char state = 0;
+    mincore((void*)((size_t)objects[i] & -(size_t)getpagesize()), 1, &state);
+    resident += state & 1;
+  }
+  printf("%d", resident * 100 * 100 / kObjects);
+}
+"""
+
+
+@pytest.mark.skipif(resource.getpagesize() > 4096, reason="a slab holds few pages of this size, or none")
+def test_most_pages_of_many_freed_objects_go_back_to_the_system(compile_text, runtime, run):
+    percent_left = int(run(compile_text("program", ROOT + GIVES_PAGES_BACK, *runtime), env={}))
+    assert percent_left < 60
+
+
 USES_UP_STATIC_TLS = """
 static void* runtime;
 #define CALL(name) ((void* (*)())dlsym(runtime, #name))
