@@ -120,6 +120,21 @@ class Registry {
   std::array<const char*, 64> recent_types_{};
 };
 
+// Takes fewer than 8 bytes. The loads overlap, which spares a loop whose end would be mispredicted.
+uint64_t as_big_endian_number(std::string_view text) {
+  const size_t size = text.size();
+  if (size >= sizeof(uint32_t)) {
+    uint32_t first = 0, last = 0;
+    std::memcpy(&first, text.data(), sizeof first);
+    std::memcpy(&last, text.data() + size - sizeof last, sizeof last);
+    return uint64_t{__builtin_bswap32(first)} << 8 * (size - sizeof first) | __builtin_bswap32(last);
+  }
+  const auto placed = [&](size_t index) {
+    return uint64_t{static_cast<uint8_t>(text[index])} << 8 * (size - 1 - index);
+  };
+  return size != 0 ? placed(0) | placed(size / 2) | placed(size - 1) : 0;
+}
+
 Lock& selectors_lock() { return lock_of(Rank::kSelectors); }
 constinit Immortal<Registry> registry IMPEL_GUARDED_BY(selectors_lock());
 
@@ -138,9 +153,7 @@ uint32_t hash_name(std::string_view text) {
     std::memcpy(&word, text.data(), sizeof word);
     mix(word);
   }
-  word = 0;
-  for (const char byte : text) word = word << 8 | static_cast<uint8_t>(byte);
-  mix(word);
+  mix(as_big_endian_number(text));
   mix(0);
   return hash >> 32;
 }
