@@ -177,6 +177,9 @@ using Slot = std::atomic<Method>;
 
 // A selector's home slot lies (hash * multiplier >> IMPEL_HASH_SHIFT & mask) bytes into the table.
 struct alignas(8) Hashing {
+  // In the mask, above any bit that the shift leaves. See cache/table.h.
+  static constexpr uint32_t kWatched = 1U << 31;
+
   uint32_t mask;
   uint32_t multiplier;
 };

@@ -55,6 +55,16 @@ class LockedCache {
         [&](shared::Counters& set) -> auto& { return set.stripes[stripe_].probe_lengths[length]; }, 1);
   }
 
+  void count_hit(const objc_selector& selector) {
+    if (!table().is_watched() || !has_room_to_retire() || !table().bring_home(selector)) return;
+    const auto ask = current_policy().policy->after_hit_away;
+    const Decision decision = ask != nullptr ? ask(view(selector.hash)) : Decision::add();
+    if (decision.action == Decision::Action::kAdd) return watch(decision.watches);
+    if (decision.slots > slots()) count(&SharedStripe::growths);
+    replace(decision);
+    if (sharing.has_detail) share_class_table(cls_);
+  }
+
   void remove(std::span<const objc_method> methods) {
     const uint32_t before = state_.entries;
     for (size_t i = 0; i < methods.size() && state_.entries > 0; ++i) {
@@ -81,14 +91,21 @@ class LockedCache {
     count_under_lock([&](shared::Counters& set) -> auto& { return set.stripes[stripe_].*counter; }, amount);
   }
 
+  [[nodiscard]] CacheView view(uint32_t hash) const {
+    return {slots(), state_.entries, state_.times_full, state_.policy_memory, table(), hash};
+  }
+
+  void watch(bool on) {
+    if (on != table().is_watched()) table().watched(on).publish_in(cls_);
+  }
+
   void make_room(uint32_t hash) {
     const PolicyChoice& choice = current_policy();
     if (table().is_none()) return replace(Decision::drop_entries(choice.parameters.initial));
     if (state_.entries == 0) return;
 
-    const CacheView view{slots(), state_.entries, state_.times_full, state_.policy_memory, table(), hash};
-    const Decision decision = possible(choice.policy->decide(view, choice.parameters));
-    if (decision.action == Decision::Action::kAdd) return;
+    const Decision decision = possible(choice.policy->decide(view(hash), choice.parameters));
+    if (decision.action == Decision::Action::kAdd) return watch(decision.watches);
     ++state_.times_full;
     if (decision.action == Decision::Action::kEvict) {
       table().evict_near(hash);
@@ -125,7 +142,7 @@ class LockedCache {
     } else {
       state_.entries = 0;
     }
-    publish(fresh);
+    publish(fresh.watched(decision.watches));
   }
 
   void publish(Table fresh) {
@@ -145,7 +162,7 @@ class LockedCache {
 void record_miss_under_lock(Class cls, const objc_selector& selector, Method entry, uint64_t version) {
   LockedCache cache{cls};
   const Table before = cache.table();
-  if (before.find(selector) != nullptr) return;
+  if (before.find(selector) != nullptr) return cache.count_hit(selector);
   cache.count_miss();
   const bool current =
       cls->changed_in.load(std::memory_order_relaxed) <= version || has_fault(Fault::kStaleFill);
@@ -159,9 +176,8 @@ void record_miss_under_lock(Class cls, const objc_selector& selector, Method ent
 
 void record_miss(Class cls, const objc_selector& selector, Method entry, uint64_t version) {
   Lock& lock = lock_for(Rank::kCache, cls);
-  if (has_fault(Fault::kMissWaitsForLock)) {
-    lock.lock();
-  } else if (!lock.try_lock()) {
+  while (!lock.try_lock()) {
+    if (has_fault(Fault::kMissWaitsForLock)) continue;
     count_contended_miss(stripe_of(Rank::kCache, cls));
     count_miss_of(cls);
     if (MissHistory::is_kept()) MissHistory::note_contended_miss();
@@ -169,6 +185,17 @@ void record_miss(Class cls, const objc_selector& selector, Method entry, uint64_
   }
   const Guard guard{lock, std::adopt_lock};
   record_miss_under_lock(cls, selector, entry, version);
+}
+
+Cached probe_past_home(Class cls, const objc_selector& selector) {
+  const Cached cached = probe_cache(cls, selector, Reach::kWhole);
+  Lock& lock = lock_for(Rank::kCache, cls);
+  if (cached.entry == nullptr || !lock.try_lock()) return cached;
+  LockedCache{cls}.count_hit(selector);
+  lock.unlock();
+  make_room_to_retire();
+  reclaim_if_due();
+  return cached;
 }
 
 void remove_from_cache(Class cls, std::span<const objc_method> methods, uint64_t version) {
@@ -194,10 +221,11 @@ void discard_cache(Class cls) {
   if (MissHistory::is_kept()) MissHistory{cls}.forget();
 }
 
-IMPEL_DISPATCH_CODE Cached probe_in_epoch(Class cls, const objc_selector& selector) {
+IMPEL_DISPATCH_CODE Cached probe_in_epoch(Class cls, const objc_selector& selector, Reach reach) {
   const ReadSection section;
   const Table table{cls};
   widen(Window::kProbe);
+  if (reach != Reach::kWhole && table.is_watched() && table.slots_probed(selector) > 1) return {};
   Method method = table.find(selector);
   return {method != nullptr ? implementation_of(method) : nullptr, method};
 }

@@ -8,9 +8,13 @@
 #pragma once
 
 #include "abi/layout.h"
+#include "cache/table.h"
 #include "rcu/rseq.h"
 
 namespace impel {
+
+// How far a probe goes in a watched table. The assembly applies it to the table's mask.
+enum class Reach : uint32_t { kHomeIfWatched = ~0U, kWhole = ~Hashing::kWatched };
 
 struct Cached {
   IMP imp;       // null unless a method was found
@@ -24,21 +28,30 @@ struct Cached {
 }  // namespace impel
 
 #ifndef IMPEL_CHECKED
-extern "C" impel::Cached impel_probe(Class cls, const objc_selector* selector);
+extern "C" impel::Cached impel_probe(Class cls, const objc_selector* selector, impel::Reach reach);
 #endif
 
 namespace impel {
 
 // The assembly's twin, for which any thread is fit at any time. Not for use under rseq, where tables are
 // freed without regard to epochs.
-Cached probe_in_epoch(Class cls, const objc_selector& selector);
+Cached probe_in_epoch(Class cls, const objc_selector& selector, Reach reach);
 
 // Takes no lock.
-inline Cached probe_cache(Class cls, const objc_selector& selector) {
+inline Cached probe_cache(Class cls, const objc_selector& selector, Reach reach = Reach::kHomeIfWatched) {
 #ifndef IMPEL_CHECKED  // sanitizers cannot see assembly
-  if (using_rseq()) return impel_probe(cls, &selector);
+  if (using_rseq()) return impel_probe(cls, &selector, reach);
 #endif
-  return probe_in_epoch(cls, selector);
+  return probe_in_epoch(cls, selector, reach);
+}
+
+// Searches a watched table beyond the home slot. It tells the policy of a hit, if the cache's lock is free.
+Cached probe_past_home(Class cls, const objc_selector& selector);
+
+// The probe before a search. If it is aborted, record_miss() records the hit instead, so the counts repeat.
+inline Cached probe_and_record(Class cls, const objc_selector& selector) {
+  const Cached cached = probe_cache(cls, selector);
+  return cached.entry != nullptr || !Table{cls}.is_watched() ? cached : probe_past_home(cls, selector);
 }
 
 // Counts a miss, unless the selector is cached after all, and caches `entry` if there is one and it is still

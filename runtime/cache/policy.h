@@ -48,9 +48,13 @@ struct Decision {
   static Decision keep_entries(uint32_t slots, uint32_t seed = 0) { return {Action::kKeep, slots, seed}; }
   static Decision drop_entries(uint32_t slots) { return {Action::kDrop, slots}; }
 
+  // The table, new or old, is then watched: Policy::after_hit_away hears of its hits away from home.
+  [[nodiscard]] Decision watching(bool on) const { return {action, slots, seed, on}; }
+
   Action action;
   uint32_t slots = 0;
   uint32_t seed = 0;
+  bool watches = false;
 };
 
 struct Policy {
@@ -59,6 +63,8 @@ struct Policy {
   const char* parameters;  // the names of those that it heeds, separated by spaces
   Parameters defaults;
   Decision (*decide)(const CacheView& cache, const Parameters& parameters);
+  // No entry is about to join, so add() leaves the table as it is. The only other answer is keep_entries().
+  Decision (*after_hit_away)(const CacheView& cache) = nullptr;
 };
 
 namespace policies {

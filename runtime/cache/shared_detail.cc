@@ -72,6 +72,22 @@ void raise_to(shared::Word& most, uint64_t value) {
   for (uint64_t old = most; old < value && !most.compare_exchange_weak(old, value);) continue;
 }
 
+void share_class(Class cls, uint32_t misses) {
+  if (cls->name == nullptr) return;
+  LastClass& last = last_classes[stripe_of(Rank::kCache, cls)];
+  // A class with its first miss may have the address of one that was disposed of.
+  if (last.cls != cls || last.number == 0 || cls->misses == 1) {
+    const FoundEntry found = find_class_entry(cls);
+    last = {cls, found.number};
+    if (found.number == 0) return;
+    if (found.is_new) misses = cls->misses;
+  }
+  shared::ClassEntry& entry = sharing.file->classes[last.number - 1];
+  if (const Table table{cls}; !table.is_none()) raise_to(entry.bytes, table.bytes());
+  raise_to(entry.entries, cls->cache_state.entries);
+  entry.misses += misses;
+}
+
 }  // namespace
 
 uint64_t MissTimer::now() {
@@ -96,21 +112,12 @@ void MissTimer::record() const {
 }
 
 void share_class_miss(Class cls, bool table_was_replaced) {
-  uint32_t misses = cls->misses <= kExactMisses ? 1 : cls->misses % kMissesInBatch == 0 ? kMissesInBatch : 0;
-  if ((misses == 0 && !table_was_replaced) || cls->name == nullptr) return;
-
-  LastClass& last = last_classes[stripe_of(Rank::kCache, cls)];
-  // A class with its first miss may have the address of one that was disposed of.
-  if (last.cls != cls || last.number == 0 || cls->misses == 1) {
-    const FoundEntry found = find_class_entry(cls);
-    last = {cls, found.number};
-    if (found.number == 0) return;
-    if (found.is_new) misses = cls->misses;
-  }
-  shared::ClassEntry& entry = sharing.file->classes[last.number - 1];
-  if (const Table table{cls}; !table.is_none()) raise_to(entry.bytes, table.bytes());
-  raise_to(entry.entries, cls->cache_state.entries);
-  entry.misses += misses;
+  const uint32_t misses = cls->misses <= kExactMisses         ? 1
+                          : cls->misses % kMissesInBatch == 0 ? kMissesInBatch
+                                                              : 0;
+  if (misses != 0 || table_was_replaced) share_class(cls, misses);
 }
+
+void share_class_table(Class cls) { share_class(cls, 0); }
 
 }  // namespace impel

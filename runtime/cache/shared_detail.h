@@ -30,5 +30,7 @@ class MissTimer {
 
 // Call it after each miss if sharing.has_detail, with the class's cache lock held.
 void share_class_miss(Class cls, bool table_was_replaced);
+// The same, after a hit has replaced the table.
+void share_class_table(Class cls);
 
 }  // namespace impel

@@ -119,10 +119,11 @@ PoolVector<Method> Table::entries() const {
   return all;
 }
 
-Arrangement Table::arrange(uint32_t slots, uint32_t new_hash, uint32_t first_seed, uint32_t end_seed) const {
+Arrangement Table::arrange(uint32_t slots, std::optional<uint32_t> new_hash, uint32_t first_seed,
+                           uint32_t end_seed) const {
   std::array<uint32_t, kMostArrangedSlots + 1> room;
   uint32_t count = 0;
-  room[count++] = new_hash;
+  if (new_hash) room[count++] = *new_hash;
   for (uint32_t index = 0; index < capacity(); ++index) {
     room[count] = at(index)->hash;
     count += at(index) != &no_method;
@@ -146,6 +147,16 @@ unsigned Table::insert(Method method) const {
   while (at(index) != &no_method) ++index;
   put(index, method);
   return index - start + 1;
+}
+
+bool Table::bring_home(const objc_selector& selector) const {
+  const uint32_t start = home(hashing_, selector.hash);
+  const uint32_t index = start + distance_to(selector);
+  Method method = at(index);
+  if (wrap(index) == start || method->key != selector.key) return false;
+  put(index, at(start));
+  put(start, method);
+  return true;
 }
 
 bool Table::remove(const objc_selector& selector) const {

@@ -6,7 +6,11 @@
 // 3. A reader gets the key and the implementation from the one method that it loaded from a slot. So a writer
 //    may reuse a slot while readers look at it.
 // 4. A reader that races with a writer may miss an entry that is there; it never finds a wrong one.
+// 5. In a watched table the assembly's sends try only the home slot. So C++ sees every hit on an entry that
+//    is away from home. It brings the entry home, and tells the policy.
 #pragma once
+
+#include <optional>
 
 #include "abi/layout.h"
 #include "base/pool.h"
@@ -41,9 +45,15 @@ class Table {
     cls->cache_hashing.store(hashing_, std::memory_order_release);
   }
 
+  [[nodiscard]] Table watched(bool on) const {
+    return {{(hashing_.mask & ~Hashing::kWatched) | (on ? Hashing::kWatched : 0), hashing_.multiplier},
+            slots_};
+  }
+  [[nodiscard]] bool is_watched() const { return (hashing_.mask & Hashing::kWatched) != 0; }
+
   [[nodiscard]] bool is_none() const { return slots_ == none().slots_; }
   [[nodiscard]] void* address() const { return slots_; }
-  [[nodiscard]] size_t bytes() const { return hashing_.mask + sizeof(Slot); }
+  [[nodiscard]] size_t bytes() const { return (hashing_.mask & ~Hashing::kWatched) + sizeof(Slot); }
   [[nodiscard]] uint32_t capacity() const { return bytes() / sizeof(Slot); }
 
   // The C++ twin of the assembly's probe. Null if the selector is absent.
@@ -54,12 +64,14 @@ class Table {
   [[nodiscard]] uint32_t first_hash() const;
   [[nodiscard]] uint32_t seed() const;
   [[nodiscard]] PoolVector<Method> entries() const;
-  // The best seed in a range for these entries and one more hash, in a table of at most kMostArrangedSlots.
-  [[nodiscard]] Arrangement arrange(uint32_t slots, uint32_t new_hash, uint32_t first_seed,
+  // The best seed in a range for these entries and any new hash, in a table of at most kMostArrangedSlots.
+  [[nodiscard]] Arrangement arrange(uint32_t slots, std::optional<uint32_t> new_hash, uint32_t first_seed,
                                     uint32_t end_seed) const;
 
   // There must be an empty slot. Returns how many slots a probe will examine to find it.
   unsigned insert(Method method) const;
+  // Exchanges the entry with the one in its home slot. False if it was at home already, or absent.
+  [[nodiscard]] bool bring_home(const objc_selector& selector) const;
   // False if it was absent.
   [[nodiscard]] bool remove(const objc_selector& selector) const;
   // Removes the first entry at or after the hash's home. There must be one.

@@ -152,7 +152,8 @@ Found search(Class cls, const objc_selector& selector, const ReadSection& /*sect
 
 Method find_method(Class cls, SEL selector) {
   set_up(cls);
-  if (const Cached cached = probe_cache(cls, *selector); cached.entry != nullptr) return cached.method();
+  if (const Cached cached = probe_cache(cls, *selector, Reach::kWhole); cached.entry != nullptr)
+    return cached.method();
   return search(cls, *selector, ReadSection{}).method;
 }
 

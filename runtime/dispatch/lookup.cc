@@ -44,13 +44,32 @@ __attribute__((noinline)) Method search_and_cache(Class cls, const objc_selector
   return found.method;
 }
 
+__attribute__((noinline)) Answer answer_miss(Class cls, SEL selector) {
+  initialize(cls);
+  // Other threads must keep missing, and so waiting, until +initialize has ended.
+  const bool may_cache = cls->has(kInitialized);
+  make_room_to_retire();
+  Found found;
+  Answer answer;
+  {
+    const MissTimer timer;
+    const ReadSection section;
+    found = search(cls, *selector, section);
+    if (found.method != nullptr) answer = {implementation_of(found.method), found.method};
+    widen(Window::kFill);
+    record_miss(cls, *selector, may_cache ? entry_for(found, *selector, section) : nullptr, found.version);
+  }
+  reclaim_if_due();
+  return answer;
+}
+
 // One receiver's part in a send: its method, or else the object that it passes the message to, or neither.
 struct Attempt {
   Answer answer;
   id target = nullptr;
 };
 
-Attempt try_receiver(id receiver, SEL selector, Class cls) {
+__attribute__((always_inline)) inline Attempt try_receiver(id receiver, SEL selector, Class cls) {
   Answer answer = look_up(cls, selector);
   if (answer.imp != nullptr) return {answer};
 
@@ -133,30 +152,13 @@ IMP zero_result_by_type([[maybe_unused]] SEL selector) {
 
 Answer look_up(Class cls, SEL selector) {
   // The first probe may have been aborted, and that is not a miss.
-  if (const Cached cached = probe_cache(cls, *selector); cached.entry != nullptr) {
-    return {cached.imp, cached.method()};
-  }
-  initialize(cls);
-  // Other threads must keep missing, and so waiting, until +initialize has ended.
-  const bool may_cache = cls->has(kInitialized);
-  make_room_to_retire();
-  Found found;
-  Answer answer;
-  {
-    const MissTimer timer;
-    const ReadSection section;
-    found = search(cls, *selector, section);
-    if (found.method != nullptr) answer = {implementation_of(found.method), found.method};
-    widen(Window::kFill);
-    record_miss(cls, *selector, may_cache ? entry_for(found, *selector, section) : nullptr, found.version);
-  }
-  reclaim_if_due();
-  return answer;
+  const Cached cached = probe_and_record(cls, *selector);
+  return cached.entry != nullptr ? Answer{cached.imp, cached.method()} : answer_miss(cls, selector);
 }
 
 Method find_and_cache(Class cls, SEL selector) {
   set_up(cls);
-  const Cached cached = probe_cache(cls, *selector);
+  const Cached cached = probe_and_record(cls, *selector);
   return cached.entry != nullptr ? cached.method() : search_and_cache(cls, *selector);
 }
 

@@ -31,7 +31,10 @@
   lsr x11, x9, #32
   mul w11, w10, w11
   and w11, w9, w11, lsr #IMPEL_HASH_SHIFT
-  mov w15, w9  // bytes left, so that a full table ends the probe
+  mov w15, w9  // bytes left, so that a full table ends the probe; negative in a watched one
+  .if \or_absence
+  and w15, w15, w2  // impel_probe's third argument
+  .endif
 1:
   ldr x12, [x14, x11]
   ldr x13, [x12, #IMPEL_METHOD_HASH]
@@ -50,7 +53,7 @@
   add w11, w11, #8
   and w11, w11, w9
   subs w15, w15, #8
-  b.hs 1b
+  b.ge 1b
   b \absent
 .endm
 

@@ -35,36 +35,29 @@
   shr $IMPEL_HASH_SHIFT, %r11d
 .endm
 
-// From that to the slot's method in %r11. Sets ZF if it is the selector's or, with \or_absence, its absence.
-// Uses %r10.
-.macro TRY_SLOT selector, or_absence=0
+// From that to the slot's method in %r11. Sets ZF if it is the selector's. Uses %r10.
+.macro TRY_SLOT selector
   and IMPEL_CLASS_MASK(%r10), %r11d
   add IMPEL_CLASS_SLOTS(%r10), %r11
   WIDEN_PROBE \selector
   mov (%r11), %r11
   mov IMPEL_SELECTOR_HASH(\selector), %r10
-  .if \or_absence
-  xor IMPEL_METHOD_HASH(%r11), %r10
-  btr $IMPEL_ABSENCE_BIT, %r10
-  test %r10, %r10
-  .else
   cmp IMPEL_METHOD_HASH(%r11), %r10
-  .endif
 .endm
 
 // A send may use only %r10 and %r11, so the whole probe keeps its other values in the red zone.
 #define CLASS -8(%rsp)
 #define OFFSET -12(%rsp)
-#define BYTES_LEFT -16(%rsp)  // so that a full table ends the probe
+#define BYTES_LEFT -16(%rsp)  // so that a full table ends the probe; negative in a watched one
 
-.macro WALK selector, absent, or_absence
+.macro WALK selector, absent
   mov CLASS, %r10
   mov IMPEL_CLASS_MASK(%r10), %r11d
   mov %r11d, BYTES_LEFT
   HASH \selector
 1:
   mov %r11d, OFFSET
-  TRY_SLOT \selector, \or_absence
+  TRY_SLOT \selector
   je 2f
   cmpq $0, IMPEL_METHOD_HASH(%r11)
   je \absent
@@ -72,7 +65,7 @@
   mov OFFSET, %r11d
   add $8, %r11d
   subl $8, BYTES_LEFT
-  jae 1b
+  jge 1b
   jmp \absent
 2:
 .endm
@@ -84,7 +77,7 @@
 
 // The whole probe for the class in %r10, under either scheme. With the method in %r11, runs \take inside the read
 // section and then \finish. If there is none, goes on to what follows, with the class still in %r10.
-.macro PROBE name, selector, take, finish, or_absence=0
+.macro PROBE name, selector, take, finish
 #ifndef IMPEL_CHECKED
   DESCRIPTOR \name
   mov %r10, CLASS
@@ -96,7 +89,7 @@
 \name\()_start:
   cmpq $-1, impel_unusual_receiver_bits(%rip)
   je \name\()_abort
-  WALK \selector, \name\()_abort, \or_absence
+  WALK \selector, \name\()_abort
   \take
 \name\()_end:
   \finish
@@ -113,7 +106,7 @@
   jne \name\()_abort
   mov impel_epoch(%rip), %r11
   xchg %r11, IMPEL_READER_EPOCH(%r10)  // as in ReadSection
-  WALK \selector, \name\()_epoch_absent, \or_absence
+  WALK \selector, \name\()_epoch_absent
   \take
   THIS_READER
   movq $0, IMPEL_READER_EPOCH(%r10)
@@ -136,11 +129,6 @@
   jmp *%r11
 .endm
 
-.macro TAKE_CACHED
-  mov %r11, %rdx
-  mov IMPEL_METHOD_IMP(%r11), %rax
-.endm
-
 #include "dispatch/counted_hit_x86_64.inc"
 
 // See rcu/rseq.h. The fast paths' descriptors come next, so that one register reaches all of these.
@@ -159,10 +147,42 @@ impel_unusual_receiver_bits:
   .section impel_dispatch, "ax", %progbits  // see IMPEL_DISPATCH_CODE
 
 #ifndef IMPEL_CHECKED
+// See cache/cache.h. It finds an absence too.
   .hidden impel_probe
+  DESCRIPTOR .Lprobe
 FUNCTION impel_probe
+  lea .Lprobe_descriptor(%rip), %rax
+  mov impel_rseq_cs_offset(%rip), %rcx
+  mov %rax, %fs:(%rcx)
+.Lprobe_start:
+  cmpq $-1, impel_unusual_receiver_bits(%rip)
+  je .Lprobe_abort
   mov %rdi, %r10
-  PROBE .Lprobe, %rsi, TAKE_CACHED, ret, 1
+  HASH %rsi
+  mov IMPEL_CLASS_MASK(%rdi), %r9d
+  mov IMPEL_CLASS_SLOTS(%rdi), %rcx
+  mov IMPEL_SELECTOR_HASH(%rsi), %r8
+  mov %edx, %r10d
+  and %r9d, %r10d  // as BYTES_LEFT
+  WIDEN_PROBE %rsi
+1:
+  and %r9d, %r11d
+  mov (%rcx,%r11), %rdx
+  mov IMPEL_METHOD_HASH(%rdx), %rax
+  btr $IMPEL_ABSENCE_BIT, %rax
+  cmp %rax, %r8
+  jne 2f
+  mov IMPEL_METHOD_IMP(%rdx), %rax
+  ret
+2:
+  test %rax, %rax
+  jz .Lprobe_abort
+  add $8, %r11d
+  sub $8, %r10d
+  jge 1b
+  jmp .Lprobe_abort
+.Lprobe_end:
+  ABORT .Lprobe
   xor %eax, %eax
   xor %edx, %edx
   ret
@@ -274,7 +294,7 @@ FUNCTION \name
   \take
   ret
 1:
-  mov %r9d, %r10d  // bytes left, so that a full table ends the probe
+  mov %r9d, %r10d  // as BYTES_LEFT
 2:
   .ifnb \if_absence
   mov %r8, %r11
@@ -287,7 +307,7 @@ FUNCTION \name
   cmpq $0, IMPEL_METHOD_HASH(%rax)
   je .L\name\()_abort
   sub $8, %r10d
-  jb .L\name\()_abort
+  jl .L\name\()_abort
   add $8, %edx
   and %r9d, %edx
   mov (%rcx,%rdx), %rax
@@ -434,10 +454,22 @@ call_with_saved_arguments:
   xor %eax, %eax
   cmpl $IMPEL_VECTORS_AVX, impel_vector_width(%rip)
   jb 1f
-  mov $YMM_IN_USE, %eax
-  je 1f
+  je 2f
   mov $1, %ecx
   xgetbv
+  jmp 1f
+2:
+  // Looking at the upper halves is quicker than asking.
+  vorps %ymm0, %ymm1, %ymm8
+  .irp n, 2, 3, 4, 5, 6, 7
+  vorps %ymm\n, %ymm8, %ymm8
+  .endr
+  vextractf128 $1, %ymm8, %xmm8
+  vptest %xmm8, %xmm8
+  mov $YMM_IN_USE, %eax
+  jnz 1f
+  xor %eax, %eax
+  vzeroupper
 1:
   mov %eax, 56(%rsp)
   test $ZMM_IN_USE | YMM_IN_USE, %al

@@ -1,9 +1,5 @@
 // The C++ side of the assembly's slow path, which saves every argument register, calls one of these with the
 // address of the saved integer ones, restores them, and jumps to the result.
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
-
 #include "abi/object.h"
 #include "dispatch/hook.h"
 #include "dispatch/lookup.h"
@@ -61,10 +57,6 @@ void impel::start_dispatch() {
   __builtin_cpu_init();
   if (!__builtin_cpu_supports("avx")) return;
   // Every processor with AVX-512 can say which parts of its registers are in use.
-  constexpr unsigned kCanAsk = 1U << 2;
-  unsigned features = 0;
-  unsigned unused = 0;
-  __get_cpuid_count(0xd, 1, &features, &unused, &unused, &unused);
-  impel_vector_width = (features & kCanAsk) != 0 ? IMPEL_VECTORS_ASK : IMPEL_VECTORS_AVX;
+  impel_vector_width = __builtin_cpu_supports("avx512f") ? IMPEL_VECTORS_ASK : IMPEL_VECTORS_AVX;
 #endif
 }

@@ -291,6 +291,7 @@ class IvarFunction(gdb.Function):  # type: ignore[misc]
 
 def print_cache(cls: int) -> None:
     slots, (mask, multiplier) = word(cls + CLASS_SLOTS), read(cls + CLASS_HASHING, "II")
+    mask &= 2 ** (32 - HASH_SHIFT) - 1  # the top bit marks a watched table
     lines = []
     capacity = mask // 8 + 1 if slots else 0
     for slot, method in enumerate(read(slots, f"{capacity}Q") if slots else []):

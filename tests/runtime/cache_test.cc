@@ -167,9 +167,43 @@ TEST(Policies, FollowTheirRules) {
 TEST(Policies, AdaptiveKeepsASmallWorkingSetAtHome) {
   for (const size_t size : {1, 2, 4, 7, 13, 20}) {
     OnStack object{class_with_methods(size)};
-    for (size_t i = 0; i < 2 * size; ++i) send(&object, numbered(i % size));
+    for (size_t i = 0; i < 20 * size; ++i) send(&object, numbered(i % size));
     EXPECT_EQ(statistics(object.isa).misses, size);
     for (size_t i = 0; i < size; ++i) EXPECT_EQ(impel_probe_length(object.isa, numbered(i)), 1) << size;
+  }
+}
+
+TEST(Policies, AdaptiveRearrangesATableAtTheHitThatProvesItHot) {
+  constexpr size_t kSize = 20, kHitsToBeHot = 8 + kSize / 2;
+  using Hit = bool (*)(id, SEL, long);
+  for (const Hit hit : std::initializer_list<Hit>{
+           [](id object, SEL name, long answer) { return send(object, name) == answer; },
+           [](id object, SEL name, long answer) {
+             return objc_msg_lookup(object, name) == returning(answer);
+           },
+           [](id object, SEL name, long) {
+             return class_respondsToSelector(object_getClass(object), name) == YES;
+           },
+           [](id object, SEL name, long answer) {
+             return class_getMethodImplementation(object_getClass(object), name) == returning(answer);
+           }}) {
+    OnStack object{class_with_methods(kSize)};
+    for (size_t i = 0; i < kSize; ++i) send(&object, numbered(i));
+    const auto first_away = [&] {
+      size_t selector = 0;
+      while (selector < kSize && impel_probe_length(object.isa, numbered(selector)) == 1) ++selector;
+      return selector;
+    };
+    for (size_t hits = 0; hits < kHitsToBeHot; ++hits) {
+      const size_t away = first_away();
+      ASSERT_LT(away, kSize) << "after " << hits;
+      // Only the first of these is away from home.
+      for (int again = 0; again < 30; ++again)
+        ASSERT_TRUE(hit(reinterpret_cast<id>(&object), numbered(away), static_cast<long>(away)));
+      EXPECT_EQ(impel_probe_length(object.isa, numbered(away)), 1);
+    }
+    EXPECT_EQ(first_away(), kSize);
+    EXPECT_EQ(statistics(object.isa).misses, kSize);
   }
 }
 

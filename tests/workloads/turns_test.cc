@@ -24,11 +24,10 @@ TEST(Turns, AWarmUpWithoutRepeatsFillsTheCachesAsTheWholeTraceDoes) {
   ASSERT_TRUE(compare(request, {.on_run = keep}));
 
   ASSERT_EQ(timed.size(), whole.size());
-  for (const char* keeps_entries : {"adaptive", "rehash"}) {
-    SCOPED_TRACE(keeps_entries);
-    EXPECT_EQ(timed[keeps_entries].cache->misses, whole[keeps_entries].cache->misses);
-    EXPECT_EQ(timed[keeps_entries].cache->probe_lengths, whole[keeps_entries].cache->probe_lengths);
-  }
+  for (const char* keeps_entries : {"adaptive", "rehash"})
+    EXPECT_EQ(timed[keeps_entries].cache->misses, whole[keeps_entries].cache->misses) << keeps_entries;
+  // Where adaptive puts an entry also depends on the hits before it.
+  EXPECT_EQ(timed["rehash"].cache->probe_lengths, whole["rehash"].cache->probe_lengths);
 }
 
 TEST(Turns, EveryThreadOfASideTakesItsTurnsAndAnswersRightly) {

@@ -1,7 +1,9 @@
 // Grows for collisions, not for load. An entry in its home slot costs a send the same however full the table
-// is, while one that is away costs a mispredicted branch. So a small table tries other seeds for its hash
-// until every entry is at home, and takes more memory only when that fails. A large one cannot be made
-// perfect; before it grows, it checks that its old entries are still in use.
+// is, while one that is away costs a mispredicted branch. So a table with a new collision is watched, which
+// brings home each entry that is hit. If entries keep taking homes from each other, the table has proved hot.
+// A small one then tries other seeds for its hash until every entry is at home, and takes more memory only
+// when that fails. A large one cannot be made perfect; before it grows, it checks that its old entries are
+// still in use.
 #include <bit>
 #include <optional>
 
@@ -11,37 +13,41 @@ namespace impel::policies {
 namespace {
 
 constexpr uint32_t kSeeds = 256;
-constexpr uint32_t kFewSeeds = 8;
-// Tables up to this size may double before they are full, if that puts every entry at home.
-constexpr uint32_t kLargestEarlyGrowth = 64;
+// A table is hot after this many hits away from home, and one more for every two entries. By then those hits
+// have cost about as much as a search for a seed.
+constexpr uint32_t kFewestHitsAway = 8;
+// A table may grow to this size before it is full, if that puts every entry at home.
+constexpr uint32_t kLargestEarlyGrowth = 128;
 // Tables from this size are emptied, this many times, before they grow without evidence.
 constexpr uint32_t kSmallestDoubted = 128;
 constexpr uint32_t kMostDrops = 2;
 
 struct Memory {
-  uint32_t witness : 28;   // part of the hash of a dropped entry
+  uint32_t witness : 19;   // part of the hash of a dropped entry
+  uint32_t hits_away : 9;  // since the last search
   uint32_t drops : 2;      // at this size
   uint32_t trusted : 1;    // the witness came back, so this class's entries are a working set
   uint32_t imperfect : 1;  // no seed was found at this size
 };
 
-uint32_t witness_of(uint32_t hash) { return hash >> 4; }
+uint32_t witness_of(uint32_t hash) { return hash >> 13; }
 
 // About one seed in e^(n^2 / 2m) is perfect for n entries in m slots, so beyond some n it is no use looking.
 std::optional<uint32_t> perfect_seed(const CacheView& cache, uint32_t slots) {
-  const uint64_t entries = cache.entries + 1;
-  if (slots > Table::kMostArrangedSlots || entries > slots || entries * entries > 12 * slots)
-    return std::nullopt;
-  // At the present size, the seeds up to the present one failed with earlier entries. Unless some of those
-  // have been removed since, they would fail again.
-  const uint32_t first = slots == cache.slots ? cache.table.seed() + 1 : 0;
-  const Arrangement found = cache.table.arrange(slots, cache.hash, first, kSeeds);
+  if (cache.entries * cache.entries > 12 * slots) return std::nullopt;
+  const Arrangement found = cache.table.arrange(slots, std::nullopt, 0, kSeeds);
   return found.displaced == 0 ? std::optional{found.seed} : std::nullopt;
 }
 
-Decision keep_as_well_as_possible(const CacheView& cache, uint32_t slots) {
-  if (slots > Table::kMostArrangedSlots) return Decision::keep_entries(slots);
-  return Decision::keep_entries(slots, cache.table.arrange(slots, cache.hash, 0, kFewSeeds).seed);
+Decision count_and_arrange(const CacheView& cache, Memory& memory) {
+  if (++memory.hits_away < kFewestHitsAway + cache.entries / 2) return Decision::add().watching(true);
+  memory.hits_away = 0;
+  if (memory.imperfect) return Decision::add();
+  for (uint32_t slots = cache.slots; slots <= std::max(cache.slots, kLargestEarlyGrowth); slots *= 2) {
+    if (const auto seed = perfect_seed(cache, slots)) return Decision::keep_entries(slots, *seed);
+  }
+  memory.imperfect = true;
+  return Decision::add();
 }
 
 Decision when_full(const CacheView& cache, Memory& memory) {
@@ -50,42 +56,48 @@ Decision when_full(const CacheView& cache, Memory& memory) {
     return Decision::drop_entries(cache.slots);
   }
   memory.drops = 0;
-  return keep_as_well_as_possible(cache, cache.slots * 2);
+  memory.imperfect = false;
+  // Under the same seed, entries with different homes still have different homes.
+  return Decision::keep_entries(cache.slots * 2, cache.table.seed());
 }
 
-Decision decide_with(const CacheView& cache, const Parameters& parameters, Memory& memory) {
+Decision make_room(const CacheView& cache, const Parameters& parameters, Memory& memory) {
   if (memory.drops > 0 && witness_of(cache.hash) == memory.witness) memory.trusted = true;
-  const bool full = cache.would_exceed(parameters.fill);
-  if (!cache.table.home_is_taken(cache.hash) && !(full && memory.imperfect)) return Decision::add();
+  const bool collides = cache.table.home_is_taken(cache.hash);
+  const bool is_perfect =
+      cache.slots <= Table::kMostArrangedSlots && !memory.imperfect && !cache.table.is_watched();
+  if (is_perfect && !collides) return Decision::add();
+  const Decision decision = cache.would_exceed(parameters.fill) ? when_full(cache, memory) : Decision::add();
+  const bool is_disturbed = collides || cache.table.is_watched() || decision.action != Decision::Action::kAdd;
+  return decision.watching(is_disturbed &&
+                           std::max(cache.slots, decision.slots) <= Table::kMostArrangedSlots);
+}
 
-  if (!memory.imperfect) {
-    if (const auto seed = perfect_seed(cache, cache.slots)) return Decision::keep_entries(cache.slots, *seed);
-  }
-  if (full || (!memory.imperfect && cache.slots <= kLargestEarlyGrowth)) {
-    if (const auto seed = perfect_seed(cache, cache.slots * 2)) {
-      memory.imperfect = false;
-      return Decision::keep_entries(cache.slots * 2, *seed);
-    }
-  }
-  memory.imperfect = true;
-  return full ? when_full(cache, memory) : Decision::add();
+Decision with_memory(const CacheView& cache, auto decide) {
+  auto memory = std::bit_cast<Memory>(cache.memory);
+  const Decision decision = decide(memory);
+  cache.memory = std::bit_cast<uint32_t>(memory);
+  return decision;
 }
 
 Decision decide(const CacheView& cache, const Parameters& parameters) {
-  auto memory = std::bit_cast<Memory>(cache.memory);
-  const Decision decision = decide_with(cache, parameters, memory);
-  cache.memory = std::bit_cast<uint32_t>(memory);
-  return decision;
+  return with_memory(cache, [&](Memory& memory) { return make_room(cache, parameters, memory); });
+}
+
+Decision after_hit_away(const CacheView& cache) {
+  return with_memory(cache, [&](Memory& memory) { return count_and_arrange(cache, memory); });
 }
 
 }  // namespace
 
 const Policy adaptive{
     .name = "adaptive",
-    .summary = "Keeps small tables free of collisions, and grows large ones only for entries still in use",
+    .summary =
+        "Keeps hot, small tables free of collisions, and grows large ones only for entries still in use",
     .parameters = "initial fill",
     .defaults = {.initial = 2},
     .decide = decide,
+    .after_hit_away = after_hit_away,
 };
 
 }  // namespace impel::policies

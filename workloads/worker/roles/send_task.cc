@@ -54,7 +54,7 @@ void SendTask::begin_turn(const TurnOrder& order, Ticks timed_from) {
   order.purpose == warm_up ? send_without_repeats(order.skip) : pass_over(order.skip);
 }
 
-// A hit changes nothing in a cache, so this leaves the caches as all the sends would, in far less time. A
+// A hit adds nothing to a cache, so this fills the caches as all the sends would, in far less time. A
 // cache may drop entries when it grows, so every message is due again after a new one, and after each
 // stretch.
 void SendTask::send_without_repeats(std::uint64_t sends) {
