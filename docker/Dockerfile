@@ -4,7 +4,7 @@ ARG BASE_IMAGE=debian:12.11-slim
 FROM ${BASE_IMAGE} AS build
 COPY packages/build.txt /packages.txt
 RUN apt-get update \
- && grep -v '^#' /packages.txt | DEBIAN_FRONTEND=noninteractive xargs apt-get install -y --no-install-recommends
+ && grep -v '^#' /packages.txt | DEBIAN_FRONTEND=noninteractive xargs -d '\n' apt-get satisfy -y --no-install-recommends
 WORKDIR /source
 COPY . .
 # No more compilers than this run at once, however many cores there are, so that the build fits in 4 GB.
