@@ -1,4 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
+# Left to itself, CMake would not optimise.
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The type of build")
+  set(CMAKE_C_FLAGS_RELEASE -O2 CACHE STRING "The C compiler's flags in a release build")
+  set(CMAKE_CXX_FLAGS_RELEASE -O2 CACHE STRING "The C++ compiler's flags in a release build")
+endif()
 project(
   impel
   VERSION 0.3.0
@@ -9,6 +15,7 @@ option(IMPEL_TOOLS "Build the impel program and its workloads, not only the runt
 option(IMPEL_TESTS "Build the tests" OFF)
 set(IMPEL_SANITIZER "" CACHE STRING "A value for -fsanitize=, such as thread")
 
+include(cmake/Compiler.cmake)
 include(cmake/Defaults.cmake)
 include(cmake/Embed.cmake)
 

@@ -55,3 +55,20 @@ jobs:
           path: |
             tests.xml
             stress.json
+
+  # What someone without ./dev does, with the system's own compiler.
+  plain-cmake:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+
+      - name: Build with gcc, and run
+        run: |
+          sudo apt-get update
+          grep -v '^#' packages/build.txt | sudo xargs -d '\n' apt-get satisfy -y --no-install-recommends
+          cmake -B build
+          cmake --build build --parallel "$(nproc)"
+          build/bin/impel run mixed --duration 2s
