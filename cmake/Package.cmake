@@ -8,7 +8,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
-install(FILES README.md DESTINATION share/doc/impel)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION share/doc/impel)
 install(DIRECTORY docs examples DESTINATION share/doc/impel PATTERN CMakeLists.txt EXCLUDE)
 
 set(CPACK_GENERATOR DEB TGZ)
