@@ -1,4 +1,4 @@
-"""The commands of docs/foundation.md, on a Foundation that they build. IMPEL_FOUNDATION names one to reuse."""
+"""The commands of docs/foundation.md. IMPEL_FOUNDATION names a Foundation to use, in place of a new one."""
 
 import os
 import re
