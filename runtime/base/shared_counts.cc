@@ -80,7 +80,8 @@ shared::Seat& take_seat(size_t number) {
   shared::File& file = *sharing.file;
   shared::Seat& seat = file.seats[number];
   counting = Counting::in_private();
-  (number == shared::kCommonSeat ? counting.common : counting.own) = {&file.counters[number], &seat.levels};
+  CounterSet& set = number == shared::kCommonSeat ? counting.common : counting.own;
+  set = {&file.counters[number], &seat.levels};
   counting.has_own_tables = &seat.has_own_tables;
   sharing.has_detail = file.detail != shared::Detail::totals;
   if (number != shared::kCommonSeat) clear_seat(seat, file.seats[shared::kCommonSeat].levels);
