@@ -12,10 +12,16 @@ from interface import FIXTURES, contains
 
 
 @pytest.mark.parametrize("part", interface.PARTS)
-def test_no_released_name_is_gone(build, part):
+def test_no_released_name_is_gone(build, watch, part):
     releases = [yaml.safe_load(file.read_text()).get(part, {}) for file in FIXTURES.glob("interface-*.yaml")]
     missing = {(heading, name) for each in releases for heading, names in each.items() for name in names}
     assert missing
+    if (
+        part == "programs"
+        and watch("pause", "--listen", "127.0.0.1:0").get("/v1/program").json["sampling_error"]
+    ):
+        # The kernel forbids sampling, as it does in Docker, so there are no metrics of CPU time.
+        missing = {(heading, name) for heading, name in missing if not heading.endswith("cpu_seconds_total")}
     # Some keys appear only once a role has been timed, which takes longer on a busy machine.
     for duration in ("300ms", "2s", "10s"):
         found = interface.observe(part, build, duration)

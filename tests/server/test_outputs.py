@@ -87,7 +87,8 @@ def test_a_programs_input_is_not_replaced(shell, tmp_path, use):
 
 
 def test_a_file_keeps_its_mode_and_its_other_names(impel, tmp_path):
-    for name, mode in {"private": 0o600, "x" * 255: 0o664, "linked": 0o640}.items():
+    longest = "x" * os.pathconf(tmp_path, "PC_NAME_MAX")
+    for name, mode in {"private": 0o600, longest: 0o664, "linked": 0o640}.items():
         (file := tmp_path / name).write_text("old " * 10_000)
         file.chmod(mode)
         if name == "linked":
