@@ -40,6 +40,7 @@ hand_over() {
   if [[ $(stat -c %u /reports) == 0 && -z $(ls -A /reports) ]]; then chown --reference /checkout /reports; fi
   install -m 644 -o "$(stat -c %u /reports)" -g "$(stat -c %g /reports)" "$@" /reports
   echo "Report:      report.html, .md, .json and .xml in ${IMPEL_REPORTS/#.\//docker/}"
+  if [[ -e $scratch/ramp.html ]]; then echo "Load curves: ramp.html, beside them"; fi
 }
 
 read -ra workloads <<<"${IMPEL_WORKLOADS//,/ }"
@@ -65,12 +66,16 @@ status=0
 if [[ $IMPEL_LIVE_DURATION != 0 ]]; then
   on_server run "${workloads[0]}" --duration "$IMPEL_LIVE_DURATION" || status=$?
 fi
+if [[ $IMPEL_RAMP_BUDGET != 0 ]]; then
+  on_server ramp category-storm --role attach --budget "$IMPEL_RAMP_BUDGET" --html "$scratch/ramp.html" || status=$?
+fi
 on_server compare "${workloads[@]}" "${options[@]}" --html "$scratch/report.html" \
   --markdown "$scratch/report.md" --json "$scratch/report.json" --junit "$scratch/report.xml" >"$printed" || status=$?
 cat "$printed"
 if [[ -e $scratch/report.json ]]; then
   where_to_look
-  hand_over "$scratch"/report.*
+  mapfile -t written < <(find "$scratch" -maxdepth 1 -type f \( -name 'report.*' -o -name ramp.html \))
+  hand_over "${written[@]}"
   echo
   sed '/^$/Q' "$printed" # the first paragraph: what failed if anything did, and otherwise the answer
   sleep 3 # for Prometheus's last scrape, in case the stack stops with the driver

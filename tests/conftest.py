@@ -74,6 +74,26 @@ def watch(build, watched_program):
 
 
 @pytest.fixture(scope="session")
+def compile_objc(source, build, tmp_path_factory):
+    """Compiles tests/server/programs/NAME.m for an ABI, into a folder of its own."""
+
+    def compile_program(name, abi, *flags):
+        path = tmp_path_factory.mktemp("program") / name
+        command = ["clang-19", "-fuse-ld=lld-19", f"-fobjc-runtime={abi}", "-pthread", "-o", path, *flags]
+        if abi == "gcc":
+            library = subprocess.check_output(["clang-19", "-print-libgcc-file-name"], text=True)
+            command += ["-idirafter", os.path.dirname(library) + "/include", "-lobjc"]
+        else:
+            command += [f"-I{source}/runtime/include", f"-L{build}/lib", f"-Wl,-rpath,{build}/lib", "-limpel"]
+        if sanitizer := os.environ.get("IMPEL_SANITIZER"):
+            command += [f"-fsanitize={sanitizer}", "-fsanitize-link-c++-runtime", "-lstdc++"]
+        subprocess.run([*command, source / f"tests/server/programs/{name}.m"], check=True)
+        return path
+
+    return compile_program
+
+
+@pytest.fixture(scope="session")
 def example_policy(source):
     return source / "examples/policy.c"
 

@@ -1,4 +1,4 @@
-"""A running `impel exec`, usually of tests/server/programs/watched.c."""
+"""A running `impel exec` or `impel profile`, usually of tests/server/programs/watched.c."""
 
 import contextlib
 import http.client
@@ -12,9 +12,9 @@ from served import PATIENCE, Answer
 
 
 class Watched:
-    def __init__(self, impel, *arguments, **options):
+    def __init__(self, impel, *arguments, verb="exec", **options):
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-        command = [impel, "exec", *map(str, arguments)]
+        command = [impel, verb, *map(str, arguments)]
         self.process = subprocess.Popen(command, text=True, process_group=0, **pipes, **options)
         if "--listen" in command:
             announcement = self.process.stderr.readline()

@@ -19,7 +19,7 @@ async function call(path, options = {}) {
 const json = async (path, options) => (await call(path, options)).json();
 const runPath = (id) => `v1/runs/${encodeURIComponent(id)}`;
 
-export const program = () => json("v1/program"); // only `impel exec --listen` has it
+export const program = () => json("v1/program"); // only a watched program has it
 export const catalog = () => json("v1/catalog");
 export const traces = async () => (await json("v1/traces")).traces;
 export const runs = async (limit) => (await json(`v1/runs?limit=${limit}`)).runs;
@@ -27,6 +27,7 @@ export const run = (id) => json(runPath(id));
 export const timeline = async (id) => (await json(`${runPath(id)}/timeline`)).samples;
 export const start = (order) => json("v1/runs", { method: "POST", body: JSON.stringify(order) });
 export const compare = (order) => json("v1/comparisons", { method: "POST", body: JSON.stringify(order) });
+export const ramp = (order) => json("v1/ramps", { method: "POST", body: JSON.stringify(order) });
 export const report = async (id) => (await call(`${runPath(id)}/report`)).blob();
 // A link cannot send the token, so with one it leads to a page that does.
 export const reportLink = (id) => (token() ? `report#run=${encodeURIComponent(id)}` : `${runPath(id)}/report`);

@@ -11,22 +11,31 @@ function checkboxes(title, name, choices, checkAll) {
   return element("fieldset", {}, element("legend", {}, capitalised(title)), ...choices.map(box));
 }
 
-function order({ options }) {
-  const checked = (name) => new FormData(form).getAll(name);
-  const chosen = [...byId("order").elements.workload.selectedOptions, ...form.elements.more_workloads.selectedOptions];
-  const budget = form.elements.budget.value.trim();
+// A group of boxes for each option, and one for the runtimes. The defaults are checked.
+export function sideCheckboxes({ options, runtimes }, everyPolicy) {
+  return [
+    ...options.map(({ key, plural, title }) => checkboxes(title, plural, runtimes[0][plural], everyPolicy && key === "policy")),
+    checkboxes("runtime", "runtimes", runtimes.filter(({ error }) => !error), false),
+  ];
+}
+
+// The part of an order that those boxes and a field for the budget give.
+export function checkedSides({ options }, itsForm, budgetField) {
+  const checked = (name) => new FormData(itsForm).getAll(name);
+  const budget = budgetField.value.trim();
   return {
-    workloads: [...new Map(chosen.map(({ reference }) => [JSON.stringify(reference), reference])).values()],
     runtimes: checked("runtimes"),
     options: { ...Object.fromEntries(options.map(({ plural }) => [plural, checked(plural)])), ...(budget && { budget }) },
   };
 }
 
+function order(catalog) {
+  const chosen = [...byId("order").elements.workload.selectedOptions, ...form.elements.more_workloads.selectedOptions];
+  const workloads = [...new Map(chosen.map(({ reference }) => [JSON.stringify(reference), reference])).values()];
+  return { workloads, ...checkedSides(catalog, form, form.elements.budget) };
+}
+
 export function setUpComparisonForm(catalog, onStarted) {
-  const runtimes = catalog.runtimes.filter(({ error }) => !error);
-  byId("compared").replaceChildren(
-    ...catalog.options.map(({ key, plural, title }) => checkboxes(title, plural, catalog.runtimes[0][plural], key === "policy")),
-    checkboxes("runtime", "runtimes", runtimes, false),
-  );
+  byId("compared").replaceChildren(...sideCheckboxes(catalog, true));
   form.onsubmit = reportingErrors("comparison-error", async () => onStarted(await api.compare(order(catalog))));
 }

@@ -25,12 +25,13 @@ export const limitationInWords = ({ feature, emulated, reached, detail }) =>
   `${emulated ? "emulated" : Number.isFinite(reached) ? "missed" : "unsupported"} ${feature}: ${detail}`;
 
 export function nameOf({ kind, request }) {
+  if (kind === "ramp") return `Ramp on ${request.scenario}`;
   return kind === "comparison" ? `Comparison on ${request.workloads.join(", ")}` : request.scenario;
 }
 
 // What sets a run apart from others of its workload.
 export function sideOf({ kind, request, answer }) {
   const recommended = answer?.at(-1)?.recommended;
-  if (kind === "comparison") return recommended ? `choose ${recommended}` : request.runtimes.join(", ");
+  if (kind !== "run") return recommended ? `choose ${recommended}` : request.runtimes.join(", ");
   return request.policy === "none" ? request.runtime : request.policy;
 }

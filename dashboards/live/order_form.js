@@ -71,6 +71,7 @@ export async function setUpForm(catalog, onStarted) {
     await offerWorkloads(catalog);
     fields.workload.selectedIndex = fields.workload.length - 1;
     describeWorkload();
+    form.dispatchEvent(new Event("uploaded"));
   });
   form.onsubmit = reportingErrors("order-error", async ({ submitter }) => {
     const chosen = submitter?.id === "start-all" ? [...fields.policy.options] : [fields.policy];

@@ -6,6 +6,8 @@ import { setUpComparisonForm } from "./comparison_form.js";
 import { byId, saveAs, say } from "./dom.js";
 import { capitalised, limitationInWords, nameOf, sideOf, stateOf } from "./format.js";
 import { setUpForm } from "./order_form.js";
+import { drawRamp, rampInWords } from "./ramp.js";
+import { setUpRampForm } from "./ramp_form.js";
 import { drawRunList } from "./run_list.js";
 import { readLink, setUpSignIn } from "./sign_in.js";
 import { drawTables } from "./tables.js";
@@ -26,6 +28,7 @@ let formsReady = null; // a promise, so that the forms are set up only once
 let drawTimer = null;
 
 function choicesOf({ kind, state, request }) {
+  if (kind === "ramp") return rampInWords(subject.record, subject.figures);
   if (kind === "comparison") return state === "running" && subject.progress ? progressInWords(subject.progress) : "";
   const { scenario, policy, runtime, threads, duration, passes, seed, ...options } = request;
   return Object.entries({ runtime, senders: threads, duration, passes, ...options, seed })
@@ -46,10 +49,11 @@ function drawHeading(record, other) {
   byId("state").textContent = byId("state").dataset.state = stateOf(record);
   byId("cancel").hidden = isFinished(record);
   byId("download").hidden = !record.result;
-  byId("report").hidden = byId("save-report").hidden = record.kind !== "comparison" || !record.result;
+  byId("report").hidden = byId("save-report").hidden = record.kind === "run" || !record.result;
   byId("report").href = api.reportLink(record.id);
   const { runs_done: done, runs } = subject.progress ?? {};
-  byId("progress").value = subject.samples.at(-1)?.progress ?? (isFinished(record) ? 1 : done / runs || 0);
+  const { elapsed_seconds: elapsed, budget_seconds: budget } = subject.figures ?? {};
+  byId("progress").value = subject.samples.at(-1)?.progress ?? (isFinished(record) ? 1 : done / runs || elapsed / budget || 0);
 }
 
 function draw() {
@@ -61,7 +65,9 @@ function draw() {
   const charted = subject.record.kind === "run";
   const other = charted && overlay?.record?.kind === "run" ? overlay : null;
   drawHeading(subject.record, other?.record);
-  drawComparison(subject.record, charted ? null : subject.figures, catalog?.measures);
+  const figuresOf = (kind) => (subject.record.kind === kind ? subject.figures : null);
+  drawComparison(subject.record, figuresOf("comparison"), catalog?.measures);
+  drawRamp(figuresOf("ramp"));
   drawTables(subject.record, subject.figures);
   byId("tiles").hidden = byId("charts").hidden = !charted;
   byId("overlay-note").hidden = !other;
@@ -103,6 +109,7 @@ async function setUpForms() {
     const offered = await api.catalog();
     await setUpForm(offered, onStarted);
     setUpComparisonForm(offered, onStarted);
+    setUpRampForm(offered, onStarted);
     return offered;
   } catch (error) {
     formsReady = null;

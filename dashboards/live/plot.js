@@ -33,7 +33,7 @@ const sayIfEmpty = {
 };
 
 // Keeps the ticks of a logarithmic axis to 1, 2 and 5 times a power of ten, or just the powers if it is long.
-function thinTicks(axis) {
+export function thinTicks(axis) {
   const leading = axis.max / axis.min > 200 ? "1" : "125";
   const round = axis.ticks.filter(({ value }) => new RegExp(`^[${leading}]\\.0e`).test(value.toExponential(1)));
   if (round.length >= 2) axis.ticks = round;
@@ -106,21 +106,20 @@ function datasetsFor({ lines, floor }, subject, overlay) {
 
 let charts;
 
-function createCharts(specs) {
+// A card with an empty chart, at the end of `parent`.
+export function addChart(spec, parent) {
   Chart.defaults.color = MUTED;
   Chart.defaults.font = { ...Chart.defaults.font, family: getComputedStyle(document.body).fontFamily, size: 11 };
-  return specs.map((spec) => {
-    const canvas = element("canvas", { role: "img", ariaLabel: spec.title });
-    const hint = element("p", { className: "hint" }, spec.hint ?? "");
-    const className = `card chart ${spec.large ? "large" : ""}`;
-    byId("charts").append(element("section", { className }, element("h3", {}, spec.title), hint, element("div", {}, canvas)));
-    return new Chart(canvas, { type: "line", options: optionsFor(spec), plugins: [sayIfEmpty] });
-  });
+  const canvas = element("canvas", { role: "img", ariaLabel: spec.title });
+  const hint = element("p", { className: "hint" }, spec.hint ?? "");
+  const className = `card chart ${spec.large ? "large" : ""}`;
+  parent.append(element("section", { className }, element("h3", {}, spec.title), hint, element("div", {}, canvas)));
+  return new Chart(canvas, { type: "line", options: optionsFor(spec), plugins: [sayIfEmpty] });
 }
 
 // A page always gives the same `specs`. The charts over time reach from `start` to `end`, in seconds.
 export function plot(specs, { subject, overlay, start = 0, end }) {
-  charts ??= createCharts(specs);
+  charts ??= specs.map((spec) => addChart(spec, byId("charts")));
   charts.forEach((chart, index) => {
     const spec = specs[index];
     // A line that the viewer has switched off stays off.

@@ -1,10 +1,10 @@
-// The page of a program that `impel exec --listen` watches.
+// The page of a program that `impel exec --listen` or `impel profile --listen` watches.
 import * as api from "./api.js";
 import { byId, saveAs, say } from "./dom.js";
 import { bytes, count, time } from "./format.js";
 import { NINES, plot, spectrum } from "./plot.js";
 import { readLink, setUpSignIn } from "./sign_in.js";
-import { classCard } from "./tables.js";
+import { card, classCard } from "./tables.js";
 import { tileOf } from "./tiles.js";
 
 const POLL_MS = 1000;
@@ -22,6 +22,20 @@ const overTime = (valueOf, span = 1) => ({ timeline }) =>
     .map((now, index) => ({ x: now.elapsed_seconds, y: valueOf(now, (key) => now[key] - timeline[Math.max(0, index - span)][key]) }))
     .filter(({ y }) => Number.isFinite(y));
 const rate = (key) => overTime((now, rise) => rise(key) / rise("elapsed_seconds"));
+
+// Only a profiled program has these.
+const SEND_CHARTS = [
+  { title: "Sends per second", format: count, large: true, lines: { sends: rate("sends"), forwarded: rate("forwarded") } },
+  {
+    title: "Send latency by percentile",
+    hint: "One lookup in 1,024, since the program started. The clock’s own time is part of each.",
+    format: time,
+    large: true,
+    logarithmic: true,
+    across: NINES,
+    lines: { latency: (report) => spectrum(report.lookup_latency.buckets) },
+  },
+];
 
 const CHARTS = [
   { title: "Cache misses per second", format: count, lines: { misses: rate("misses"), growths: rate("growths") } },
@@ -44,6 +58,7 @@ const CHARTS = [
   },
   { title: "Changes per second", format: count, lines: { attaches: rate("attaches"), swizzles: rate("swizzles") } },
   { title: "Association operations per second", format: count, lines: { operations: rate("association_ops") } },
+  { title: "Resident memory", format: bytes, lines: { resident: overTime((now) => now.resident_bytes) } },
 ];
 
 function tilesOf({ cache, running, miss_latency: latency, dispatch_seconds: dispatch, cpu_seconds: cpu }) {
@@ -58,6 +73,24 @@ function tilesOf({ cache, running, miss_latency: latency, dispatch_seconds: disp
   ];
 }
 
+function sendTilesOf({ sends, forwarded, lookup_latency: latency }) {
+  return [
+    tileOf("sends", "Sends", count(sends)),
+    tileOf("send-latency", "Send latency, p99", time(latency.count > 0 ? latency.p99_ns : null)),
+    tileOf("forwarded", "Forwarded sends", count(forwarded)),
+  ];
+}
+
+function hottestCard({ seconds, sends: all, messages }) {
+  const rows = messages.map(({ class: name, selector, class_method: isClassMethod, sends }) => [
+    `${isClassMethod ? "+" : "-"}[${name} ${selector}]`,
+    count(sends / seconds),
+    percent((100 * sends) / all),
+  ]);
+  const made = card("Hottest messages of the last seconds", ["", "per second", "share"], rows.length > 0 ? rows : [["None was sent", "", ""]]);
+  return Object.assign(made, { id: "hottest" });
+}
+
 function noteOn({ processes, sampling_error: refusal }) {
   if (processes === 0) return "No process of this program has loaded Impel yet.";
   return refusal && `The kernel does not allow sampling (${refusal}), so the share of CPU time in dispatch is not known.`;
@@ -69,7 +102,7 @@ function showState(state) {
   byId("state").textContent = byId("state").dataset.state = state;
 }
 
-function draw({ timeline, ...report }) {
+function draw({ timeline, recent, ...report }) {
   latest = report;
   byId("run").hidden = false;
   document.title = `${report.program} · Impel`;
@@ -77,13 +110,14 @@ function draw({ timeline, ...report }) {
   say("choices", OPTIONS.map((key) => `${key} ${report[key]}`).join(" · "));
   say("note", noteOn(report));
   showState("running");
-  byId("tiles").replaceChildren(...tilesOf(report));
+  byId("tiles").replaceChildren(...(recent ? sendTilesOf(report) : []), ...tilesOf(report));
   byId("tables").replaceChildren(
+    ...(recent ? [hottestCard(recent)] : []),
     classCard("Classes that missed most", report.most_misses),
     classCard("Classes with the largest caches", report.most_bytes),
   );
   const [start, end] = [Math.floor(timeline[0].elapsed_seconds), timeline.at(-1).elapsed_seconds];
-  plot(CHARTS, { subject: { ...report, timeline }, start, end });
+  plot(recent ? [...SEND_CHARTS, ...CHARTS] : CHARTS, { subject: { ...report, timeline }, start, end });
 }
 
 async function refresh() {

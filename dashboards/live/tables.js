@@ -16,7 +16,7 @@ const INSTRUMENTS = {
   grace_period: "Grace period",
 };
 
-function card(title, headings, rows, style = "") {
+export function card(title, headings, rows, style = "") {
   if (rows.length === 0) return "";
   const line = (tag) => (cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
   const table = element("table", {}, line("th")(headings), ...rows.map(line("td")));
@@ -81,6 +81,6 @@ function comparisons({ rows }) {
 }
 
 export function drawTables({ kind, result }, figures) {
-  const cards = !figures ? [] : kind === "comparison" ? [comparisons] : [timings, classes];
+  const cards = !figures || kind === "ramp" ? [] : kind === "comparison" ? [comparisons] : [timings, classes];
   byId("tables").replaceChildren(...cards.flatMap((make) => make(figures)), ...(result ? [conditions(result)] : []));
 }

@@ -26,7 +26,7 @@ export class WatchedRun {
     this.#stop.abort();
   }
 
-  // The result, or what a running comparison has found so far.
+  // The result, or what a running comparison or ramp has found so far.
   get figures() {
     return isFinished(this.record) ? this.record.result : this.#soFar;
   }
@@ -59,7 +59,7 @@ export class WatchedRun {
       if (name === "result") return;
       this.record.state = "running";
       if (name === "progress") this.progress = data;
-      this.#soFar = data.so_far ?? this.#soFar;
+      this.#soFar = name === "step" ? data : (data.so_far ?? this.#soFar);
       if (name === "sample") await this.#add(data);
       this.#onChange();
     }

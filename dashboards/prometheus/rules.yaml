@@ -35,6 +35,21 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.instance }} cannot save its results; its disk may be full"
+      # These two are for a program under `impel profile --listen`. An idle one has too few sends to judge.
+      - alert: ImpelProgramSendsSlow
+        expr: >-
+          histogram_quantile(0.99, rate(impel_program_msgsend_latency_seconds_bucket[5m])) > 5e-6
+          and rate(impel_program_sends_total[5m]) > 10000
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "One in a hundred of the lookups of {{ $labels.program }} takes over 5 microseconds"
+      - alert: ImpelProgramForwardsOften
+        expr: rate(impel_program_forwarded_sends_total[5m]) / (rate(impel_program_sends_total[5m]) > 10000) > 0.05
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Over 5% of the sends of {{ $labels.program }} are forwarded; its profile names them"
       - alert: ImpelServerDown
         expr: up{job="impel"} == 0
         for: 1m

@@ -37,7 +37,7 @@ paths:
         default: { $ref: "#/components/responses/Refused" }
     get:
       operationId: listRuns
-      summary: List runs and comparisons, newest first, without their results
+      summary: List runs, comparisons and ramps, newest first, without their results
       parameters:
         - { name: limit, in: query, schema: { type: integer, minimum: 0 } }
       responses:
@@ -64,6 +64,17 @@ paths:
             example:
               workloads: [{ scenario: hot }]
               options: { policies: [rehash, slow-grow], counts_only: true }
+      responses: *submitted
+  /v1/ramps:
+    post:
+      operationId: startRamp
+      summary: Queue a ramp, as one entry, which is then read and cancelled under /v1/runs
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/RampOrder" }
+            example: { scenario: category-storm, options: { role: attach, rates: [1000, 2000], budget: 200ms } }
       responses: *submitted
   /v1/runs/{id}:
     parameters: &id
@@ -92,7 +103,7 @@ paths:
         "200":
           description: >-
             Server-sent events. A run sends `sample` (a Sample) ten times a second, and a comparison `progress` (a
-            Progress) as its runs end. The last is always `result` (an Ending), and then the stream closes.
+            Progress) as its runs end. A ramp sends `step` (the Ramp so far) after each step. The last is always `result` (an Ending), and then the stream closes.
           content:
             text/event-stream:
               schema: { type: string }
@@ -120,9 +131,9 @@ paths:
     parameters: *id
     get:
       operationId: readReport
-      summary: Read the report of a comparison that passed or failed; any other entry has none
+      summary: Read the report of a comparison or a ramp that has a result; any other entry has none
       responses:
-        "200": { description: "The page that `impel compare --html` writes", content: { text/html: {} } }
+        "200": { description: "The page that `--html` writes", content: { text/html: {} } }
         "404": { $ref: "#/components/responses/NotFound" }
         default: { $ref: "#/components/responses/Refused" }
   /v1/traces:
@@ -262,12 +273,14 @@ components:
           type: [string, object]
           description: A name from the catalog, or a whole scenario with the keys of a scenario file
         trace: &trace { type: string, description: An uploaded trace's id }
+        set: &set { type: array, items: { type: string }, examples: [[attach.rate=5000]], description: As --set }
     RunOrder:
       allOf: [{ $ref: "#/components/schemas/Workload" }]
       additionalProperties: false
       properties:
         scenario: *scenario
         trace: *trace
+        set: *set
         runtime: { type: string, description: A name from the catalog }
         policy: { type: string, examples: ["rehash:initial=8"] }
         invalidation: { type: string }
@@ -304,6 +317,30 @@ components:
             seed: { type: integer }
             margin: { type: [number, string], examples: [0.05, 5%] }
             alpha: { type: [number, string] }
+    RampOrder:
+      allOf: [{ $ref: "#/components/schemas/Workload" }]
+      required: [options]
+      additionalProperties: false
+      properties:
+        scenario: *scenario
+        trace: *trace
+        set: *set
+        runtimes: *names
+        options:
+          type: object
+          description: As the flags of `impel ramp`
+          required: [role]
+          properties:
+            role: { type: string, description: "A role of the workload, or threads" }
+            rates: { type: array, maxItems: 100, items: { type: number } }
+            budget: { type: string, examples: [30s] }
+            fail_below: { type: number }
+            policies: *names
+            invalidations: *names
+            associations: *names
+            rcus: *names
+            threads: { type: integer }
+            seed: { type: integer }
     State: { enum: [queued, running, passed, failed, crashed, cancelled] }
     Run:
       type: object
@@ -312,7 +349,7 @@ components:
         format: { type: integer }
         id: { type: string }
         number: { type: integer, description: Counts up in order of submission }
-        kind: { enum: [run, comparison] }
+        kind: { enum: [run, comparison, ramp] }
         state: { $ref: "#/components/schemas/State" }
         reason: { type: string, description: Why it did not pass }
         submitted_at: &time { type: string, format: date-time }
@@ -322,7 +359,10 @@ components:
         headline: { type: object, additionalProperties: { type: number }, description: A few figures for lists }
         answer: { $ref: "#/components/schemas/Answers" }
         result:
-          oneOf: [{ $ref: "#/components/schemas/Result" }, { $ref: "#/components/schemas/Comparison" }]
+          anyOf:
+            - { $ref: "#/components/schemas/Result" }
+            - { $ref: "#/components/schemas/Comparison" }
+            - { $ref: "#/components/schemas/Ramp" }
     Ending:
       type: object
       description: If there is a result, its keys are in this object too
@@ -457,6 +497,21 @@ components:
         conclusion: { type: string, description: "It starts with Passed, Undecided or Failed" }
         options: { type: [object, "null"], description: As in the order }
         scenarios: { type: object, description: "Each by its name, with every default filled in" }
+    Ramp:
+      type: object
+      description: The same document as `impel ramp --json` writes
+      required: [format, role, finished, rows, conclusion]
+      properties:
+        finished: { type: boolean, description: "If not, these are the steps so far" }
+        rows:
+          type: array
+          items:
+            type: object
+            required: [side, steps, sustained, limit, answer]
+            properties:
+              sustained: { type: [number, "null"], description: The highest load that passed }
+              limit: { enum: [not_reached, runtime, threshold, harness, machine, unsupported] }
+              steps: { type: array, items: { type: object, required: [offered, achieved, kept_up] } }
     Trace:
       type: object
       required: [id, name, classes, bytes, uploaded_at]
@@ -493,7 +548,7 @@ components:
           items:
             allOf: [{ $ref: "#/components/schemas/Named" }]
             required: [kind]
-            properties: { kind: { enum: [scenario, trace] } }
+            properties: { kind: { enum: [scenario, trace] }, roles: *names }
         runtimes:
           type: array
           items:

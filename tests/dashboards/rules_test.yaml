@@ -92,3 +92,30 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, instance: a, job: impel }
             exp_annotations: { summary: a does not answer }
+
+  - name: a profiled program that is slow and forwards, one that is well, and one that is idle
+    interval: 1m
+    input_series:
+      - { series: 'impel_program_sends_total{program="ill"}', values: 0+6000000x12 }
+      - { series: 'impel_program_forwarded_sends_total{program="ill"}', values: 0+600000x12 }
+      - { series: 'impel_program_msgsend_latency_seconds_bucket{program="ill",le="5e-06"}', values: 0+5000x12 }
+      - { series: 'impel_program_msgsend_latency_seconds_bucket{program="ill",le="0.0001"}', values: 0+6000x12 }
+      - { series: 'impel_program_msgsend_latency_seconds_bucket{program="ill",le="+Inf"}', values: 0+6000x12 }
+      - { series: 'impel_program_sends_total{program="well"}', values: 0+6000000x12 }
+      - { series: 'impel_program_forwarded_sends_total{program="well"}', values: 0+600x12 }
+      - { series: 'impel_program_msgsend_latency_seconds_bucket{program="well",le="5e-06"}', values: 0+6000x12 }
+      - { series: 'impel_program_msgsend_latency_seconds_bucket{program="well",le="+Inf"}', values: 0+6000x12 }
+      - { series: 'impel_program_sends_total{program="idle"}', values: 0+600x12 }
+      - { series: 'impel_program_forwarded_sends_total{program="idle"}', values: 0+600x12 }
+    alert_rule_test:
+      - { eval_time: 3m, alertname: ImpelProgramSendsSlow }
+      - eval_time: 10m
+        alertname: ImpelProgramSendsSlow
+        exp_alerts:
+          - exp_labels: { severity: warning, program: ill }
+            exp_annotations: { summary: One in a hundred of the lookups of ill takes over 5 microseconds }
+      - eval_time: 10m
+        alertname: ImpelProgramForwardsOften
+        exp_alerts:
+          - exp_labels: { severity: warning, program: ill }
+            exp_annotations: { summary: Over 5% of the sends of ill are forwarded; its profile names them }

@@ -239,3 +239,42 @@ def test_a_watched_programs_page(page, watch):
     assert watched.finish() == (0, "")
     page.shows("#state", "ended")
     page.shows("#misses", "800")
+
+
+def test_a_profiled_programs_page_shows_its_sends(page, watch):
+    watched = watch("busy", "--listen", "127.0.0.1:0", verb="profile")
+    page.driver.get(watched.url)
+    page.shows("#hottest", "-[")
+    eventually(lambda: any(page.lines("Sends per second")) and any(page.lines("Send latency by percentile")))
+    assert page.complaints() == []
+
+
+def test_a_ramp_is_started_drawn_and_reported(page, server):
+    page.driver.get(server.url)
+    page.shows("[name=role]", "attach")
+    page.click("#ramp-order summary")
+    page.fill("ramp_budget", "2s")
+    page.click("#start-ramp")
+    page.shows("#ramp-answer", "The answer")
+    steps = server.read(server.get("/v1/runs").json["runs"][0]["id"])["result"]["rows"][0]["steps"]
+    assert page.lines("The load that was achieved") == [sum(step["achieved"] > 0 for step in steps)]
+    page.open_report()
+    assert page.lines("The load that was achieved") == [len(steps)]
+    assert page.complaints() == []
+
+
+def test_a_profiles_page_is_searched_and_sorted(page, impel, tmp_path):
+    sends = [f"- Class{n} Class{n} <b>m{n}" for n in range(1, 31) for _ in range(n)]
+    (tmp_path / "sends.log").write_text("\n".join(sends))
+    impel("report", tmp_path / "sends.log", "--html", tmp_path / "profile.html")
+    page.driver.get((tmp_path / "profile.html").as_uri())
+
+    def shown():
+        return [cell.text for cell in page.driver.find_elements(By.CSS_SELECTOR, "tr:not([hidden]) td.name")]
+
+    assert (len(shown()), shown()[0]) == (15, "-[Class30 <b>m30]")
+    page.click("th button")
+    page.click("th button")
+    assert shown()[0] == "-[Class1 <b>m1]"
+    page.find("#search").send_keys("class2 m25")
+    assert shown() == ["-[Class25 <b>m25]"] and page.complaints() == []

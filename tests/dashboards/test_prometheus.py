@@ -122,6 +122,13 @@ def test_every_panel_rule_and_documented_metric_has_data(source, server, prometh
     ratio = query(prometheus, "impel_comparison_ratio{side='slow-grow',measure='cost'}")
     assert ratio == [pytest.approx(compared["measurements"][0]["judgement"]["ratio"])]
 
+    order = {"scenario": "attach-1000", "options": {"role": "attach", "rates": list(range(1, 101)), "budget": "60s"}}
+    ramp = server.call("POST", "/v1/ramps", order, status=202).json["id"]
+    eventually(lambda: query(prometheus, "impel_ramp_sustained_rate > 0 and impel_ramp_achieved_rate > 0"))
+    seen = time.time()
+    eventually(lambda: query(prometheus, f"timestamp(impel_ramp_offered_rate) > {seen + 1}"))
+    server.call("DELETE", f"/v1/runs/{ramp}")
+
     for panel in panels_of(source, of_programs=False):
         for target in panel["targets"]:
             values = values_of(prometheus, target, start)
@@ -130,18 +137,21 @@ def test_every_panel_rule_and_documented_metric_has_data(source, server, prometh
 
     exported = set(re.findall(r"^# TYPE (\w+)", server.get("/metrics").text, re.M))
     in_rules = set(re.findall(r"(?<!:)\b(impel_\w+?)(?:_bucket)?\b", rules))
+    in_rules = {name for name in in_rules if not name.startswith("impel_program_")}
     assert in_rules <= exported <= documented_metrics(source)
     assert query(prometheus, "ALERTS") == []
 
 
 def test_every_panel_of_a_program_has_data(source, watch, tmp_path):
     start = time.time()
-    watched = watch("busy", "--listen", "127.0.0.1:0", "--policy", "rehash:initial=4")
+    watched = watch("busy", "--listen", "127.0.0.1:0", "--policy", "rehash:initial=4", verb="profile")
     is_sampled = watched.get("/v1/program").json["sampling_error"] is None
     with scraping(source, watched, tmp_path) as prometheus:
         for panel in panels_of(source, of_programs=True):
             for target in panel["targets"]:
-                if is_sampled or "cpu_seconds" not in target["expr"]:
+                if "forwarded" in target["expr"]:
+                    eventually(lambda shown=target: values_of(prometheus, shown, start))
+                elif is_sampled or "cpu_seconds" not in target["expr"]:
                     eventually(lambda shown=target: any(values_of(prometheus, shown, start)))
         for variable in json.loads((source / "dashboards/grafana/program.json").read_text())["templating"][
             "list"

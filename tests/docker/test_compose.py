@@ -41,6 +41,7 @@ class Stack:
             "IMPEL_DURATION": "20ms",
             "IMPEL_BLOCKS": "12",
             "IMPEL_LIVE_DURATION": "3s",
+            "IMPEL_RAMP_BUDGET": "1s",
             "IMPEL_CPUS": "0.8",
         }
 
@@ -108,6 +109,7 @@ def test_the_report_is_the_users_and_shows_the_cpu_limit(stack):
         (workload, policy, 0) for workload in ["mixed", "plparse"] for policy in ["always-grow", "slow-grow"]
     ]
     assert report["machine"]["cpu_limit"] == 0.8 and report["machine"]["throttled_seconds"] is not None
+    assert "attaches per second" in (stack.reports / "ramp.html").read_text()
     assert "throttled" in (stack.reports / "report.html").read_text()
     assert report["answer"][-1]["text"] in stack.output.rpartition("Report: ")[2]
 

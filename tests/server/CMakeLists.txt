@@ -1,7 +1,8 @@
 # Tests of server/.
 impel_add_pytests()
 # The tests compile these themselves, in several ways. Here they get the warnings, and the linter gets their flags.
-add_library(compiled_by_tests OBJECT programs/recorded.m programs/altered_runtime.c)
+add_library(compiled_by_tests OBJECT programs/recorded.m programs/profiled.m programs/altered_runtime.c
+                                     programs/count_lookups.c)
 target_link_libraries(compiled_by_tests PRIVATE impel_nsobject)
 target_compile_definitions(compiled_by_tests PRIVATE WORSE_POLICY)
 set_target_properties(compiled_by_tests PROPERTIES UNITY_BUILD OFF)

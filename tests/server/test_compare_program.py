@@ -71,7 +71,7 @@ def test_each_row_has_the_measures_and_the_counts_of_its_policy(compare):
             ("cpu_time", "ns", 4),
             ("peak_memory", "bytes", 4),
         ]
-        assert (row["most_misses"][0]["name"], row["sends"], row["probes"]) == ("Leaf", None, None)
+        assert (row["most_misses"][0]["name"], row["sends"] > 0, row["probes"]) == ("Leaf", True, None)
 
 
 def test_cpu_time_includes_a_child_that_outlives_the_program_and_fails_the_gate(compare):

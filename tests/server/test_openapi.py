@@ -5,6 +5,7 @@ import re
 import yaml
 from served import SPEC, validate
 
+ORDERS = {"/v1/runs": "RunOrder", "/v1/comparisons": "ComparisonOrder", "/v1/ramps": "RampOrder"}
 OPERATIONS = [
     (method.upper(), path, item[method])
     for path, item in SPEC["paths"].items()
@@ -40,11 +41,10 @@ def test_every_operation_works_as_described(serve):
 
 
 def test_orders_take_the_described_keys(server):
-    for path, schema in {"/v1/runs": "RunOrder", "/v1/comparisons": "ComparisonOrder"}.items():
+    for path, schema in ORDERS.items():
         choices = re.search(r"choices: (.*)\)", server.call("POST", path, {"?": 0}, status=400).error)[1]
         assert set(choices.split(", ")) == set(SPEC["components"]["schemas"][schema]["properties"])
-    refusal = server.call(
-        "POST", "/v1/comparisons", {"workloads": [{}], "options": {"?": 0}}, status=400
-    ).error
-    described = SPEC["components"]["schemas"]["ComparisonOrder"]["properties"]["options"]["properties"]
-    assert set(re.search(r"choices: (.*)\)", refusal)[1].split(", ")) == set(described)
+    for path, order in {"/v1/comparisons": {"workloads": [{}]}, "/v1/ramps": {"scenario": "hot"}}.items():
+        refusal = server.call("POST", path, order | {"options": {"?": 0}}, status=400).error
+        described = SPEC["components"]["schemas"][ORDERS[path]]["properties"]["options"]["properties"]
+        assert set(re.search(r"choices: (.*)\)", refusal)[1].split(", ")) == set(described)

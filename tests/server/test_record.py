@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 
+SANITIZED = bool(os.environ.get("IMPEL_SANITIZER"))
 FIRST_SENDS = [
     "+ Leaf Root make",
     "- Leaf Root inherited",
@@ -48,18 +49,8 @@ def read_trace(data):
 
 
 @pytest.fixture(scope="module", params=["gcc", "gnustep-2.2"])
-def program(request, source, build, tmp_path_factory):
-    path = tmp_path_factory.mktemp("program") / "recorded"
-    command = ["clang-19", "-fuse-ld=lld-19", f"-fobjc-runtime={request.param}", "-pthread", "-o", path]
-    if request.param == "gcc":
-        library = subprocess.check_output(["clang-19", "-print-libgcc-file-name"], text=True)
-        command += ["-idirafter", os.path.dirname(library) + "/include", "-lobjc"]
-    else:
-        command += [f"-I{source}/runtime/include", f"-L{build}/lib", f"-Wl,-rpath,{build}/lib", "-limpel"]
-        if sanitizer := os.environ.get("IMPEL_SANITIZER"):
-            command += [f"-fsanitize={sanitizer}", "-fsanitize-link-c++-runtime", "-lstdc++"]
-    subprocess.run([*command, source / "tests/server/programs/recorded.m"], check=True)
-    return path
+def program(request, compile_objc):
+    return compile_objc("recorded", request.param)
 
 
 @pytest.fixture
@@ -82,7 +73,8 @@ def gaps(said):
 
 @pytest.mark.parametrize(
     ("mode", "sends"),
-    [("threads", 200_004), ("children", 100_008), ("no-fork-handlers", 604), ("only-asks", 4)],
+    [("threads", 200_004), ("children", 100_008), ("no-fork-handlers", 604), ("only-asks", 4)]
+    + [("no-descriptors", 1004), ("no-files", 50_004)],
 )
 def test_records_every_send_and_nothing_else(impel, program, trace, mode, sends):
     done = impel("record", "-o", trace, "--", program, mode)
@@ -102,22 +94,9 @@ def test_counts_forwarded_sends_until_the_method_is_added(impel, program, trace)
     assert "left out 30 forwarded" in done.stderr
 
 
-@pytest.mark.parametrize(
-    ("mode", "sends", "reason"),
-    [("no-descriptors", 1004, "Too many open files"), ("no-files", 50_004, "File too large")],
-)
-def test_counts_the_sends_that_had_no_spool(impel, program, trace, mode, sends, reason):
-    (gap,) = gaps(impel("record", "-o", trace, "--", program, mode, code=3).stderr)
-    recorded = len(sends_in(trace))
-    assert reason in gap and recorded > 1000
-    assert recorded + int(gap.split()[0]) == sends
-
-
-@pytest.mark.parametrize("program", ["gcc"], indirect=True)  # Impel does not let a handler send
-def test_counts_the_sends_of_handlers_that_interrupt_it(impel, program, trace):
+def test_records_the_sends_of_handlers_that_interrupt_it(impel, program, trace):
     done = impel("record", "-o", trace, "--", program, "handler")
-    recorded = int(re.search(r"recorded (\d+)", done.stderr)[1])
-    assert recorded + sum(int(gap.split()[0]) for gap in gaps(done.stderr)) == 4 + int(done.stdout)
+    assert (int(re.search(r"recorded (\d+)", done.stderr)[1]), gaps(done.stderr)) == (4 + int(done.stdout), [])
 
 
 @pytest.mark.parametrize(
@@ -158,10 +137,12 @@ def test_names_a_program_that_loads_another_runtime(impel, program, trace, tmp_p
     assert gap.startswith('"other", which loaded libobjc2')
 
 
-def test_says_so_when_the_program_removes_a_spool(impel, program, trace):
-    script = '"$0"; rm "$IMPEL_RECORD_FOLDER"/*.0; "$0"'
-    (gap,) = gaps(impel("record", "-o", trace, "--", "sh", "-c", script, program, code=3).stderr)
-    assert "1 of its 2 temporary files" in gap and sends_in(trace) == FIRST_SENDS
+@pytest.mark.skipif(SANITIZED, reason="the program has no sanitizer")
+def test_says_that_version_1_of_gnusteps_abi_cannot_be_recorded(impel, trace, tmp_path):
+    text = "void __objc_exec_class(void*); int main(void) { __objc_exec_class((long[4]){9}); }"
+    old = compile_c(tmp_path / "old", text, "-l:libobjc.so.4")
+    said = impel("record", "-o", trace, "--", old, code=128 + signal.SIGABRT).stderr
+    assert "version 1 of GNUstep's ABI, which Impel cannot run, profile or record" in said
 
 
 def test_names_a_process_that_outlives_the_program(build, program, trace, tmp_path):
@@ -223,19 +204,12 @@ def test_standard_output_holds_only_the_trace(build, program):
     assert b"some text" in done.stderr and b"limit of 3" in done.stderr
 
 
-@pytest.mark.parametrize("program", ["gcc"], indirect=True)
-def test_a_program_built_for_gccs_runtime_stays_on_it(impel, program, trace):
-    loaded = impel("record", "-o", trace, "--", "sh", "-c", '"$0" && ldd "$0"', program).stdout
-    assert "libobjc.so.4 => /" in loaded and "libimpel.so" not in loaded
-
-
-@pytest.mark.skipif(bool(os.environ.get("IMPEL_SANITIZER")), reason="the program has no sanitizer")
-@pytest.mark.parametrize("program", ["gcc"], indirect=True)
 def test_a_program_that_is_moved_to_impel_has_each_send_recorded_once(impel, build, program, trace):
     impel("record", "-o", trace, "--", build / "bin/impel", "exec", "--", program, "forwarded")
     assert sends_in(trace) == FIRST_SENDS + ["- Leaf Middle absent"] * 20
 
 
+@pytest.mark.skipif(SANITIZED, reason="the program has no sanitizer")
 def test_a_real_program_replays_whatever_its_file_is_called(impel, tmp_path):
     archive = shutil.make_archive(tmp_path / "archive", "zip", os.path.dirname(__file__), "programs")
     trace = tmp_path / "not-a-scenario.toml"

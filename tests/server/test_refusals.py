@@ -153,6 +153,19 @@ def test_held_connections_cannot_lock_out_monitors_or_a_cancellation(serve, sent
     eventually(lambda: server.get(f"/v1/runs/{run}", status=None).json.get("state") == "cancelled")
 
 
+def test_a_crowd_of_urgent_requests_leaves_none_unanswered(serve):
+    server = serve("--max-connections", 8, "--client-timeout", "10m")
+    run = server.start_endless()
+    (worker,) = children_of(server.process.pid)
+    os.kill(worker, signal.SIGSTOP)  # so each cancellation waits, and its connection cannot be dropped
+    with contextlib.ExitStack() as held:
+        for _ in range(8):
+            held.enter_context(server.connect())
+        for _ in range(80):
+            held.enter_context(server.connect(f"DELETE /v1/runs/{run} HTTP/1.1\r\nHost: localhost\r\n\r\n"))
+        server.get("/healthz")
+
+
 def test_silent_clients_are_dropped(serve):
     server = serve("--client-timeout", "1s")
     requests = ["", "GET /hea", "POST /v1/runs HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{"]

@@ -142,7 +142,7 @@ def test_a_program_runs_even_where_nothing_can_be_counted(impel, compared):
 
 
 @pytest.mark.parametrize(
-    ("way", "file"), [("json", '"$IMPEL_COUNTS_FILE"'), ("record", '"$IMPEL_RECORD_FOLDER/ledger"')]
+    ("way", "file"), [("json", '"$IMPEL_COUNTS_FILE"'), ("record", '"$IMPEL_SENDS_FILE"')]
 )
 def test_no_process_can_shorten_a_shared_file_under_another(impel, watched_program, tmp_path, way, file):
     script = f"""mkfifo go

@@ -34,7 +34,7 @@ def workers_of(services):
 
 
 def is_on_impel(pid):
-    return "/libimpel.so" in Path(f"/proc/{pid}/maps").read_text()
+    return "/impel/libobjc.so.4" in Path(f"/proc/{pid}/maps").read_text()
 
 
 @pytest.fixture(scope="module")
@@ -45,10 +45,11 @@ def answers_on_gcc(root):
         return run_load(port)
 
 
-def test_sogo_gives_the_same_answers_while_prometheus_scrapes_its_workers(root, answers_on_gcc):
-    with Services(root, root / "on-impel") as services:
+@pytest.mark.parametrize("verb", ["exec", "profile"])
+def test_sogo_gives_the_same_answers_while_prometheus_scrapes_its_workers(root, answers_on_gcc, verb):
+    with Services(root, root / verb) as services:
         address, counts = f"127.0.0.1:{free_port()}", services.folder / "counts.json"
-        watched = [root / "impel/bin/impel", "exec", "--listen", address, "--json", counts, "--"]
+        watched = [root / "impel/bin/impel", verb, "--listen", address, "--json", counts, "--"]
         sogo, port = services.start_sogo(*watched)
         prometheus = services.start_prometheus(address)
 
@@ -60,6 +61,8 @@ def test_sogo_gives_the_same_answers_while_prometheus_scrapes_its_workers(root, 
             return value
 
         names = ["cache_misses_total", "cache_growths_total", "cache_live_bytes"]
+        if verb == "profile":
+            names += ["sends_total", "msgsend_latency_seconds_count"]
         idle = {name: scraped(name) for name in names}
         answers = run_load(port)
         loaded = {name: scraped(name) for name in names}
@@ -74,4 +77,8 @@ def test_sogo_gives_the_same_answers_while_prometheus_scrapes_its_workers(root, 
 
         sogo.terminate()
         assert sogo.wait(PATIENCE) == 0, services.log("sogo")
-        assert json.loads(counts.read_text())["cache"]["misses"] >= loaded["cache_misses_total"]
+        saved = json.loads(counts.read_text())
+        if verb == "profile":
+            assert saved["sends"] >= loaded["sends_total"] and saved["sends_not_listed"] == 0
+        else:
+            assert saved["cache"]["misses"] >= loaded["cache_misses_total"]

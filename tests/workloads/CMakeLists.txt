@@ -2,7 +2,7 @@
 
 impel_add_test(trace_test SOURCES trace_test.cc LIBRARIES impel_trace zstd)
 target_compile_definitions(trace_test PRIVATE IMPEL_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
-impel_add_test(compare_test SOURCES compare_test.cc steps_test.cc LIBRARIES impel_tracking)
+impel_add_test(compare_test SOURCES compare_test.cc ramp_test.cc steps_test.cc LIBRARIES impel_tracking impel_ramp)
 impel_add_pytests()
 
 add_library(faulty_runtime MODULE faulty_runtime.cc)

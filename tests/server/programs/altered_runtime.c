@@ -42,6 +42,17 @@ void* objc_msgSend(void* receiver, const void* selector) {
   return ((void* (*)(void*, const void*))objc_msg_lookup(receiver, selector))(receiver, selector);
 }
 
+#elif defined(SLOW_ATTACHES)
+// It can never attach more than 500 categories a second.
+bool impel_attach_categories(void* cls, const void* categories, size_t count) {
+  bool (*attach)(void*, const void*, size_t) = dlsym(RTLD_NEXT, "impel_attach_categories");
+  nanosleep(&(struct timespec){.tv_nsec = 2000000}, 0);
+  return attach(cls, categories, count);
+}
+
+#elif defined(WRONG_ANSWERS)
+void* objc_msgSend(void) { return 0; }
+
 #elif defined(CRASHES)
 void objc_msgSend(void) { raise(SIGSEGV); }
 #endif
