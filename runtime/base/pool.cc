@@ -2,8 +2,7 @@
 // by one.
 // 1. A chunk is never unmapped, so a thread may read the link in a block that another has just taken.
 // 2. A list's head is a block's place and a count of changes, in one word. So a thread that was stopped
-// notices
-//    that the list has changed, even if the same block is first again.
+//    notices that the list has changed, even if the same block is first again.
 #include "base/pool.h"
 
 #include <sys/mman.h>

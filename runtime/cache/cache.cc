@@ -1,3 +1,34 @@
+// The method cache's protocol. tests/model/cache.pml checks it, and docs/concurrency.md states the guarantee.
+//
+// Every change to methods takes the next version (classes/version.h). Each class has a stamp, `changed_in`:
+// the version of the last change that reached it.
+//
+// Probe     Inside a read section (rcu/rseq.h or rcu/epoch.h), loads the class's mask and then its slots,
+//           finds the slot whose method has the selector's key, and loads that method's implementation.
+// Miss      Reads the published version and searches the method lists, skipping any list that is newer.
+// Fill      Tries the class's cache lock. Under it, stores the method or its absence (cache/absence.h),
+//           unless the class's stamp is newer than the version that was searched.
+// Change    Under the writers' lock, links its method lists, marked with the next version. It then stamps
+//           each class that inherits them, removes their selectors from that class's cache, and finally
+//           publishes the version (classes/change.h).
+// Swizzle   Stores the new implementation in the method. Slots point at methods, so no cache is touched. An
+//           exchange of two methods needs more steps (classes/swizzle.cc).
+// Grow      Under the cache lock, fills a new table, stores its slots and then its mask, and retires the old
+//           table (cache/table.h).
+// Reclaim   Frees a batch of retired tables after one grace period. The miss or change that completes a batch
+//           does this, and it waits for no reader (rcu/reclaim.h).
+//
+// The stamp prevents the classic fault, in which a miss finds the old method, is preempted, and caches it
+// after the change has flushed the cache. It also prevents fills between a change's removals and its
+// publication, so a miss during that time answers without caching.
+//
+// Each of these stores is a release, and the loads that read it are acquires:
+// 1. A class's slots, then its mask. A table is filled before it is seen, and a mask is never too large.
+// 2. A slot. Whoever finds an entry sees its method, and the removals that came before that fill.
+// 3. The head of a class's method lists. A list is whole before it is reachable.
+// 4. A method's exchange mark, and the record of the exchange. Whoever sees one method's new implementation
+//    sees the other's.
+// 5. The published version. A search sees all the lists, stamps and removals of that change.
 #include "cache/cache.h"
 
 #include <bit>

@@ -4,8 +4,7 @@
 // ran out. Nothing says which of the two is the replacement, so no order of two stores is safe. Instead:
 // 1. Both methods are marked, which makes probes miss them and read them through implementation_of().
 // 2. One store commits the exchange. From then on, readers of a marked method take its implementation from
-// the
-//    record of the exchange.
+//    the record of the exchange.
 // 3. The implementations are stored, and the marks are cleared.
 // Writers hold classes_lock(). Readers take no lock, and never wait for a writer that has been stopped.
 #include <array>

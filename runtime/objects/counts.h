@@ -1,8 +1,7 @@
 // The reference count in the word before an object: the count minus one, as libobjc2 keeps it.
 // 1. The last release sets it to kDeallocating, which is so far from a live count that no retain or release
-// in
-//    -dealloc can bring the object back. Between that release's subtraction and its store the count is all
-//    ones, which also means deallocating.
+//    in -dealloc can bring the object back. Between that release's subtraction and its store the count is
+//    all ones, which also means deallocating.
 // 2. A count that reaches kSaturated is set back to it after every change, and the object lives for ever.
 // 3. Retain and release do not read the count before they change it, because a load that follows a locked
 //    instruction makes each of them half as slow again.

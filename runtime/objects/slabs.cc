@@ -1,3 +1,5 @@
+// Slabs take about half of malloc's time. No existing allocator is used instead: mimalloc reserves address
+// space and needs static thread-local storage, and oneTBB's has no fork handlers.
 #include "objects/slabs.h"
 
 #include <pthread.h>

@@ -1,3 +1,11 @@
+// Weak references. A weak variable holds a handle, which leads to an entry in its object's stripe.
+// 1. A load takes the stripe's lock and retains the object under it.
+// 2. Once a second thread has loaded an object, each thread uses a copy of the entry in a cache that has its
+//    own lock. Those threads then contend only for the reference count.
+// 3. The copies are removed before the object is freed.
+// 4. An object's marks and count are sequentially consistent. So when a new weak reference races with the
+//    last release, at least one of them sees the other.
+// tests/model/weak.pml checks the caches.
 #include "objects/weak.h"
 
 #include <objc/hooks.h>

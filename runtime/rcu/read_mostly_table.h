@@ -2,7 +2,7 @@
 // Readers: inside an epoch read section, or holding the writers' lock. Writers: hold one lock of the owner's
 // choosing.
 // 1. A slot whose hash is zero has never been used, and ends a search. At least a quarter of the slots are
-// unused.
+//    unused.
 // 2. A removed value leaves its hash behind, so that searches go on past it.
 // 3. The slots are never rearranged. To grow or shrink, a writer publishes new ones and retires the old.
 #pragma once

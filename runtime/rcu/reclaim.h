@@ -5,8 +5,7 @@
 // 2. A retired thing outlives the next grace period.
 // 3. A send may be the one to free it, so it is memory from base/pool.h, and `destroy` takes no lock.
 // 4. A thread that is stopped in a read section, or while it frees, holds up all freeing. So sends retire
-// nothing
-//    more once a fixed amount is waiting.
+//    nothing more once a fixed amount is waiting.
 #pragma once
 
 #include <cstddef>

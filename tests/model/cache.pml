@@ -1,4 +1,4 @@
-/* The method cache's protocol: publish, fill, invalidate and reclaim. docs/concurrency.md describes it.
+/* The method cache's protocol: publish, fill, invalidate and reclaim. runtime/cache/cache.cc describes it.
    There is one selector, and a method is the number of the change that added it. Each -DNO_... removes one
    safeguard, and -DEPOCH chooses epochs over restartable sequences. Memory is sequentially consistent here.
    With -DSTOPS, any one thread may stop for good at any point, and every other sender must still finish. */

@@ -1,4 +1,4 @@
-/* The move from restartable sequences to epochs when membarrier fails. docs/concurrency.md describes it.
+/* The move from restartable sequences to epochs when membarrier fails. runtime/rcu/stragglers.h describes it.
    One class's table is replaced again and again, and membarrier may fail at any of its calls. Each -DNO_...
    removes one safeguard. Memory is sequentially consistent here. */
 
