@@ -69,7 +69,8 @@ step "Building GNUstep Base, which takes some minutes"
 cd "$scratch/base"
 export GNUSTEP_MAKEFILES=$prefix/share/GNUstep/Makefiles
 # Debian has no libdispatch, which NSURLSession needs.
-./configure --disable-libdispatch --disable-nsurlsession --disable-zeroconf
+# Without malloc_usable_size, -sizeOfInstance asks the runtime, and does not assume libobjc2's layout of an object.
+./configure --disable-libdispatch --disable-nsurlsession --disable-zeroconf ac_cv_func_malloc_usable_size=no
 make -j"$jobs"
 # Without DESTDIR, root's install would also write to /etc/services.
 make install DESTDIR="$scratch/staged"

@@ -273,6 +273,7 @@ id object_dispose(id object) {
   if (header == nullptr) {
     destruct_and_free(object);
   } else if (const uint64_t marks = header->marks.load(std::memory_order_relaxed); marks & Header::kInSlab) {
+    count_destroyed(class_of(object));
     free_in_slab(header, marks);
   } else {
     free_memory(object);

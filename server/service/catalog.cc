@@ -9,6 +9,7 @@
 #include "workloads/input/spelling.h"
 #include "workloads/program/own_policy.h"
 #include "workloads/run/supervisor.h"
+#include "workloads/scenario/scenario.h"
 
 namespace impel {
 namespace {
@@ -79,7 +80,8 @@ json Catalog::describe() const {
   for (const Workload& known : workloads_) {
     catalog["workloads"].push_back({{"name", known.name},
                                     {"kind", known.kind == Workload::Kind::trace ? "trace" : "scenario"},
-                                    {"summary", known.summary}});
+                                    {"summary", known.summary},
+                                    {"roles", scenario_of(known).roles()}});
   }
   for (const Runtime& runtime : runtimes_.list()) catalog["runtimes"].push_back(describe_entry(runtime));
   for (const RuntimeOption& option : kRuntimeOptions) {

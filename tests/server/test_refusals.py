@@ -2,9 +2,11 @@
 
 import contextlib
 import json
+import os
+import signal
 
 import pytest
-from served import BRIEF, ENDLESS, eventually, parse_events
+from served import BRIEF, ENDLESS, children_of, eventually, parse_events
 
 
 def test_bad_input_names_the_place_and_the_cure(server, build):

@@ -10,6 +10,7 @@
 #include "workloads/compare/plan.h"
 #include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
+#include "workloads/run/workload.h"
 #include "workloads/scenario/scenario.h"
 
 namespace impel {
@@ -25,12 +26,9 @@ constexpr std::size_t kMostRates = 100, kMostRampSides = 12;
 constexpr double kHighestRate = 1e9, kMostRampThreads = 256;
 
 std::string role_in(const Scenario& scenario, const RampRequest& request) {
-  std::vector<std::string> roles{kRoleNames.begin(), kRoleNames.end()}, present;
+  std::vector<std::string> roles{kRoleNames.begin(), kRoleNames.end()}, present = scenario.roles();
   roles.emplace_back(kThreadsRole);
-  for (std::size_t role = 0; role < roles.size(); ++role) {
-    if (scenario.threads_of(roles[role] == kThreadsRole ? Role::send : static_cast<Role>(role)) > 0)
-      present.push_back(roles[role]);
-  }
+  if (scenario.threads_of(Role::send) > 0) present.emplace_back(kThreadsRole);
   const std::string choices =
       fmt::format("for {} it can be {}", in_quotes(request.workload.name), fmt::join(present, ", "));
   if (request.options.role.empty()) throw InputError{"a ramp needs a --role; " + choices};
@@ -103,8 +101,7 @@ RampOptions read_ramp_options(Fields& request) { return read_options<RampOptions
 
 RampPlan plan_ramp(const RampRequest& request) {
   const RampOptions& options = request.options;
-  const bool is_trace = request.workload.kind == Workload::Kind::trace;
-  Scenario scenario = is_trace ? Scenario{} : read_canonical_scenario(*request.workload.content);
+  Scenario scenario = scenario_of(request.workload);
   RampPlan plan{.ramp = {.workload = request.workload.name, .role = role_in(scenario, request)},
                 .budget = options.budget.value_or(std::min(kDefaultRampBudget, request.limits.duration))};
   Ramp& ramp = plan.ramp;
@@ -116,7 +113,7 @@ RampPlan plan_ramp(const RampRequest& request) {
   ramp.budget_seconds = to_seconds(plan.budget);
   ramp.fail_below = options.fail_below;
   ramp.options = {json_text(options)};
-  if (!is_trace) ramp.scenario = {*request.workload.content};
+  if (request.workload.kind != Workload::Kind::trace) ramp.scenario = {*request.workload.content};
 
   scenario.set_senders(ramp.rows.front().threads);
   if (ramp.role == kThreadsRole) {

@@ -5,6 +5,7 @@
 #include "workloads/input/spelling.h"
 #include "workloads/run/runtimes.h"
 #include "workloads/run/supervisor.h"
+#include "workloads/run/workload.h"
 #include "workloads/scenario/scenario.h"
 
 namespace impel {
@@ -64,8 +65,7 @@ RunRequest with_workload_defaults(RunRequest request) {
     throw InputError{fmt::format("{} has {} classes, more than the limit of {}", in_quotes(workload.name),
                                  workload.classes, request.limits.classes)};
   }
-  Scenario scenario =
-      workload.kind == Workload::Kind::trace ? Scenario{} : read_canonical_scenario(*workload.content);
+  Scenario scenario = scenario_of(workload);
   settle_threads(request, scenario);
   settle_length(request, scenario);
   request.seed = request.seed.value_or(scenario.seed);

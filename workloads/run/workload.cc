@@ -132,6 +132,10 @@ Workload workload_from_bytes(std::string bytes, const fs::path& origin) {
   return from_document(document, origin.stem());
 }
 
+Scenario scenario_of(const Workload& workload) {
+  return workload.kind == Workload::Kind::trace ? Scenario{} : read_canonical_scenario(*workload.content);
+}
+
 Workload with_settings(Workload workload, const std::vector<std::string>& settings) {
   if (settings.empty()) return workload;
   if (workload.kind == Workload::Kind::trace)

@@ -11,6 +11,8 @@
 
 namespace impel {
 
+struct Scenario;
+
 // The built-in scenarios, then the built-in traces.
 [[nodiscard]] const std::vector<Workload>& builtin_workloads();
 
@@ -25,6 +27,9 @@ namespace impel {
 
 // A whole scenario as an object, with the keys of a scenario file.
 [[nodiscard]] Workload workload_from_json(const nlohmann::json& scenario);
+
+// For a trace, one that has nothing but senders.
+[[nodiscard]] Scenario scenario_of(const Workload& workload);
 
 // The scenario with these values of --set, which scenario/settings.h describes.
 [[nodiscard]] Workload with_settings(Workload workload, const std::vector<std::string>& settings);

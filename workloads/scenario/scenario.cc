@@ -206,6 +206,14 @@ unsigned Scenario::threads_of(Role role) const {
   return threads;
 }
 
+std::vector<std::string> Scenario::roles() const {
+  std::vector<std::string> names;
+  for (std::size_t role = 0; role < kRoleNames.size(); ++role) {
+    if (threads_of(static_cast<Role>(role)) > 0) names.emplace_back(kRoleNames[role]);
+  }
+  return names;
+}
+
 std::uint64_t Scenario::total_threads() const {
   std::uint64_t threads = 0;
   for (const ThreadGroup& group : groups) threads += group.count;

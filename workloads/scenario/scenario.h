@@ -98,6 +98,8 @@ struct Scenario {
   }
   [[nodiscard]] unsigned threads_of(Role role) const;
   [[nodiscard]] std::uint64_t total_threads() const;
+  // The names of the roles that have threads.
+  [[nodiscard]] std::vector<std::string> roles() const;
   // False if the scenario has no senders.
   bool set_senders(unsigned count);
   // Shares `rate` out among the threads of a role, which is given by its name.
