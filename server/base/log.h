@@ -5,7 +5,8 @@
 
 namespace impel {
 
-// Writes to standard error. A failure is ignored, since a closed or full stream must not cost a result.
+// Writes to standard error. A failure is ignored, so that a closed or full stream cannot make us lose a
+// result.
 void say(std::string_view text);
 
 // Writes one line to standard error, whatever control characters are in `message`.

@@ -1,4 +1,4 @@
-// Setting values as text, safely whatever a user put in them.
+// Formatting text for a terminal or a log, safely even if it comes from a user.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// What a command of the impel program declares, without seeing the argument parser.
+// The interface that each command of the impel program implements. It does not depend on the argument parser.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,8 @@ enum class ExitCode {
   kUnfinished = 3,  // the worker crashed or hung, or the server could not be reached
 };
 
-// Turns a flag's text into its value. An InputError from it gets the flag's name put before it.
+// Converts a flag's text to its value. If it throws InputError, the parser adds the flag's name to the
+// message.
 struct Reader {
   std::function<void(const std::string&)> assign;
   std::string shown_default;
@@ -32,9 +33,9 @@ Reader read_into(auto& target, auto parse, std::string shown_default = {}) {
 
 // One flag or positional argument, and the variable that receives it.
 struct Option {
-  // "--policy" or "-o,--output". A name with no dash, such as "WORKLOAD", is positional. The name "--"
-  // takes what follows "--" away from the positional argument; it comes last, and its help ends the
-  // command's.
+  // "--policy" or "-o,--output". A name with no dash, such as "WORKLOAD", is positional. An option named "--"
+  // receives the arguments after "--", which would otherwise go to the positional argument. It must be the
+  // last option, and its help is printed below the list of options.
   std::string names;
   // Stands for the value in the help, as "FILE" does. Empty for a switch or a positional argument.
   std::string value_name;
@@ -47,7 +48,7 @@ struct Option {
   bool required = false;
 };
 
-// Empty if its help says the default, or if it has none.
+// The default value to show in the help. Empty if the option has none, or if its help already gives it.
 [[nodiscard]] std::string shown_default_of(const Option& option);
 
 class Command {
@@ -67,7 +68,7 @@ struct CommandEntry {
   const char* name;
   const char* summary;
   std::unique_ptr<Command> (*make)();
-  const char* examples;  // a command a line
+  const char* examples;  // one command per line
 };
 
 [[nodiscard]] std::span<const CommandEntry> all_commands();

@@ -33,7 +33,8 @@ unsigned parse_exit_code(std::string_view text) {
   return parse_small_whole(text);
 }
 
-// The flags that are for the command which submits the shards, and not for them.
+// The arguments to pass to each shard: all but --slurm and the output flags, which the submitting command
+// handles.
 std::vector<std::string> arguments_for_shards(std::span<const std::string> typed) {
   constexpr std::array<std::string_view, 6> kOurs{"--slurm", "--json", "--markdown",
                                                   "--junit", "--html", "--save-baseline"};
@@ -204,7 +205,7 @@ class CompareCommand final : public Command {
     return compare(request, {.on_progress = show}, stop_on_interrupt());
   }
 
-  // Whatever a shard finds, it is the merge that passes or fails.
+  // Runs one shard. The gates are applied later, by the merge.
   [[nodiscard]] ExitCode run_share(const Outputs& outputs) const {
     const CompareRequest request = local_request(outputs);
     Shard shard = [&] {
@@ -224,7 +225,7 @@ class CompareCommand final : public Command {
   }
 
   [[nodiscard]] std::optional<Comparison> compare_on_slurm(const Outputs& outputs) const {
-    // A mistake is found here, and not after a wait in the queue.
+    // The request is checked now, so that a mistake is reported before the wait in Slurm's queue.
     const CompareRequest request = local_request(outputs);
     std::ignore = make_plan(request);
     auto shards = run_on_slurm(arguments_for_shards(arguments), *slurm_, stop_on_interrupt());

@@ -145,7 +145,7 @@ class DoctorCommand final : public Command {
  public:
   std::vector<Option> options() override { return {}; }
 
-  // A limit is no failure: every one of them still lets Impel measure.
+  // The limits that this finds do not fail the command, since Impel can still measure under each of them.
   ExitCode run() override {
     const Machine machine = describe_machine();
     const std::vector findings{examine_rseq(),

@@ -18,7 +18,8 @@ namespace {
 
 bool holds(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
-// A report in Markdown has lines that start with a dash too, but they are not a dash and three names.
+// Whether at least half of the lines are a - or + followed by three names. Checking the first character is
+// not enough, because a Markdown report also has lines that start with a dash.
 bool is_mostly_sends(std::string text) {
   if (!is_message_log(text)) return false;
   std::ranges::replace(text, '\r', '\n');
@@ -39,11 +40,11 @@ bool reads_as_scenario(const std::string& text) try {
   return false;
 }
 
-// Of JSON, which may be cut short or hold the marks of a merge.
+// Classifies JSON text, which may be truncated or contain merge conflict markers.
 FileKind kind_of_json(const std::string& text) {
   const Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false, /*ignore_comments=*/true);
   if (!json.is_object()) {
-    // A comparison has such rows too, but names its machine before them.
+    // A saved comparison has these keys too, but unlike a baseline it also has "machine".
     const bool has_its_keys = holds(text, "\"rows\":") && holds(text, "\"workload_digest\":");
     return has_its_keys && !holds(text, "\"machine\":") ? FileKind::baseline : FileKind::other;
   }

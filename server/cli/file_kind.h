@@ -1,4 +1,4 @@
-// What an existing file is, as far as that decides whether an output may replace it.
+// Classifies an existing file, to decide whether an output may replace it.
 #pragma once
 
 #include <filesystem>
@@ -8,7 +8,7 @@ namespace impel {
 // `other` includes every report, an empty file, and one that is absent or cannot be read.
 enum class FileKind { other, trace, scenario, policy, baseline };
 
-// By its contents, since a file may have any name. One with a mistake in it is still of its kind.
+// Goes by the file's contents, not its name. A file with a mistake in it is still recognised.
 [[nodiscard]] FileKind kind_of_file(const std::filesystem::path& path);
 
 }  // namespace impel

@@ -1,4 +1,4 @@
-// What git says of the user's project.
+// Reads commit information from the user's git checkout.
 #pragma once
 
 #include <span>
@@ -13,7 +13,8 @@ namespace impel {
 // checkout and git cannot read it, `commit_error` says why.
 void read_commit(Origin& origin);
 
-// These commits and their ancestors, each after its own, as far as a checkout around `folder` has them.
+// These commits and their ancestors, with parents before children. Commits that the checkout around `folder`
+// lacks are left out.
 [[nodiscard]] std::vector<std::string> history_of(std::span<const std::string> commits,
                                                   const std::string& folder);
 

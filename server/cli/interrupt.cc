@@ -19,7 +19,8 @@ std::stop_token watch_signals() {
   action.sa_flags = SA_RESTART | SA_RESETHAND;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
-  // A closing terminal sends this one twice, and nohup has it ignored.
+  // SIGHUP keeps its handler after the first delivery, because a closing terminal sends it twice. If it is
+  // ignored, as under nohup, it stays ignored.
   action.sa_flags = SA_RESTART;
   if (struct sigaction before{}; sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN)
     sigaction(SIGHUP, &action, nullptr);

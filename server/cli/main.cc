@@ -69,7 +69,7 @@ ExitCode run_program(int argc, const char* const* argv) {
     std::unique_ptr<Command> command = parse_command_line(kCommands, argc, argv);
     if (command) remove_abandoned_folders();
     const ExitCode code = command ? command->run() : ExitCode::kSuccess;
-    // A failure of the work matters more than one to report it.
+    // If both the command and its output failed, the exit code is the command's.
     return finish_output() || code != ExitCode::kSuccess ? code : ExitCode::kBadInput;
   } catch (const InputError& error) {
     return report(error, ExitCode::kBadInput);

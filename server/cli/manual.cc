@@ -179,7 +179,7 @@ std::string man_page(const CommandEntry& command) {
          fmt::format(".SH EXAMPLES\n.nf\n{}\n.fi\n", roff(command.examples)) + man_ending("\\fBimpel\\fR(1)");
 }
 
-// Its cases are COMMAND:PREVIOUS WORD:CURRENT WORD.
+// The script's `case` patterns have the form COMMAND:PREVIOUS WORD:CURRENT WORD.
 std::string bash_completion(std::span<const CommandEntry> commands) {
   const Completions completions{commands};
   const auto line = [](const Words& patterns, const Completion& completion) {

@@ -5,7 +5,8 @@
 namespace impel {
 namespace {
 
-// A flag of the merge takes the place of the one that the shards were given.
+// Combines the gates given to `merge` with those saved in the shards. Where both have a value, the merge's
+// wins.
 Gates with_those_of_shards(Gates gates, const Gates& theirs) {
   if (!gates.baseline)
     std::tie(gates.baseline_file, gates.baseline) = std::tie(theirs.baseline_file, theirs.baseline);

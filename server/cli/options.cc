@@ -20,7 +20,7 @@ std::optional<std::string> variable(const char* name) {
   return value && *value != '\0' ? std::optional<std::string>{value} : std::nullopt;
 }
 
-// `text` without the space around it, if that can go in a header.
+// Returns `text` without surrounding white space. Throws InputError unless it is fit for an HTTP header.
 std::string checked_token(std::string text, const std::string& source) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf", kSpaces = " \t\r\n";
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());

@@ -9,7 +9,8 @@
 
 namespace impel {
 
-// A number of threads or blocks. One too large for the type is cut down to a size that is refused later.
+// Parses a number of threads or blocks. One too large for the type is clamped to a value that a later check
+// refuses.
 [[nodiscard]] unsigned parse_small_whole(std::string_view text);
 
 // Takes IMPEL_TOKEN out of /proc/PID/environ, where a user's program could read it. Call it once, first.
@@ -20,11 +21,11 @@ void hide_token();
 // The value of --listen. Throws InputError, also for any address but loopback if there is no token.
 [[nodiscard]] Address listening_address(const std::string& text, bool has_token);
 
-// --policy and its fellows, for a command that takes one value of each.
+// Adds --policy and the other runtime options, for a command that takes one value of each.
 void add_runtime_flags(std::vector<Option>& flags, RuntimeOptions& values);
 
-// --policies and its fellows, for a command that makes a side of each value. `on_policies` ends the first's
-// help.
+// Adds --policies and the other lists of runtime options, for a command that makes one side per value.
+// `on_policies` is appended to the help of --policies.
 void add_choice_flags(std::vector<Option>& flags, std::span<std::vector<std::string>> choices,
                       const char* on_policies);
 
@@ -35,7 +36,7 @@ void add_set_flag(std::vector<Option>& flags, std::vector<std::string>& settings
 [[nodiscard]] RuntimeRegistry runtimes_with_policies(std::span<const std::string> choices,
                                                      const Outputs& outputs);
 
-// Those of --runtimes, or else the default, each with the same policies.
+// The runtimes named by --runtimes, or else the default runtime. Each is given the same policies.
 [[nodiscard]] std::vector<Runtime> named_runtimes(std::span<const std::string> names,
                                                   std::span<const std::string> policies,
                                                   const Outputs& outputs);

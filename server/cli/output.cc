@@ -48,8 +48,8 @@ bool same_file(const std::string& output, const fs::path& other) {
          first.st_ino == second.st_ino && !S_ISCHR(first.st_mode);
 }
 
-// The descriptor of ours that an output names, as /dev/stdout and /dev/fd/3 do. Opening such a name again
-// would lose the position and the append mode that the shell gave it, and fails for a socket.
+// If `output` names one of our open descriptors, as /dev/stdout and /dev/fd/3 do, returns it. Opening the
+// name again would lose the position and the append mode that the shell set, and would fail for a socket.
 std::optional<int> descriptor_named(const std::string& output) {
   if (output == "-") return STDOUT_FILENO;
   std::error_code error;
@@ -163,7 +163,7 @@ void Outputs::protect_command(std::span<const std::string> words) const {
       protect(name, role);
   };
   for (const std::string& word : words) {
-    // As in --input=FILE, -iFILE and a script for sh -c.
+    // A file name may be only part of an argument, as in --input=FILE, -iFILE or a script for sh -c.
     std::vector<std::string> names;
     boost::split(names, word, boost::is_any_of(" \t\n=,;|&<>()'\"@"));
     names.push_back(word);
@@ -206,7 +206,7 @@ bool Outputs::write(const std::string& path, std::string_view document, Signals 
 
 void start_output() {
   reserve_standard_streams();
-  // A handler, because a user's program would inherit an ignored signal.
+  // These get a handler and not SIG_IGN, because a user's program would inherit an ignored signal.
   for (const int signal : {SIGPIPE, SIGXFSZ}) {
     if (std::signal(signal, [](int) {}) == SIG_IGN) std::signal(signal, SIG_IGN);
   }

@@ -1,4 +1,4 @@
-// Where a command's documents and its words for people go. Every output is checked and written here.
+// A command's output: its documents and the text that it prints. Every output is checked and written here.
 #pragma once
 
 #include <filesystem>
@@ -27,9 +27,10 @@ struct OutputFile {
 class Outputs {
  public:
   Outputs() = default;
-  // Checks, before any work is done, that each can be written, that it would replace nothing which users
-  // cannot make again, and that no two are the same. Throws InputError, as do the functions that protect.
-  // `policies` are the command's choices of policy, so that a refusal can say that a file is one of them.
+  // Checks, before any work is done, that each output can be written, that none would replace a file that the
+  // user cannot regenerate, and that no two are the same file. Throws InputError, as do the protect
+  // functions. `policies` are the command's choices of policy, so that the error can say when a file is one
+  // of them.
   explicit Outputs(std::initializer_list<OutputFile> outputs, std::span<const std::string> policies = {});
 
   // Refuses an output other than `except` that is the file `input`, by any name or link. `role` says what the
@@ -37,25 +38,26 @@ class Outputs {
   void protect(const std::optional<std::filesystem::path>& input, std::string_view role,
                const std::optional<std::string>& except = {}) const;
   void protect_workload(const std::string& name_or_path) const;
-  // A user's program, each file that its arguments mention, and its standard input.
+  // Protects a user's program, each file that its arguments mention, and its standard input.
   void protect_command(std::span<const std::string> words) const;
 
   // Whether a document will go to standard output, by any name.
   [[nodiscard]] bool uses_standard_output() const;
 
-  // Neither of these throws, so that one failure costs no other result. They say why they failed on standard
-  // error, and finish_output() then gives false.
-  // For tables and summaries, which go to standard error when a document has taken standard output.
+  // print() and write() never throw, so that one failed output does not lose the others. They report a
+  // failure on standard error, and finish_output() then returns false.
+  // print() is for tables and summaries. It uses standard error if a document goes to standard output.
   void print(std::string_view text) const;
-  // Replaces a file whole, and adds to a pipe, a device or a stream of ours. False if it failed. If a file
-  // that may not be replaced has appeared since the check, the document is saved beside it.
+  // Replaces a regular file whole, or appends to a pipe, a device or one of our streams. Returns false on
+  // failure. If a file that may not be replaced has appeared since the check, the document is saved beside
+  // it.
   bool write(const std::string& path, std::string_view document, Signals signals = Signals::end_wait) const;
 
  private:
   std::map<std::string, FileKind> kinds_;  // by path
 };
 
-// Makes a closed pipe or a limit on files' sizes fail one write, and not end this process. Call it first.
+// Makes a closed pipe or a file size limit fail the write instead of killing this process. Call it first.
 void start_output();
 // Whether all that this process printed or wrote has arrived. Call it last.
 [[nodiscard]] bool finish_output();

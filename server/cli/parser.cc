@@ -16,7 +16,7 @@
 namespace impel {
 namespace {
 
-// CLI11's own splitting drops an empty item, such as an unset variable leaves in "$BASE,impel".
+// Splits lists at commas. CLI11 would silently drop an empty item, as in "$BASE,impel" when BASE is unset.
 std::vector<std::string> items_of(const std::string& flag, const std::vector<std::string>& values) {
   std::vector<std::string> items;
   for (const std::string& value : values) {
@@ -165,7 +165,7 @@ std::unique_ptr<Command> parse_command_line(std::span<const CommandEntry> comman
     }
     CLI::Option* added = std::visit(Binder{app, option}, option.target);
     added->type_name(option.value_name)->required(option.required)->default_str(shown_default_of(option));
-    // What follows "--" goes round CLI11, which would take an argument such as "[a,b]" apart.
+    // The arguments after "--" bypass CLI11, which would split one such as "[a,b]".
     if (added->get_positional() && added->get_allow_extra_args() && arguments.end() - dashes > 1) {
       rest = std::get<std::vector<std::string>*>(option.target);
       verbatim = {dashes + 1, arguments.end()};

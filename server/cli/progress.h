@@ -8,8 +8,8 @@
 
 namespace impel {
 
-// A line on standard error that says how things stand. A terminal's is rewritten in place and cleared at the
-// end; anywhere else each one stays.
+// A progress line on standard error. On a terminal it is rewritten in place and cleared at the end. Elsewhere
+// each update is a new line.
 class StatusLine {
  public:
   StatusLine();

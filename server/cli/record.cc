@@ -31,8 +31,8 @@ void say_still_saving(int /*signal*/) {
   errno = interrupted_errno;
 }
 
-// Handlers, because the program would inherit ignored signals. It does inherit those that were ignored
-// already.
+// Keeps this process alive through SIGINT, SIGTERM and SIGHUP. It uses handlers, because the program would
+// inherit SIG_IGN. A signal that was already ignored stays ignored.
 void outlast_signals() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     if (std::signal(signal, say_still_saving) == SIG_IGN) std::signal(signal, SIG_IGN);

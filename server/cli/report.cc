@@ -15,7 +15,7 @@ class ReportCommand final : public Command {
     return all;
   }
 
-  // It shows what the gates found, and is no gate itself.
+  // The report shows the gates' results, but they do not affect this command's exit code.
   ExitCode run() override {
     const Outputs outputs{files_.json, files_.markdown, files_.junit, files_.html, files_.callgrind};
     outputs.protect(file_, "result");

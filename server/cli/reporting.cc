@@ -38,7 +38,7 @@ BaselineGate baseline_gate_of(const Gates& gates, bool is_program) {
   return gate;
 }
 
-// Without a file, --gate and --tolerance hold the later builds to the first.
+// Without a baseline file, --gate and --tolerance compare the later builds with the first build.
 std::optional<BaselineCheck> check_counts(const Comparison& comparison, const Gates& gates) {
   const BaselineGate gate = baseline_gate_of(gates, comparison.program.has_value());
   if (gates.baseline)

@@ -1,4 +1,4 @@
-// The flags that say what a result is held to, what it is called, and where it is written.
+// The flags that choose a result's gates, its label and its output files.
 #pragma once
 
 #include "server/cli/commands.h"
@@ -21,7 +21,7 @@ struct ReportFiles {
   void write_files(const Views& views, const Outputs& outputs) const;
 };
 
-// It is plain data, so that a shard can carry it to the merge.
+// The gates that the user asked for. They are plain data, so that a shard can save them for the merge.
 struct Gates {
   std::optional<std::string> baseline_file;
   std::optional<std::string> baseline;  // its text, after read_baseline()
@@ -38,10 +38,11 @@ struct Gates {
 BOOST_DESCRIBE_STRUCT(Gates, (),
                       (baseline_file, baseline, gate, tolerance, fail_if_slower, fail_if_unsettled))
 
-// On stderr, if its program failed and the reports will not quote it.
+// If the compared program failed and the reports will not quote its last line, prints that line on stderr.
 void say_last_words(const Comparison& comparison);
 
-// Holds a comparison to the gates, and reports it. Then it throws InputError if a gate cannot apply.
+// Applies the gates to a comparison and reports it. If a gate cannot apply, it throws InputError after
+// reporting.
 [[nodiscard]] ExitCode conclude(Comparison comparison, const Gates& gates, const ReportFiles& files,
                                 const std::optional<std::string>& save_baseline, const Outputs& outputs);
 
@@ -50,7 +51,7 @@ class OriginOptions {
   void add_to(std::vector<Option>& options);
   // Call it before measuring, since the checkout may move on meanwhile.
   void find_commit();
-  // Leaves the date and the version, which are those of whoever measured.
+  // Does not change the date or the version, which describe the measurement itself.
   void stamp(Origin& origin) const;
 
  private:

@@ -74,7 +74,7 @@ class ServeCommand final : public Command {
     const Address address = listening_address(listen_, token.has_value());
     const std::stop_token stop = stop_on_interrupt();
 
-    // Left to itself, glibc raises this threshold, and then each thread keeps the largest buffer it has
+    // By default glibc raises this threshold as it goes, and each thread then keeps the largest buffer it has
     // freed.
     mallopt(M_MMAP_THRESHOLD, 256 << 10);
 
@@ -90,7 +90,7 @@ class ServeCommand final : public Command {
     if (token) greeting += "The live page needs the token: add /#token=TOKEN to that address.\n";
     if (!data_directory_)
       greeting += fmt::format("Results are kept in {}.\n", service.directory.path().native());
-    // A server does its work even if nobody reads this.
+    // A failed write is ignored: the server must run even if nobody reads its output.
     std::ignore = write(STDOUT_FILENO, greeting.data(), greeting.size());
 
     wait_for(stop);

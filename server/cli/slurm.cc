@@ -27,15 +27,15 @@ constexpr std::chrono::milliseconds kShortestPause = 2s, kLongestPause = 60s;
 constexpr auto kPatienceWithAFile = 10s;
 constexpr auto kPatienceWithSlurm = 5min;
 
-// The arguments reach it as arguments, so none is ever read as shell.
+// The script receives the user's arguments as positional parameters, so the shell never interprets them.
 constexpr char kShardScript[] = R"(#!/bin/sh
 impel=$1 folder=$2 shards=$3
 shift 3
 exec "$impel" compare --shard "$SLURM_ARRAY_TASK_ID/$shards" --json "$folder/$SLURM_ARRAY_TASK_ID.json" "$@"
 )";
 
-// The user's SQUEUE_* and SCANCEL_* variables are filters, which could hide our job. In a session of its own,
-// Ctrl-C cannot end the command.
+// Unsets the user's SQUEUE_* and SCANCEL_* variables, which are filters and could hide our job. The command
+// runs in a session of its own, so that Ctrl-C cannot kill it.
 Launch slurm_command(std::vector<std::string> words) {
   Launch launch{.command = std::move(words), .unset = {"SBATCH_WAIT"}, .own_session = true};
   for (char** variable = environ; *variable != nullptr; ++variable) {
@@ -45,7 +45,7 @@ Launch slurm_command(std::vector<std::string> words) {
   return launch;
 }
 
-// It is cancelled with this object, unless it has succeeded.
+// A submitted job array. The destructor cancels it unless it has succeeded.
 class SlurmArray {
  public:
   SlurmArray(const std::vector<std::string>& arguments, unsigned shards) {
@@ -106,7 +106,7 @@ class SlurmArray {
     return slurm_command(std::move(words));
   }
 
-  // Even if the queue seemed empty: to cancel a job that has ended does no harm.
+  // Runs even if the queue seemed empty, since cancelling a finished job is harmless.
   void cancel() const noexcept {
     const Launch scancel = for_this_cluster({"scancel", id_});
     try {

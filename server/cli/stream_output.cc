@@ -19,7 +19,8 @@ constexpr int kMillisecondsInAWait = 50, kWaitsInASecond = 1000 / kMillisecondsI
 
 std::atomic<bool> was_told_to_give_up = false;
 
-// While it lives, it has the signals that ask a program to end, but for those that are ignored.
+// Waits for a stream's reader. With Signals::end_wait, it catches SIGINT, SIGTERM, SIGHUP and SIGQUIT while
+// it exists, except for those that are ignored.
 class ReaderWait {
  public:
   explicit ReaderWait(Signals signals) {

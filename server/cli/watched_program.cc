@@ -29,7 +29,7 @@ void WatchedProgram::prepare(const Outputs& outputs) {
   outputs.protect(token_file_, "token file");
   outputs.protect_command(program_.command);
   impel_ = runtimes_with_policies(policy(), outputs).default_runtime();
-  // Checked as a run's are, so that a mistake is reported before the program starts.
+  // The options are checked as for a run, so that a mistake is reported before the program starts.
   in_force_ = describe_runtime(impel_, choices_).in_force;
   for (const RuntimeOption& option : kRuntimeOptions) {
     if (!(choices_.*option.value).empty()) choices_.*option.value = in_force_.*option.value;
@@ -44,7 +44,7 @@ std::optional<int> WatchedProgram::run_unwatched() {
   try {
     counts.emplace(program_, SharedCounts::Detail::totals);
   } catch (const std::runtime_error& error) {
-    // As under `ulimit -f`. The program can do without them.
+    // This happens under `ulimit -f`, for example. The program can run without the counts.
     say(fmt::format("impel: whether the program loads Impel is not checked: {}\n", error.what()));
   }
   program_.variables["IMPEL_STATISTICS"] = "1";
@@ -87,7 +87,7 @@ WatchedProgram::Ending WatchedProgram::watch_to_end(Purpose purpose, const Outpu
   if (purpose == Purpose::only_serving) {
     ending.status = run_beside(stand_in);
   } else {
-    // Only a parent learns how the program has ended, which the documents say.
+    // The documents include the program's exit status, and only its parent can learn that.
     ProgramEnding as_parent = run_as_parent(stand_in);
     ending.status = as_parent.status;
     still_running = std::move(as_parent.still_running);

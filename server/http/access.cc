@@ -15,7 +15,8 @@ bool same_secret(std::string_view given, std::string_view secret) {
   return difference == 0;
 }
 
-// For a server without a token. Keeps out a site that has pointed its own name at this machine.
+// Used when the server has no token. It blocks DNS rebinding, where a site points its own name at this
+// machine.
 void require_local_host(const Request& request) {
   const std::string_view host = request.header("host").value_or("");
   const auto address = Address::parse(host, 0);

@@ -1,4 +1,4 @@
-// What `impel serve` and a watched program answer alike.
+// The responses that `impel serve` and a watched program have in common.
 #pragma once
 
 #include "server/http/message.h"

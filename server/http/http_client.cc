@@ -11,7 +11,8 @@ namespace impel {
 namespace {
 
 constexpr long kConnectSeconds = 10;
-// A stream says something every second; the longest silence is the checking of a large upload.
+// An event stream sends something every second. The longest normal silence is while the server checks a large
+// upload.
 constexpr long kSilenceSeconds = 60;
 
 template <typename Handle>

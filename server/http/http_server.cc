@@ -105,7 +105,8 @@ class Connection {
       auto respond = [&]() -> awaitable<Response> { co_return server_.handler.respond(std::move(request)); };
       handling_ = true;
       response = co_await asio::co_spawn(threads, respond, use_awaitable);
-      // Streams leave some connections free, so that watchers cannot keep others from starting runs.
+      // Streams may not use every connection, so that clients who watch runs cannot keep others from starting
+      // them.
       const std::uint64_t most_streams = server_.limits.connections - server_.limits.connections / 8;
       if (response.feed && server_.load.streams >= most_streams) {
         keep_alive_ = false;
@@ -206,7 +207,7 @@ class Connection {
         co_await pause->async_wait(asio::redirect_error(use_awaitable, woken));
         if (woken) continue;
       }
-      // Only a write shows that a client has gone, so a silent feed sends comments.
+      // A client's disconnection shows only when we write, so comments are sent while the feed has no events.
       const auto text = [](std::string_view piece) { return asio::buffer(piece); };
       const auto bytes = event ? std::vector{text("event: "), text(event->name), text("\ndata: "),
                                              text(event->data), text("\n\n")}
@@ -283,7 +284,7 @@ class HttpServer::Listener {
         co_await pause_for(50ms);  // out of descriptors, most likely: let some be closed
         continue;
       }
-      // A handler ends soon, and until then this connection and those behind it wait.
+      // If no spare can be dropped, accepting pauses until a handler finishes, which is soon.
       while (is_full() && !free_a_spare()) co_await pause_for(1ms);
       const bool spare = is_full();
       auto connection = std::make_shared<Connection>(std::move(socket), server_, spare);
@@ -299,8 +300,8 @@ class HttpServer::Listener {
 
   [[nodiscard]] bool is_full() const { return server_.load.connections >= server_.limits.connections; }
 
-  // An old spare gives way to a new one, so that idle clients cannot keep an urgent request out. The newer
-  // half are left alone, because their requests may not have been read yet.
+  // Makes room for a new spare connection by dropping an old one, so that idle clients cannot keep an urgent
+  // request out. The newer half are never dropped, because their requests may not have been read yet.
   bool free_a_spare() {
     std::erase_if(spares_, [](const auto& spare) { return spare.expired(); });
     if (spares_.size() < kMostSpares) return true;

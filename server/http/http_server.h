@@ -1,4 +1,4 @@
-// HTTP/1.1 with server-sent events. One thread moves every byte and never blocks; handlers run on others.
+// HTTP/1.1 with server-sent events. One thread does all socket I/O and never blocks; handlers run on others.
 #pragma once
 
 #include <atomic>
@@ -48,7 +48,7 @@ class HttpServer {
   // Gives streams a moment to deliver what they have, then drops every connection.
   ~HttpServer();
 
-  // With the port that the system chose, if it was asked to.
+  // If port 0 was requested, this has the port that the system chose.
   [[nodiscard]] const Address& address() const { return address_; }
 
  private:

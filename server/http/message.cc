@@ -17,7 +17,8 @@ std::string percent_decoded(std::string text) {
   int size = 0;
   const std::unique_ptr<char, decltype(&curl_free)> decoded{
       curl_easy_unescape(nullptr, text.c_str(), 0, &size), curl_free};
-  // libcurl passes a malformed escape through, where a good one makes the text two bytes shorter.
+  // libcurl leaves a malformed escape unchanged. Each valid one shortens the text by two bytes, so the length
+  // tells.
   if (size != std::ssize(text) - 2 * std::ranges::count(text, '%')) {
     throw Refusal(400, "in a query, % must be followed by two hex digits");
   }

@@ -65,7 +65,8 @@ json Remote::execute(const std::string& path, const json& order, const EventHand
   return follow(run, on_event);
 }
 
-// Reopens a broken stream, since the run goes on without us. Even a restarted server can say how it ended.
+// Reconnects if the stream breaks, since the run continues on the server. Even a restarted server can report
+// how the run ended.
 json Remote::follow(const std::string& run, const EventHandler& on_event) const {
   json result;
   for (int failures = 0; result.is_null(); ++failures) {

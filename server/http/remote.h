@@ -1,4 +1,4 @@
-// A server, as the command line sees it.
+// The command line's client for an Impel server.
 #pragma once
 
 #include <functional>

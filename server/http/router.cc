@@ -9,7 +9,7 @@
 namespace impel {
 namespace {
 
-// If `path` fits `pattern`, what stood for the *.
+// If `path` matches `pattern`, returns the part that matched the *.
 std::optional<std::string_view> match(std::string_view pattern, std::string_view path) {
   const std::size_t star = pattern.find('*');
   if (star == pattern.npos) return pattern == path ? std::optional{std::string_view{}} : std::nullopt;

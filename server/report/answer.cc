@@ -63,8 +63,9 @@ class Explanation {
       sentences.insert(sentences.end(), {counts_builds && !sends.empty() ? "" : choice_by_counts(),
                                          on_uncounted_sides(decision_.rows), kNothingTimed});
     } else {
-      // Between builds, or between two things, a slowdown is the news, unless it is the winner's price or is
-      // little for the program. Among policies, the winner is.
+      // When builds are compared, or only two sides, the answer starts with the slowdown, unless the slower
+      // side is the chosen one or the difference matters little to the program. Otherwise it starts with the
+      // choice.
       const bool has_builds = std::ranges::any_of(sides_, [&](const Candidate& side) {
         return side.row->runtime != first_.row->runtime || side.row->build;
       });
@@ -73,7 +74,7 @@ class Explanation {
       if (hardly_matters()) sentences.emplace_back("The choice matters little to the recorded program.");
       sentences.insert(sentences.end(),
                        {is_regression ? slower() : choice(), is_regression ? choice() : slower()});
-      // There is room for three sentences.
+      // The fine print is added only if there are fewer than three sentences so far.
       if (std::ssize(sentences) - std::ranges::count(sentences, "") < 3) sentences.push_back(fine_print());
       sentences.push_back(on_estimates_for_runtimes(decision_.rows));
       if (first_.row->replayed && !comparison_.instrument) sentences.emplace_back(kOldReplay);
@@ -94,7 +95,7 @@ class Explanation {
     return takes(*side.row, measurement, *first_.row);
   }
 
-  // A replay shows differences, and none of them is much for its program.
+  // Whether a replay shows differences, but all are too small to matter to the recorded program.
   [[nodiscard]] bool hardly_matters() const {
     const auto differs = [](const Candidate& side) {
       return side.is(Verdict::faster) || side.is(Verdict::slower);
@@ -248,7 +249,8 @@ class Explanation {
       return fmt::format("Choose {}: it {}, and {}.", chosen_->row->side, speed,
                          memory_of(*chosen_->row, *first_.row));
     }
-    // A faster one that was passed over is another runtime with a small gain, or fails on another measure.
+    // A faster side goes unchosen only if it is another runtime with a small gain, or fails on another
+    // measure.
     const auto faster =
         std::ranges::find_if(sides_, [](const Candidate& side) { return side.is(Verdict::faster); });
     if (faster != sides_.end()) {
@@ -302,7 +304,7 @@ class Explanation {
                        names.size() > 1 ? "are" : "is", names.size() > 1 ? "need" : "needs");
   }
 
-  // The largest difference that is real and inside the margin, and what memory is at stake.
+  // Describes the largest real difference that is inside the margin, and how the sides' memory compares.
   [[nodiscard]] std::string fine_print() const {
     const Candidate* small = nullptr;
     const Candidate* other = nullptr;  // whose memory differs most from the first side's
@@ -341,7 +343,7 @@ class Explanation {
   const std::string margin_;
 };
 
-// What each workload's own answer says of the work that was not done as asked.
+// Joins the sentences that `sentences_on` gives for each workload, each after the workload's title.
 std::string for_each_workload(const Decision& decision, std::string (*sentences_on)(std::span<const Row>)) {
   Names all;
   for (const WorkloadDecision& workload : decision.workloads) {

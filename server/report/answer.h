@@ -1,5 +1,4 @@
-// What to choose, in sentences for somebody who has never seen Impel. workloads/compare/decision.h has
-// chosen.
+// Explains the choice made by workloads/compare/decision.h, in sentences for a reader who is new to Impel.
 #pragma once
 
 #include <string>

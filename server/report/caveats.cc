@@ -15,7 +15,7 @@
 namespace impel {
 namespace {
 
-// Each clause that `clause_of` gives, with the sides that it gives it for, in the order of the sides.
+// Groups the sides by the clause that `clause_of` returns for each, in the order of the sides.
 std::vector<std::pair<std::string, std::vector<std::string>>> by_clause(std::span<const Row> sides,
                                                                         auto clause_of) {
   std::vector<std::pair<std::string, std::vector<std::string>>> groups;

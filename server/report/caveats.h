@@ -21,7 +21,8 @@ namespace impel {
 // Empty unless a replay has an estimate between Impel and another runtime.
 [[nodiscard]] std::string on_estimates_for_runtimes(std::span<const Row> sides);
 
-// What a failed program printed last, which no report holds without --show-arguments. They are for stderr.
+// The last lines that failed programs printed, to be shown on stderr. Reports omit them without
+// --show-arguments.
 [[nodiscard]] std::vector<std::string> withheld_last_words(const Comparison& comparison);
 
 // Adds each row's `conduct` to its failures and notes, and its processes and use of cores to the remarks.

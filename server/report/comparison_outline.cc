@@ -209,7 +209,7 @@ Outline outline_of(const Report& report) {
     const std::string_view label = outcome >= Outcome::failed    ? "FAILED "
                                    : outcome == Outcome::skipped ? "skipped "
                                                                  : "";
-    // The answer and the conclusion say these.
+    // The answer and the conclusion already report these two checks.
     if (name == kLikeWorkCheck || name == kGateCheck) continue;
     if (label.empty() && (name != "baseline" || detail.empty())) continue;
     (outcome >= Outcome::failed ? outline.failures : outline.findings)

@@ -60,7 +60,7 @@ void add_table(std::string& out, const Outline::Table& table) {
   out += '\n';
 }
 
-// These sentences have names woven into them, so each is set as code.
+// These sentences contain users' names for things, so each whole sentence is formatted as code.
 void add_list(std::string& out, std::span<const std::string> sentences) {
   if (!sentences.empty()) out += '\n';
   for (const auto& sentence : sentences) out += fmt::format("- {}\n", code(sentence));

@@ -1,4 +1,4 @@
-// What the reports for people say, before it is set as text, Markdown or HTML. Any string here may hold a
+// The content of a report, before it is formatted as text, Markdown or HTML. Any string here may hold a
 // user's text: it is UTF-8 without control characters, and nothing in it is escaped.
 #pragma once
 
@@ -45,7 +45,8 @@ struct Outline {
   Outcome outcome = Outcome::passed;
   std::vector<std::string> findings;  // what was skipped, and what moved from the baseline
   bool findings_come_first = false;   // if they are the answer
-  // One chart and one table. If it is there, a view folds away the answers after the first, and all below.
+  // One chart and one table. If there is a summary, views collapse the answers after the first and all that
+  // follows.
   std::optional<Section> summary;
   std::vector<Section> sections;
   std::vector<std::string> method;
@@ -60,7 +61,8 @@ using CellStyle = Outline::Cell::Style;
 
 [[nodiscard]] Outline outline_of(const Report& report);
 [[nodiscard]] Outline::Section summary_of(const Comparison& comparison);
-// Whether some sides are best and others are not, and that rests on no open verdict.
+// Whether marking the best sides is informative: only some are best, and no inconclusive verdict affects
+// which.
 [[nodiscard]] bool best_tells_apart(std::span<const Row> sides);
 
 [[nodiscard]] std::string as_text(const Outline& outline, bool details = false);
@@ -83,7 +85,7 @@ inline constexpr std::size_t kMostSidesListed = 24;
 [[nodiscard]] Outline::Cell count_cell(std::uint64_t count);
 [[nodiscard]] std::vector<Outline::Table> class_tables(std::span<const ClassUsage> most_misses,
                                                        std::span<const ClassUsage> most_bytes);
-// A sentence, unless nothing is known.
+// One sentence about the origin, or nothing if it is unknown.
 [[nodiscard]] std::optional<std::string> describe_origin(const Origin& origin);
 
 // As it could be typed to a shell.

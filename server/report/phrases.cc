@@ -42,7 +42,8 @@ MetricWords words_for(std::string_view metric) {
   return found == std::end(kMetricWords) ? MetricWords{metric, metric, metric} : *found;
 }
 
-// Ends that round to one figure would claim more than is known.
+// The interval in brackets. It is omitted if both ends round to the same figure, which would overstate the
+// precision.
 std::string in_brackets(const Judgement& judgement, const std::string& low, const std::string& high) {
   if (judgement.within_timer_steps) return " (only a step or two of the timer)";
   return low == high ? "" : fmt::format(" ({} to {})", low, high);
@@ -131,7 +132,8 @@ std::string takes(const Row& side, const Measurement& measurement, const Row& fi
                        rough_time(std::abs(*side.added_seconds)), *side.added_seconds < 0 ? "less" : "more",
                        rough_count(side.recorded_sends.value_or(0)));
   }
-  // These figures mean something by themselves.
+  // The absolute values are added only for throughput and a program's measures, where they are meaningful
+  // alone.
   if (!first.find(measurement.metric) || (!first.find(kCpuTime) && measurement.metric != kThroughput))
     return words;
   return fmt::format("{}, or {} against {}", words, format_value(measurement.metric, measurement.ns.median),

@@ -10,9 +10,9 @@
 
 namespace impel {
 
-// For a measure of metrics.h: "time per send". One that a later version wrote keeps its name.
+// The title of a measure in metrics.h, such as "time per send". An unknown measure's title is its name.
 [[nodiscard]] std::string metric_title(std::string_view name);
-// The same for one row's: a replay's cost is the "time per lookup".
+// The same for a particular row. In a replay, the cost is called "time per lookup".
 [[nodiscard]] std::string metric_title(std::string_view name, const Row& row);
 // A throughput is shown as a rate. A program's measures keep to one unit, so that close values can be told
 // apart.

@@ -55,7 +55,7 @@ RatioChart ratio_chart_of(std::span<const Row> sides, double margin) {
     for (const Measurement& measurement : row.measurements) {
       const auto& judgement = measurement.judgement;
       if (!judgement) continue;
-      // Throughput follows the cost unless something stalls, and then says nothing new.
+      // Throughput normally mirrors the cost. It gets a bar of its own only if it differs, as after a stall.
       const Measurement* cost = row.find(kCost);
       const bool repeats = measurement.metric == kThroughput && cost && cost->judgement &&
                            cost->judgement->verdict == judgement->verdict &&

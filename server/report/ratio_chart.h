@@ -29,9 +29,9 @@ struct RatioChart {
 // A bar for each side's main measure, and one for any other measure in which it is faster or slower.
 [[nodiscard]] RatioChart ratio_chart_of(std::span<const Row> sides, double margin);
 
-// Its name, except that memory is "larger" or "smaller".
+// The verdict's name. For memory, "larger" and "smaller" replace "slower" and "faster".
 [[nodiscard]] const char* verdict_word(const Judgement& judgement, std::string_view metric);
-// That word, and that a difference inside the margin is real if it is.
+// verdict_word(), with a remark if the difference is real although it is inside the margin.
 [[nodiscard]] std::string verdict_in_words(const Judgement& judgement, std::string_view metric);
 [[nodiscard]] std::string format_interval(const Judgement& judgement);
 // "+8.1% (+7.2% to +9.0%) slower"

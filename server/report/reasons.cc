@@ -13,7 +13,8 @@ std::string with_sign(std::int64_t count) {
   return (count < 0 ? "-" : "+") + in_full(static_cast<std::uint64_t>(std::abs(count)));
 }
 
-// "NSString +312, NSArray +120", and how much of `total` that is.
+// Names the classes that contribute most to `total`, as in "NSString +312, NSArray +120", and returns their
+// share.
 std::pair<std::string, double> classes_behind(std::vector<ClassDifference> classes,
                                               std::int64_t ClassDifference::* count, std::int64_t total) {
   constexpr std::size_t kMostNamed = 3;
@@ -33,7 +34,7 @@ std::pair<std::string, double> classes_behind(std::vector<ClassDifference> class
   return {fmt::format("{}", fmt::join(parts, ", ")), static_cast<double>(sum) / static_cast<double>(total)};
 }
 
-// A large sweep explains only the sides that it timed, or else its best trades.
+// In a large sweep, only the timed sides are explained. If none was timed, those marked `best` are.
 bool is_explained(const Row& row, std::span<const Row> sides) {
   const bool some_are_timed = !sides.front().was_left_untimed();
   return sides.size() <= kMostSidesListed || !row.sweep ||
@@ -81,7 +82,8 @@ Outline::Table differences_table(std::span<const Row> sides) {
   return table;
 }
 
-// The sides may differ in what a change invalidates, and so in what no policy can avoid.
+// The lower bounds can differ between sides, since invalidation differs. This uses the side with the lowest
+// bound on misses.
 std::optional<std::string> note_on_least(std::span<const Row> sides) {
   std::optional<LeastCounts> least;
   for (const Row& row : sides) {

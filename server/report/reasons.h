@@ -1,4 +1,4 @@
-// The tables that say why the sides of one workload have the counts that they have.
+// The tables that explain the counts of each side of one workload.
 #pragma once
 
 #include "server/report/outline.h"
@@ -9,7 +9,7 @@ namespace impel {
 [[nodiscard]] Outline::Table causes_table(std::span<const Row> sides);
 [[nodiscard]] Outline::Table differences_table(std::span<const Row> sides);
 
-// A sentence on the least that any policy could reach.
+// A sentence giving the lowest counts that any policy could reach.
 [[nodiscard]] std::optional<std::string> note_on_least(std::span<const Row> sides);
 
 }  // namespace impel

@@ -18,7 +18,7 @@ using Subject = GateResult::Subject;
 
 constexpr char kOutputCheck[] = "output", kSendsCheck[] = "sends";
 
-// One wrong answer stands for all of them.
+// Of several wrong answers, only the first is described.
 std::string describe_failures(const Row& row) {
   std::vector<std::string> parts;
   bool has_violation = false;

@@ -19,7 +19,7 @@ struct Check {
   std::string detail;
 };
 
-// The names of the checks that a side did all the work, and that a gate has something to look at.
+// The names of two checks: that a side did all the work, and that a gate has data to judge.
 inline constexpr char kLikeWorkCheck[] = "like work", kGateCheck[] = "gate";
 
 struct Report {
@@ -30,7 +30,7 @@ struct Report {
   [[nodiscard]] Outcome worst_outcome() const;
 };
 
-// Has the comparison gated and a side chosen, and puts that into its words: answer, advice and conclusion.
+// Applies the gates, chooses a side, and writes the comparison's answer, advice and conclusion.
 [[nodiscard]] Report report_on(Comparison comparison, GateSettings gates = {});
 
 // The last line of a report. It starts with Passed, Undecided, Failed or Error.

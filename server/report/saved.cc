@@ -27,7 +27,7 @@ Json saved_document(std::string_view text, const std::string& file) {
   return document["result"];
 }
 
-// Up to 5b4e0a6, a document did not name its kind.
+// Documents written up to commit 5b4e0a6 do not name their kind.
 std::string kind_of_document(const Json& document) {
   constexpr std::pair<const char*, const char*> kKindByKey[] = {
       {"margin", "comparison"},    {"timings", "run"}, {"turns", "stress"},
@@ -39,7 +39,7 @@ std::string kind_of_document(const Json& document) {
   return "";
 }
 
-// `read()`, with the file's name put before any complaint.
+// Calls `read()`, and adds the file's name to the message of any error.
 auto reading(const std::string& file, auto read) try { return read(); } catch (const Json::exception& error) {
   throw InputError{fmt::format("{} is damaged: {}", file, describe_damage(error))};
 } catch (const InputError& error) {
@@ -51,7 +51,7 @@ T value_or(const Json& document, const char* key, T if_missing) {
   return document.contains(key) ? value_at<T>(document, key) : if_missing;
 }
 
-// Cuts what describe_ending() quotes out of every sentence.
+// Removes the program's output, as describe_ending() quotes it, from every string in `json`.
 void drop_last_words(Json& json) {
   constexpr std::string_view kOpening = ", after printing \"";
   if (json.is_structured()) {
@@ -66,8 +66,9 @@ void drop_last_words(Json& json) {
   }
 }
 
-// It keeps what the gates found then, since the baseline is no longer at hand. Up to 5b4e0a6, a file had a
-// program's arguments and last words without being asked to.
+// The saved results of the gates are kept, since the baseline is no longer available. Files written up to
+// commit 5b4e0a6 always hold a program's arguments and last output, so these are removed unless they were
+// asked for.
 Report saved_report(Json document, bool shows_arguments) {
   if (document.contains("program") && document["program"].is_object()) {
     Program program = document.get<Comparison>().program.value();

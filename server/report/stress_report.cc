@@ -18,7 +18,7 @@ namespace {
 using nlohmann::json;
 
 constexpr int kFormat = 1;
-// A seed repeats the choices but not the scheduling, so a race may take longer to come round again.
+// A seed repeats the random choices but not the scheduling, so a race may take longer to recur.
 constexpr Duration kShortestRepeat = std::chrono::seconds{10};
 
 std::string_view name_of(const Turn& turn) { return kStressScenarios[turn.scenario].name; }

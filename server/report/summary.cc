@@ -16,7 +16,8 @@ namespace {
 
 constexpr std::size_t kMostBars = 8, kMostSummaryRows = 10;
 
-// Leaves the `most` with the lowest `rank`, in their order, and gives what a title should say of that.
+// Keeps the `most` items with the lowest `rank`, in order. If any were dropped, returns a suffix for the
+// title, such as " (8 of 20)".
 std::string keep_foremost(auto& items, std::size_t most, auto rank) {
   const std::size_t all = items.size();
   while (items.size() > most)

@@ -45,7 +45,7 @@ std::string render(const Outline::Section& section) {
 
 }  // namespace
 
-// The answer comes first. Whether the gates passed comes last, where a terminal leaves the eye.
+// The answer comes first. The gates' outcome comes last, where it stays visible in a terminal.
 std::string as_text(const Outline& outline, bool details) {
   const bool is_short = outline.summary && !details;
   const std::size_t most_lines = is_short ? 4 : SIZE_MAX;

@@ -14,7 +14,7 @@
 namespace impel {
 namespace {
 
-// "commit 1a2b3c4d5e (nightly)", or whatever there is to know it by.
+// "commit 1a2b3c4d5e (nightly)", or whatever else identifies the result.
 std::string name_in_trend(const TrendResult& result) {
   constexpr std::size_t kFullHash = 40, kShortHash = 12;
   const auto &commit = result.origin.commit, &label = result.origin.label;

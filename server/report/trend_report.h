@@ -8,8 +8,8 @@
 
 namespace impel {
 
-// Which series were split, and which results have no sure place. `history` is what git knows of their
-// commits.
+// Notes on the series that were split, and on the results whose order is uncertain. `history` is the list of
+// their commits that git knows.
 [[nodiscard]] std::vector<std::string> notes_on(const Trend& trend, std::span<const std::string> history);
 
 // For text and Markdown: the steps, and a line for each series.

@@ -52,7 +52,7 @@ constexpr SideGauge kSideGauges[] = {
      exact_count<&ExactCounts::bytes>},
 };
 
-// With too few blocks a judgement holds only the range of the ratios, which promises nothing.
+// With too few blocks, a judgement's bounds are only the range of the ratios and not a confidence interval.
 template <double Judgement::* bound>
 GaugeValue interval_bound(const ComparedSide&, const Measurement& measurement) {
   const auto& judgement = measurement.judgement;

@@ -174,7 +174,7 @@ class ComparisonJob final : public QueueJob {
     feed.publish({"progress", json_text(event)});
   }
 
-  // One run is too short to rank by, so all of a side's timed runs together count as its last run.
+  // One run is too short to rank sides by, so the gauges of the last run pool all of a side's timed runs.
   void count(const RunRequest& run, const Result& result) {
     add_whole_run(metrics_, run, result);
     if (result.counts_only) return metrics_.end_run(std::nullopt);

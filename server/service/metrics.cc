@@ -14,7 +14,7 @@ std::string exposition(const std::vector<prometheus::MetricFamily>& families) {
   return prometheus::TextSerializer{}.Serialize(families);
 }
 
-// As much of the request of a row's runs as their labels are made from.
+// A RunRequest for this row, with only the fields that labels_of() reads.
 RunRequest labelled_request(const RowIdentity& row) {
   return {.workload = {.name = row.workload, .digest = row.workload_digest},
           .runtime = {.name = row.runtime},

@@ -74,7 +74,7 @@ class Series {
 // The metrics of every run so far. One thread reports runs, one at a time, and any thread may scrape.
 class RunMetrics {
  public:
-  // Past `most_series` sets of labels, the one that has been idle longest goes.
+  // When there are more than `most_series` sets of labels, the one that has been idle longest is dropped.
   explicit RunMetrics(std::size_t most_series) : most_series_(most_series) {}
 
   void begin_run(const RunRequest& request);
@@ -95,7 +95,7 @@ class RunMetrics {
     Series series;
     // The lines of each family, kept until the series changes: a scrape formats only the run in progress.
     std::vector<std::string> text;
-    // The gauges of a comparison or a ramp belong to the series of their side, so that one limit bounds both.
+    // A comparison's or ramp's gauges are stored with their side's series, so `most_series` bounds them too.
     std::vector<prometheus::MetricFamily> compared;
     std::vector<prometheus::MetricFamily> ramped;
   };

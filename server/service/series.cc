@@ -10,7 +10,7 @@ namespace {
 
 using prometheus::MetricType;
 
-// Steps of about 10% where hits fall, so that two policies rarely share a bucket.
+// The buckets are about 10% wide over the range of cache hits, so that two policies rarely share one.
 constexpr double kCostNanoseconds[] = {0.5,  1,  1.25, 1.5, 1.75, 2,   2.25, 2.5, 2.75, 3,   3.25, 3.5,
                                        3.75, 4,  4.25, 4.5, 5,    5.5, 6,    6.5, 7,    8,   9,    10,
                                        11,   12, 14,   16,  18,   20,  22,   25,  28,   32,  36,   40,

@@ -19,7 +19,7 @@ Result checked(Result result, const char* what) {
   return result;
 }
 
-// It is closed on exec, and its number is clear of those that a Launch gives a child.
+// It is closed on exec, and its number does not collide with those that a Launch assigns in a child.
 class Descriptor {
  public:
   Descriptor() = default;
@@ -51,8 +51,8 @@ void write_all(int descriptor, std::string_view bytes);
 // All of an open file, wherever its position is.
 [[nodiscard]] std::string whole_content(int file);
 
-// Fills the place of any standard stream that is closed, so that no file gets its number. A write to a closed
-// standard output still fails, and a user's program still finds each stream closed.
+// Puts a placeholder at each standard stream that is closed, so that no other file gets its number. A write
+// to a closed standard output still fails, and a user's program still finds each such stream closed.
 void reserve_standard_streams();
 
 }  // namespace impel

@@ -19,7 +19,8 @@ namespace fs = std::filesystem;
 void replace_by_renaming(const fs::path& path, std::string_view bytes,
                          const std::optional<struct stat>& old) {
   const fs::path folder = fs::absolute(path).parent_path();
-  // The file's own name may leave no room for an ending. Other machines may be writing in this folder too.
+  // The temporary name uses a hash, since the file's own name may be too long to take a suffix. Other
+  // machines may be writing in this folder too.
   const fs::path partial =
       folder / fmt::format("impel-{:x}-{}{}", hash_value(path.filename()), gettid(), kPartialSuffix);
   try {
@@ -42,7 +43,7 @@ void replace_by_renaming(const fs::path& path, std::string_view bytes,
 void overwrite(const fs::path& path, std::string_view bytes, off_t old_size) {
   const auto file = Descriptor::open(path, O_WRONLY);
   const off_t size = std::ssize(bytes), common = std::min(size, old_size);
-  // The part that needs new space comes first, and is taken back if there is none.
+  // The part beyond the old end is written first. If the disk is full, truncating restores the old contents.
   try {
     lseek(file.get(), common, SEEK_SET);
     file.write(bytes.substr(common));
@@ -64,7 +65,8 @@ void replace_file(const fs::path& path, std::string_view bytes) {
   try {
     if (old.st_nlink == 1) return replace_by_renaming(path, bytes, old);
   } catch (const std::system_error& error) {
-    // The folder or the owner is somebody else's, or the file alone is mounted, as into a container.
+    // These errors mean that another user owns the folder or the file, or that the file is a mount point, as
+    // in a container.
     constexpr int kCannotBeReplaced[] = {EACCES, EPERM, EINVAL, EROFS, EBUSY};
     if (std::ranges::count(kCannotBeReplaced, error.code().value()) == 0) throw;
   }

@@ -11,8 +11,8 @@ namespace impel {
 inline constexpr std::string_view kPartialSuffix = ".partial";
 
 // After a crash or a failure, `path` holds either its old contents or all of the new. It keeps its mode, its
-// owner and its other names. Where a new file cannot take its place with those, as in a folder that may not
-// be written, it is overwritten: a full disk still leaves the old contents then, but a crash may not.
+// owner and its other names. If a new file cannot keep those, or the folder is not writable, the file is
+// overwritten in place. A full disk then still leaves the old contents, but a crash may not.
 void replace_file(const std::filesystem::path& path, std::string_view bytes);
 
 [[nodiscard]] std::string read_whole_file(const std::filesystem::path& path);

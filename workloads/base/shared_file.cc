@@ -26,11 +26,11 @@ SharedBytes::~SharedBytes() {
 }
 
 void SharedBytes::publish(const std::filesystem::path& path) {
-  // /proc may belong to another namespace of process ids than getpid() does.
+  // The link does not use getpid(), because /proc may belong to another PID namespace.
   create_symlink(std::filesystem::canonical("/proc/self") / fmt::format("fd/{}", file_.get()), path);
 
-  // Every user can read in /proc/net/unix which name a socket was bound to, so it gets its real one
-  // afterwards.
+  // Any user can read a socket's bound name in /proc/net/unix. So the socket is bound to a neutral name, and
+  // then renamed to the secret one.
   const auto folder = Descriptor::open(path.parent_path(), O_PATH | O_DIRECTORY);
   sockaddr_un address{AF_UNIX};
   fmt::format("/proc/self/fd/{}/unnamed", folder.get()).copy(address.sun_path, sizeof address.sun_path - 1);

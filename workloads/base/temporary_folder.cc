@@ -108,7 +108,8 @@ void remove_if_abandoned(const fs::path& folder) try {
 TemporaryFolder::TemporaryFolder(Use use) {
   const fs::path parent = parent_for(use);
   try {
-    // Otherwise the program would fail on its first write, and get the blame.
+    // A full disk is reported here. Otherwise the program's first write would fail, and look like its own
+    // fault.
     if (use != Use::sockets && !has_room_for(parent, 1))
       throw std::system_error{ENOSPC, std::generic_category()};
     make_in(parent, prefix_of_this_machine(), use == Use::own);

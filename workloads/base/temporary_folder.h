@@ -13,7 +13,8 @@ namespace impel {
 // A new, empty folder, which is removed with all that it holds.
 class TemporaryFolder {
  public:
-  // Except for `own`, a process that has become another user can reach whatever it knows the name of.
+  // Except with `own`, a process that has changed its user can still reach a file in the folder if it knows
+  // the name.
   enum class Use {
     own,        // in TMPDIR, or in /tmp if that path is not plain
     data,       // in TMPDIR
@@ -55,7 +56,8 @@ void remove_abandoned_folders();
 // Whether the path needs no quotes in a shell, and can stand in a list such as LD_PRELOAD.
 [[nodiscard]] bool is_plain_path(const std::filesystem::path& path);
 
-// Why no library can be written to this temporary folder and loaded from there, with the cure.
+// If a library cannot be written to this temporary folder and loaded from it, returns the reason and the
+// remedy.
 [[nodiscard]] std::optional<std::string> obstacle_to_libraries_in(const std::filesystem::path& folder);
 
 // For a file that any user may open, in a folder that only we can list.

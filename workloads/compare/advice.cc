@@ -20,14 +20,14 @@ Advice advice_on(const Comparison& comparison) {
       const Judgement& judgement = all.emplace_back(*measurement.judgement);
       if (judgement.verdict != Verdict::inconclusive) continue;
       const double needed = judgement.blocks_to_settle ? *judgement.blocks_to_settle : INFINITY;
-      // Twice the estimate, which is right only half of the time.
+      // The estimate is doubled, because by itself it would be enough only half of the time.
       lengthening = std::max(
           lengthening, 2 * needed / static_cast<double>(std::max<std::size_t>(measurement.ratios.size(), 1)));
     }
   }
   if (lengthening == 0) return {};
-  // A handful of blocks says nothing of how many are needed. This many settle most comparisons. A program's
-  // blocks are longer, and so vary less.
+  // A few blocks are too little data to estimate how many are needed. These numbers settle most comparisons.
+  // A program needs fewer, because its blocks are longer and vary less.
   constexpr double kAmpleBlocks = 100, kAmpleBlocksOfAProgram = 30;
   if (std::ranges::any_of(all, &Judgement::too_few_blocks))
     lengthening =
@@ -43,7 +43,8 @@ Advice advice_on(const Comparison& comparison) {
                  comparison.elapsed_seconds / static_cast<double>(comparison.workloads().size()));
     return {Advice::Kind::budget_seconds, rounded_up(lengthening * spent)};
   }
-  // A wider margin must not hide a slowdown that has been shown. Another run moves the intervals a little.
+  // Looks for a wider margin that settles every verdict without hiding a proven slowdown. It leaves some
+  // room, because the intervals will move a little in another run.
   for (int wider = static_cast<int>(comparison.margin * 100) + 1; wider <= kWidestMarginPercent; ++wider) {
     const double edge = 1 + wider / 100.0;
     const auto is_clear = [&](const Judgement& each) {

@@ -1,4 +1,4 @@
-// What would settle every open verdict of a comparison.
+// Advice on how to settle a comparison's inconclusive verdicts: more blocks, more time or a wider margin.
 #pragma once
 
 #include "workloads/compare/comparison.h"

@@ -9,7 +9,7 @@
 namespace impel {
 namespace {
 
-// Less than this is not worth changing anything for.
+// A smaller saving of memory is no reason to change sides.
 constexpr std::uint64_t kLeastBytesWorthSaving = 64 << 10;
 
 bool differs(const Measurement* measurement) {
@@ -23,7 +23,7 @@ Candidate candidate_of(const Row& row, bool is_first) {
     const Measurement* found = row.find(metric);
     return found && (found->judgement || is_first) ? found : nullptr;
   };
-  // A program's wall time is to its CPU time what the throughput is to the cost.
+  // For a program, CPU time plays the part of the cost, and wall time that of the throughput.
   const Measurement* cost = judged(kCost) ? judged(kCost) : judged(kCpuTime);
   const Measurement* throughput = judged(kThroughput) ? judged(kThroughput) : judged(kWallTime);
   side.time = cost ? cost : judged("paced_latency_p99") ? judged("paced_latency_p99") : throughput;
@@ -31,7 +31,7 @@ Candidate candidate_of(const Row& row, bool is_first) {
     if (!side.time) side.time = judged(measurement.metric.c_str());
   }
   if (is_first) return side;
-  // A stall outweighs a low cost between stalls.
+  // Lower throughput without a higher cost means that the side stalls. It is then judged by its throughput.
   const bool stalls = differs(throughput) && throughput->judgement->verdict == Verdict::slower &&
                       side.time->judgement->verdict != Verdict::slower;
   if (stalls || (differs(throughput) && !differs(side.time))) side.time = throughput;
@@ -49,8 +49,8 @@ std::uint64_t bytes_of(const Candidate& side) {
   return side.row->counts ? side.row->counts->bytes : UINT64_MAX;
 }
 
-// Whether `side` needs so much less memory than `other` that it is worth changing to. One of them is the
-// first side. A program is weighed whole, by the verdict on its peak.
+// Whether `side` needs so much less memory than `other` that it is worth switching to. One of the two must be
+// the first side. Programs are compared by the verdict on their peak memory.
 bool is_leaner(const Candidate& side, const Candidate& other) {
   const Measurement *ours = side.row->find(kPeakMemory), *theirs = other.row->find(kPeakMemory);
   if (ours && theirs) {
@@ -95,7 +95,7 @@ const Candidate& reference_candidate(std::span<const Candidate> sides) {
   return found == sides.end() ? sides.front() : *found;
 }
 
-// The programs in docs/policies.md spend 20 ns or more on other work for each send.
+// The threshold is 5% of 20 ns. The programs in docs/policies.md spend at least that on other work per send.
 bool is_little_for_the_program(const Row& row) {
   constexpr double kLittlePerSend = 1e-9;
   return row.added_seconds &&
@@ -122,16 +122,15 @@ const Candidate* choose(std::span<const Candidate> sides, bool timed) {
                            bytes_of);
   }
 
-  // Of those that are as fast as the fastest, as far as the intervals can tell, the one with the least
-  // memory.
+  // Among the sides whose intervals overlap the fastest side's, picks the one that needs the least memory.
   const auto as_fast_as = [&](const Candidate* fastest, auto qualify) {
     return least(
         sides,
         [&](const Candidate& side) { return qualify(side) && side.judgement.low <= fastest->judgement.high; },
         [](const Candidate& side) { return std::pair{bytes_of(side), time_ratio_of(side)}; });
   };
-  // Runtimes differ in much that a replay lacks, such as loading and allocating, which outweighs a small
-  // gain.
+  // A small gain in a replay is no reason to choose another runtime. Runtimes also differ in work that a
+  // replay leaves out, such as loading and allocation, and that matters more.
   const auto is_faster = [&](const Candidate& side) {
     return side.is(Verdict::faster) &&
            !(side.row->runtime != first.row->runtime && is_little_for_the_program(*side.row));

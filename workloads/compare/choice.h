@@ -8,7 +8,7 @@
 
 namespace impel {
 
-// A side, as far as choosing it goes.
+// The facts about a side that choose() needs.
 struct Candidate {
   const Row* row = nullptr;
   bool is_reference = false;  // see reference_among()
@@ -36,8 +36,9 @@ struct Candidate {
 // Null if the choice does not matter, if nothing is known yet, or if there is nothing to choose between.
 [[nodiscard]] const Candidate* choose(std::span<const Candidate> sides, bool timed);
 
-// Whether a side is a good trade: it fails nothing, is not shown to be slower than the chosen one, and no
-// other such side has fewer misses, probes or bytes without having more of any, or taking more time.
+// Whether a side is a good trade-off. It must fail nothing and not be shown to be slower than the chosen
+// side. And no other such side may have fewer misses, probes or bytes while being no worse in the other
+// counts or in time.
 [[nodiscard]] bool is_best(const Candidate& side, std::span<const Candidate> sides, const Candidate* chosen,
                            double margin);
 

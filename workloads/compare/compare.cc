@@ -54,7 +54,8 @@ class PlanExecution {
     Duration longest_block{};
   };
 
-  // A workload's first row with counts goes before the others, which are held against its classes.
+  // Each workload's first row with counts is counted first, since the other rows' classes are compared with
+  // its own.
   void count() {
     std::map<std::size_t, std::size_t> firsts;  // by the first side's row
     std::set<std::size_t> leading, following, repeated;
@@ -75,7 +76,8 @@ class PlanExecution {
     count_rows(leading, add);
     count_rows(following, add);
     if (repeated.empty()) return;
-    // A policy that seeds its random numbers with time() would agree with itself within one second.
+    // Waits for the clock's next second. Otherwise a policy that seeds its random numbers with time() would
+    // give the same counts twice, and seem repeatable.
     for (const std::time_t second = std::time(nullptr); std::time(nullptr) == second;)
       std::this_thread::sleep_for(std::chrono::milliseconds{20});
     count_rows(repeated, [&](std::size_t row, const Result& result) { seen_.add_recount(row, result); });
@@ -98,7 +100,7 @@ class PlanExecution {
     });
   }
 
-  // Every share does this for every row, since it shows which sides can be timed.
+  // Runs every row alone. Every shard does this for all rows, since it shows which sides can be timed.
   void try_each_alone() {
     counts_left_ = plan_.rows.size();
     std::vector<ClassUsage> first_classes;
@@ -119,16 +121,18 @@ class PlanExecution {
     }
   }
 
-  // The workloads take a block each, until each has had its number, is settled, or is out of time.
+  // The workloads take turns to run blocks, until each has run all of its blocks, is settled, or is out of
+  // time.
   void time() {
     for (unsigned block = 0; std::ranges::any_of(workloads_, goes_on); ++block) {
       for (std::size_t index = 0; index < workloads_.size(); ++index) {
         if (goes_on(workloads_[index])) time_blocks(index);
       }
       if (block == 0 && !plan_.stops_when_settled) settle_length();
-      // Only now does every table have its cells, which share the chance of an error between them.
+      // Judging waits until every workload has had a block, because the error rate is divided among all their
+      // verdicts.
       const Comparison so_far = judge(plan_, seen_);
-      // The last look has half of the level.
+      // The factor of 2 is there because the final test gets half of the significance level.
       fewest_blocks_ = blocks_needed(2 * std::max<std::size_t>(count_verdicts(so_far, true), 1), plan_.alpha);
       for (std::size_t index = 0; plan_.stops_when_settled && index < workloads_.size(); ++index) {
         if (is_settled(std::span{so_far.rows}.subspan(index * plan_.sides, plan_.sides)))
@@ -171,7 +175,7 @@ class PlanExecution {
     report_progress("timing", blocks * plan_.sides);
   }
 
-  // A workload's budget also pays for its share of whatever is not a block, such as the counting.
+  // Time spent outside the blocks, such as on counting, is charged equally to the workloads' budgets.
   [[nodiscard]] Duration time_left(const WorkloadClock& workload) const {
     Duration shared = Clock::now() - start_;
     for (const WorkloadClock& each : workloads_) shared -= each.spent;

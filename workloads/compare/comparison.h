@@ -19,11 +19,13 @@
 namespace impel {
 
 inline constexpr int kComparisonFormat = 1;
-// Goes up when the time per send comes to mean something else. Up to 5b4e0a6 it included a mispredicted jump.
+// The version of the timing method. Raise it when the meaning of the time per send changes. Up to commit
+// 5b4e0a6, that time included a mispredicted jump.
 inline constexpr unsigned kInstrument = 2;
 
-// From the deterministic pass: the same on every run and machine. A program's are from a run of its own, and
-// lack the probes. Its sends are 0 if they were not counted, as by version 0.2.0.
+// Counts from the deterministic pass, which are the same on every run and machine. A program's counts come
+// from a separate run and have no probes. Its `sends` is 0 if they were not counted, as in results of version
+// 0.2.0.
 struct ExactCounts {
   static constexpr bool kInlineKeys = true;
 
@@ -49,8 +51,8 @@ struct Judgement {
   double confidence = 0;  // of the interval, after the correction
   double p_value = 1;     // for the best supported verdict, before the correction
   Verdict verdict = Verdict::inconclusive;
-  std::string advice;                        // the next member, in server/report's words
-  std::optional<unsigned> blocks_to_settle;  // an inconclusive verdict, if the ratios go on as they are
+  std::string advice;                        // blocks_to_settle, put into words by server/report
+  std::optional<unsigned> blocks_to_settle;  // estimated, if the verdict is inconclusive
   bool too_few_blocks = false;      // true if no verdict was possible; the interval is then only the range
   bool within_timer_steps = false;  // the two are at most two steps of a coarse timer apart
 
@@ -69,12 +71,12 @@ BOOST_DESCRIBE_STRUCT(Quartiles, (), (median, lower_quartile, upper_quartile))
 
 struct Measurement {
   std::string metric;                            // a name from metrics.h
-  std::vector<std::optional<double>> values_ns;  // one a block; none where the run did none of this work
+  std::vector<std::optional<double>> values_ns;  // one per block; none where the run did none of this work
   Quartiles ns;
   std::optional<Judgement> judgement;  // none on the first side, or where that side lacks the metric
   std::vector<double> ratios;          // what it rests on: one for each block that measured both
-  // Of the cost: what the same sends take through a library that only jumps to the method, and that over the
-  // cost.
+  // Only for the cost: the time of the same sends through a library that just jumps to the method, and that
+  // time as a share of the cost.
   std::optional<double> harness_ns, harness_share;
   std::string unit = "ns";  // of `values_ns` and `ns`, which hold "bytes" for a measure of memory
 };
@@ -106,7 +108,7 @@ BOOST_DESCRIBE_STRUCT(RowIdentity, (),
                       (workload, workload_digest, seed, passes, side, runtime, options, threads, replayed,
                        recorded_sends, counts_may_vary, build))
 
-// What a program printed on one side, beside the first side that passed.
+// How a program's output on one side compares with that of the first side that passed.
 BOOST_DEFINE_ENUM_CLASS(Output, same, different, varies)
 
 // How a program behaved on one side. It is not saved: server/report adds it to the row's failures and notes.
@@ -130,7 +132,7 @@ struct CoreUse {
   double cpu_seconds = 0, wall_seconds = 0, cores = 0;
 };
 
-// One class's counts on a side, less those on the first side that has counts.
+// One class's counts on a side, minus its counts on the first side that has counts.
 struct ClassDifference {
   std::string name;
   std::int64_t misses = 0;
@@ -139,7 +141,7 @@ struct ClassDifference {
 };
 BOOST_DESCRIBE_STRUCT(ClassDifference, (), (name, misses, probes, bytes))
 
-// Why a side has the counts that it has.
+// The details that explain a side's counts.
 struct Reasons {
   static constexpr bool kInlineKeys = true;
 
@@ -203,7 +205,7 @@ BOOST_DESCRIBE_STRUCT(Row, (RowIdentity),
                        failures, skipped_thresholds, notes, runtime_bytes, best, output, reasons, sweep,
                        machine, limitations, did_other_work, added_seconds))
 
-// The side of one workload that the others are held against: the first that did all the work.
+// The side of one workload that the others are compared with: the first that did all the work.
 [[nodiscard]] inline const Row& reference_among(std::span<const Row> sides) {
   const auto found = std::ranges::find(sides, false, &Row::did_other_work);
   return found == sides.end() ? sides.front() : *found;
@@ -223,7 +225,7 @@ struct Comparison {
   double alpha = 0;
   double elapsed_seconds = 0;
   Machine machine;
-  std::vector<Row> rows;                 // a workload after another, each starting with the first side
+  std::vector<Row> rows;                 // grouped by workload, each starting with the first side
   std::optional<double> budget_seconds;  // for each workload, if it was to stop once it was settled
   std::optional<Program> program;        // if that is the one workload
   Origin origin;
@@ -248,7 +250,7 @@ struct Comparison {
     }
     return groups;
   }
-  // The gates come on top of this, in gate.h.
+  // Does not include the gates, which gate.h applies.
   [[nodiscard]] bool passed() const { return std::ranges::all_of(rows, &Row::passed); }
 };
 BOOST_DESCRIBE_STRUCT(Comparison, (),

@@ -11,10 +11,10 @@
 namespace impel {
 namespace {
 
-// In runnable threads, on average.
+// These two thresholds are average numbers of runnable threads.
 constexpr double kMostlyWaiting = 0.5;
 constexpr double kSeveralCores = 1.5;
-// CPU time over wall time, which a busy machine can only lower.
+// A threshold on CPU time divided by wall time. A busy machine can only lower that ratio.
 constexpr double kSurelySeveralCores = 1.2;
 
 Conduct judge_endings(const Program& program, const RowObservations& seen) {
@@ -62,15 +62,16 @@ std::string describe_ending(const ProgramRun& run) {
          (run.last_words.empty() ? "" : ", after printing " + in_quotes(run.last_words));
 }
 
-// Output that holds the time or a process id differs between any two runs, and says nothing of the sides. So
-// one of the two must agree with itself, and the other must mostly print something else.
+// Output that contains the time or a process id differs between any two runs, whatever the side. So two sides
+// count as different only if one always prints the same and the other mostly prints something else.
 Output compare_stream(std::span<const ProgramRun> ours, std::span<const ProgramRun> theirs,
                       std::uint64_t ProgramRun::* digest) {
   const auto agreeing = [&](std::span<const ProgramRun> runs,
                             std::span<const ProgramRun> with) -> std::size_t {
     return std::ranges::count(runs, with.back().*digest, digest);
   };
-  // A program's very first run may say that it has written its settings.
+  // The first run is ignored if there are enough others, since a program may print extra lines when it
+  // creates its settings.
   if (theirs.size() > 2 && ours.data() == theirs.data()) ours = ours.subspan(1);
   if (theirs.size() > 2) theirs = theirs.subspan(1);
   if (agreeing(theirs, theirs) == theirs.size()) {
@@ -79,8 +80,9 @@ Output compare_stream(std::span<const ProgramRun> ours, std::span<const ProgramR
         std::min(ours.size(), theirs.size()) > 1 && 2 * agreeing(ours, theirs) < ours.size();
     return is_shown ? Output::different : Output::varies;
   }
-  // Two runs alone may fall within one second of the clock, but timed runs are at the same time as the
-  // other's.
+  // Here `theirs` varies and `ours` may be constant. Two runs could agree only because they fell within one
+  // second, so this needs more than three. Those include timed runs, which ran at the same time as the other
+  // side's.
   const bool is_shown = ours.size() > 3 && agreeing(ours, ours) == ours.size() && agreeing(theirs, ours) == 0;
   return is_shown ? Output::different : Output::varies;
 }

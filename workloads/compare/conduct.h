@@ -14,8 +14,7 @@ namespace impel {
 // `exit code 2, after printing "no such file"`
 [[nodiscard]] std::string describe_ending(const ProgramRun& run);
 
-// Whether two sets of runs printed the same on one stream. `theirs` are those of the side that is the
-// standard.
+// Whether two sets of runs printed the same on one stream. `theirs` are the runs of the reference side.
 [[nodiscard]] Output compare_stream(std::span<const ProgramRun> ours, std::span<const ProgramRun> theirs,
                                     std::uint64_t ProgramRun::* digest);
 

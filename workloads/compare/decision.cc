@@ -20,7 +20,8 @@ double share_reached(const Row& row, const std::string& feature) {
   return found == row.limitations.end() ? 1 : found->reached.value_or(1);
 }
 
-// Its sends may be cheap only because less went on beside them.
+// Whether the side fell further behind a role's rate than another side did. Its sends may then be faster only
+// because they had less competition.
 bool did_less_than_another(const Candidate& side, std::span<const Candidate> sides) {
   return std::ranges::any_of(side.row->limitations, [&](const Limitation& limitation) {
     return limitation.reached && std::ranges::any_of(sides, [&](const Candidate& other) {
@@ -30,7 +31,8 @@ bool did_less_than_another(const Candidate& side, std::span<const Candidate> sid
   });
 }
 
-// A side is chosen for all the workloads only if it is chosen on one, contends on all, and is slower on none.
+// A side is chosen for all the workloads only if it is chosen on one, is eligible on all, and is slower on
+// none.
 const Row* choose_for_all(std::span<const WorkloadDecision> workloads, bool timed) {
   std::set<std::size_t> winners;
   for (const WorkloadDecision& workload : workloads) {
@@ -58,7 +60,8 @@ const Row* choose_for_all(std::span<const WorkloadDecision> workloads, bool time
 Decision decide(const Comparison& comparison, const GateSettings& settings) {
   const bool timed = comparison.blocks > 0;
   Decision decision{.gates = gate(comparison, settings), .advice = advice_on(comparison)};
-  // Of a sweep, only these have timings that can be trusted, or a failure to tell.
+  // In a sweep, only the first side, the sides that were timed again and those that failed are kept. The
+  // others' timings are not reliable enough.
   std::set<std::size_t> finalists{0};
   for (const auto rows : comparison.workloads()) {
     decision.workloads.push_back({.sides = candidates_of(rows), .rows = rows});

@@ -1,5 +1,5 @@
-// The last two steps of a comparison: gate, and then choose. It is all facts, which server/report puts into
-// words. docs/comparing.md gives the rules.
+// The last two steps of a comparison: applying the gates, and choosing a side. The result is plain data,
+// which server/report puts into words. docs/comparing.md gives the rules.
 #pragma once
 
 #include <optional>

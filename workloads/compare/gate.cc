@@ -31,11 +31,11 @@ Outcome gate_timing(const Measurement* measurement, const GateSettings& settings
   return verdict == Verdict::slower && settings.fail_if_slower ? Outcome::failed : Outcome::passed;
 }
 
-// A gate with nothing to look at would always pass.
+// Finds what a requested gate lacks. A gate with no data to judge would otherwise always pass.
 std::optional<Subject> lack_in(const Comparison& comparison, const GateSettings& settings) {
   const bool gates_time = settings.fail_if_slower || settings.fail_if_unsettled;
   if (gates_time && comparison.workloads().front().size() < 2) return Subject::lone_side;
-  // A program that fails is not timed, and the failure is the news.
+  // A program that failed has no timings. Its failure is reported, and not the lack of them.
   if (!comparison.passed()) return std::nullopt;
   bool has_ratios = false, could_fail = false, has_counts = false;
   for (const Row& row : comparison.rows) {

@@ -1,4 +1,4 @@
-// Every question that can fail a comparison, and its outcome. server/report puts them into words.
+// The checks that can fail a comparison, and their outcomes. server/report puts them into words.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,8 @@
 
 namespace impel {
 
-// Which counts may not rise above a baseline's, and by what fraction they may all the same.
+// The counts that are gated against a baseline, and the fraction by which they may rise before the gate
+// fails.
 struct BaselineGate {
   double tolerance = 0;
   std::vector<std::string> counts{"misses", "bytes"};

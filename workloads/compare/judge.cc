@@ -14,7 +14,7 @@
 namespace impel {
 namespace {
 
-// A run that did not measure a threshold's figure has no say about that threshold.
+// Each threshold is judged only over the runs that measured its figure.
 bool failed_in_most_runs(const Faults& faults) {
   return 2 * faults.failed_runs > faults.runs || std::ranges::any_of(faults.missed, [&](const auto& entry) {
            const auto& [key, times] = entry;
@@ -22,9 +22,9 @@ bool failed_in_most_runs(const Faults& faults) {
          });
 }
 
-// The counting run is repeatable, so whatever it misses fails the side. The timed runs vote, because a busy
-// machine can starve one that is so short. Scaling runs have other numbers of threads than were asked for, so
-// only their wrong answers count.
+// The counting run is repeatable, so any threshold that it misses fails the side. Timed runs are so short
+// that a busy machine can starve one, so a majority of them must fail. Scaling runs use other thread counts
+// than were asked for, so only their wrong answers fail the side.
 void judge_faults(const RowObservations& seen, Row& row) {
   row.violations = seen.counting.violations + seen.timing.violations + seen.scaling.violations;
   const auto add_distinct = [](std::vector<std::string>& sentences, std::string sentence) {
@@ -69,8 +69,9 @@ double ratio_of(double value, double reference, double step) {
   return std::abs(value - reference) > 1.5 * step ? above_zero(value) / above_zero(reference) : 1;
 }
 
-// What the reference side measured in the same turns as `block`. Sides that did not fit in memory together
-// were timed in groups, which have only the first side in common.
+// The reference side's value to pair with `block`. If the sides did not fit in memory together, they were
+// timed in groups that share only the first side, so the value is scaled by the first side's times in the two
+// groups.
 std::optional<double> paired_value(const BlockValues& block, const BlockValues& reference,
                                    const char* metric) {
   const auto value = value_in(reference.own, metric), ours = value_in(block.first_side, metric),
@@ -122,13 +123,13 @@ Row summarise(const PlannedRow& planned, const RowObservations& seen) {
   return row;
 }
 
-// Senders that cannot keep their rate fall ever further behind. Their delay then says only how long the run
-// was, and a comparison's runs are short.
+// If senders cannot keep their rate, their delay grows for as long as the run lasts. Paced latency would then
+// reflect only the run's length, so it is not reported.
 bool has_no_paced_latency(const Row& row) {
   return std::ranges::count(row.limitations, "send rate", &Limitation::feature) > 0;
 }
 
-// A threshold that such short runs met could still be missed in a long one.
+// For such a row, marks the paced latency thresholds that were met as skipped: a longer run could miss them.
 void skip_paced_thresholds(Row& row, const RowObservations& seen, const ComparisonPlan& plan) {
   if (!has_no_paced_latency(row)) return;
   row.notes.emplace_back(
@@ -143,7 +144,8 @@ void skip_paced_thresholds(Row& row, const RowObservations& seen, const Comparis
   }
 }
 
-// Only like work is compared. A program that failed loses its measurements too, since they are of nothing.
+// A side gets ratios only if it did the same work as the reference. A program that failed gets no
+// measurements.
 void measure_workload(std::span<Row> sides, std::span<const RowObservations> seen, double timer_step) {
   for (Row& row : sides)
     row.did_other_work = row.conduct.fails() || row.violations > 0 ||
@@ -163,7 +165,8 @@ void measure_workload(std::span<Row> sides, std::span<const RowObservations> see
   }
 }
 
-// Every block may give the same two readings of a coarse timer. Their ratio is still known only to a step.
+// Widens the interval by one step of a coarse timer. Even if every block gives the same two readings, their
+// ratio is known only to within a step.
 void allow_for_timer(Measurement& measurement, double reference, double step, double margin) {
   constexpr double kCoarse = 0.01;
   Judgement& judgement = *measurement.judgement;
@@ -250,7 +253,8 @@ Comparison judge(const ComparisonPlan& plan, const Observations& observations) {
     }
   } else if (!cells.empty()) {
     judge_together(cells, plan);
-    // The fewest blocks that are accepted are enough only if the throughput takes no share of the level.
+    // The smallest accepted number of blocks leaves no significance level to spare for throughput. With so
+    // few blocks, the other measures are judged again without it.
     if (comparison.blocks < blocks_needed(cells.size(), plan.alpha)) {
       std::erase_if(cells, [](const Measurement* cell) { return cell->metric == kThroughput; });
       judge_together(cells, plan);

@@ -8,10 +8,11 @@ namespace impel {
 
 [[nodiscard]] Comparison judge(const ComparisonPlan& plan, const Observations& observations);
 
-// Whether every verdict on one workload is in, and each side's cost or CPU time is known to 1% either way.
+// Whether one workload has no inconclusive verdict, and each side's cost or CPU time is known to within 1%.
 [[nodiscard]] bool is_settled(std::span<const Row> sides);
 
-// A fixed number of blocks need be enough only for the verdicts that are not on throughput.
+// The number of verdicts in a comparison. Those on throughput can be left out, because a fixed number of
+// blocks has to be enough only for the others.
 [[nodiscard]] std::size_t count_verdicts(const Comparison& comparison, bool with_throughput);
 
 }  // namespace impel

@@ -12,7 +12,7 @@ namespace impel {
 
 inline constexpr char kCost[] = "cost";
 inline constexpr char kThroughput[] = "throughput";
-// A program's. Its memory is in bytes.
+// The measures of a program. Its memory is in bytes.
 inline constexpr char kCpuTime[] = "cpu_time";
 inline constexpr char kWallTime[] = "wall_time";
 inline constexpr char kPeakMemory[] = "peak_memory";
@@ -22,7 +22,8 @@ inline constexpr char kRuntimeBytes[] = "runtime_bytes";
 
 struct Metric {
   const char* name;
-  // For a quantile of single operations, which is no finer than the timer's step. The others are means.
+  // Set for a quantile of single operations, whose resolution is the timer's step. The other measures are
+  // means.
   std::optional<Instrument> instrument;
   double quantile = 0.5;
 };

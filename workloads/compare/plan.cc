@@ -80,7 +80,8 @@ void vary(std::vector<RunRequest>& sides, const std::vector<Value>& values, auto
   }
 }
 
-// Without a workload yet. A peer offers no choices, so it is one side whatever the lists say.
+// Makes one request per side, with no workload yet. A runtime other than Impel has no options, so it is
+// always a single side.
 std::vector<RunRequest> make_sides(const CompareRequest& request) {
   CompareOptions options = request.options;
   for (const std::string& sweep : options.sweep) {
@@ -176,8 +177,8 @@ void choose_length(const CompareRequest& request, ComparisonPlan& plan) {
       options.blocks.value_or(plan.stops_when_settled ? kMaxBlocks : std::max(kUsualBlocks, request.shards));
   plan.fits_blocks_to_speed = !is_fixed && !plan.stops_when_settled;
   if (options.passes || !request.workloads.front().content) return;  // it has a length of its own
-  // Many short blocks give the narrowest interval, and longer ones meet rarer stalls. Each side adds
-  // verdicts, which share one chance of error, and so calls for more blocks.
+  // Chooses the length of a run. Many short blocks give the narrowest interval, but longer ones catch rarer
+  // stalls. More sides need more blocks, because the error rate is divided among more verdicts.
   const std::int64_t runs = kBlocksInABudgetForEachSide * std::int64_t(plan.sides * plan.sides);
   const Duration affordable = plan.budget ? *plan.budget / runs : kDefaultRunDuration;
   plan.run_duration = options.duration.value_or(std::clamp<Duration>(
@@ -196,7 +197,8 @@ std::vector<unsigned> scaling_threads(const CompareOptions& options) {
   return {counts.begin(), counts.end()};
 }
 
-// The folder that the program is in is left out, so that one build can be held to another's baseline.
+// The digest leaves out the program's folder, so that one build can be checked against another build's
+// baseline.
 Workload workload_of(const Program& program) {
   std::vector<std::string> words = program.command;
   words.front() = std::filesystem::path{words.front()}.filename();
@@ -219,7 +221,8 @@ ComparisonPlan start_plan(const CompareRequest& request, std::size_t sides) {
   if (options.counts_only) return plan;
   choose_length(request, plan);
   if (plan.is_sweep) return plan;  // each of its stages has a plan of its own
-  // Each row has two verdicts at least. The first block shows what else there is to judge.
+  // Refuses too few blocks early, assuming two verdicts per row. The first block may show that there are
+  // more.
   if (!plan.stops_when_settled)
     std::ignore = settle_blocks(plan, 2 * (sides - 1) * request.workloads.size(), kDefaultRunDuration);
   return plan;

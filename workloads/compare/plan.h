@@ -1,4 +1,4 @@
-// From what was asked for to the runs that answer it. A plan is plain data, and has a JSON form.
+// Turns a comparison's request into a plan of runs. A plan is plain data, and has a JSON form.
 #pragma once
 
 #include <string>
@@ -21,7 +21,7 @@ inline constexpr std::size_t kMaxRows = 1000;
 
 struct ComparisonPlan {
   std::size_t sides = 0;
-  std::vector<PlannedRow> rows;  // a workload after another, each with every side
+  std::vector<PlannedRow> rows;  // grouped by workload, each with every side
   unsigned blocks = 0;           // the most
   bool stops_when_settled = false;
   std::optional<Duration> budget;     // for each workload

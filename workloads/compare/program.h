@@ -23,11 +23,12 @@ struct Program {
   bool shows_arguments = false;
   std::vector<std::string> builds;
 
-  // What a report or a saved file may hold of it, since the arguments and `prepare` may have passwords.
+  // A copy that is safe to put in a report or a saved file. The arguments and `prepare` may contain
+  // passwords.
   [[nodiscard]] Program as_shown() const;
   // With one build's value in place of each mark. Without a build, it is unchanged.
   [[nodiscard]] Program of_build(const std::optional<std::string>& build) const;
-  // That for each build, or else this alone.
+  // of_build() for each build, or just this program if there are no builds.
   [[nodiscard]] std::vector<Program> each_build() const;
   // Every part of the arguments and of `prepare` that could be a file's name.
   [[nodiscard]] std::vector<std::string> words() const;

@@ -23,9 +23,10 @@
 namespace impel {
 namespace {
 
-// With more, each waits so long for the core that the machine has changed.
+// With more programs on one core, each would wait so long that the machine's speed could change between its
+// turns.
 constexpr std::uint64_t kMostProgramsAtOnce = 12;
-// Each on a core of its own. With more, they would contend for the shared cache and for memory.
+// Each block runs on a core of its own. More would contend for the shared cache and for memory.
 constexpr double kMostBlocksAtOnce = 4;
 
 bool has_own_limit(const Limits& limits) { return limits.duration != Limits{}.duration; }
@@ -35,7 +36,7 @@ std::vector<std::string> in_folder(std::vector<std::string> words, const Tempora
   return words;
 }
 
-// `own_name` is left out of the output, as the folder is.
+// `own_name` and the folder's path are removed from the output before its digest is taken.
 ProgramRun outcome_of(const MeasuredRuns& runs, std::size_t index, const TemporaryFolder& folder,
                       const std::string& own_name = {}) {
   const launcher::Report& report = *runs.report(index);
@@ -51,7 +52,8 @@ ProgramRun outcome_of(const MeasuredRuns& runs, std::size_t index, const Tempora
           .left_running = report.left_running};
 }
 
-// Whether it was killed or could not be loaded, by its own account or that of a shell that ran it.
+// Whether the program was killed or could not be loaded, going by its wait status or a shell's exit code for
+// that.
 bool has_crashed(const ProgramRun& run) {
   constexpr int kCannotRun = 126, kShellsSignalBase = 128;
   const int code = WEXITSTATUS(run.status);
@@ -78,9 +80,9 @@ ProgramRunner::ProgramRunner(const CompareRequest& request, const ComparisonPlan
   }
 }
 
-// A program's very first run may fill a cache or write its settings, so the first side has a second. So does
-// a side whose output differs, to show whether it agrees with itself. The first side then runs again, in case
-// the output holds the time of day.
+// The first side runs twice, because a program's first run may fill a cache or write its settings. If nothing
+// will be timed, a side whose output differs also runs twice, to show whether its output is stable. The first
+// side then runs once more, in case the output contains the time of day.
 Trial ProgramRunner::try_alone(std::size_t row) {
   Trial trial{{.machine = machine_}};
   std::vector<ProgramRun>& runs = runs_alone_[row];
@@ -190,8 +192,8 @@ unsigned ProgramRunner::most_blocks_at_once() const {
   return std::max<std::uint64_t>(std::min<std::uint64_t>(copies_that_fit() / plan_.sides, cores_.size()), 1);
 }
 
-// Sides that do not fit together go in groups, and each group has a first side of its own. A side that has
-// already failed is not run again.
+// Sides that do not fit in memory together run in groups, and each group includes a run of the first side. A
+// side that has already failed is not run again.
 std::vector<TimedRun> ProgramRunner::time_block(const std::vector<std::size_t>& rows) {
   std::vector<std::size_t> waiting = rows;
   std::erase_if(waiting, [&](std::size_t row) { return failed_alone(row); });
@@ -204,7 +206,7 @@ std::vector<TimedRun> ProgramRunner::time_block(const std::vector<std::size_t>& 
     std::vector<std::size_t> group{waiting.begin(), waiting.begin() + std::min(room, waiting.size())};
     if (!program_.in_turn && !failed_alone(0) && std::ranges::count(group, 0U) == 0) {
       group.resize(std::min(group.size(), room - 1));
-      group.insert(group.begin() + group.back() % (group.size() + 1), 0);  // it has no fixed place
+      group.insert(group.begin() + group.back() % (group.size() + 1), 0);  // at a varying position
     }
     time_group(group, core, runs);
     std::erase_if(waiting, [&](std::size_t row) { return runs.contains(row); });
@@ -224,7 +226,7 @@ void ProgramRunner::time_group(const std::vector<std::size_t>& rows, std::option
   launcher::Order settings = limits();
   if (core) settings.core = *core;
   settings.traces = has_unwaited_;
-  // They share a core, and a program that uses several has only that one.
+  // The time limit is extended, because the programs share one core, even those that would use several.
   if (!plan_.budget && !has_own_limit(request_.limits))
     settings.longest_seconds +=
         to_seconds(longest_alone_) * static_cast<double>(rows.size() * machine_.cores);
@@ -269,7 +271,7 @@ std::vector<ProgramRunner::Finish> ProgramRunner::run_together(const std::vector
   }
   std::vector<Finish> finishes;
   for (std::size_t i = 0; i < starts.size(); ++i) {
-    // Builds that print their own paths do the same work all the same.
+    // A build's path is ignored in its output, so that printing it does not count as a difference.
     const std::string& name = starts[i].launch.command.front();
     finishes.push_back({outcome_of(runs, i, folders[i], name != program_.command.front() ? name : ""),
                         runs.report(i)->peak_bytes, runs.report(i)->has_unwaited});
@@ -277,9 +279,9 @@ std::vector<ProgramRunner::Finish> ProgramRunner::run_together(const std::vector
   return finishes;
 }
 
-// A program that spins for ever looks like one that works. A run that outlasts the whole budget could give no
-// verdict within it, so that is where it is ended. Without a budget it gets six hang timeouts, by default a
-// minute, and ten times as long as any earlier run took.
+// An endless loop cannot be told from useful work, so each run has a time limit. With a budget, the limit is
+// the whole budget, since a longer run could give no verdict. Without one, it is six hang timeouts (a minute
+// by default) plus ten times the longest run alone. One more hang timeout is added in either case.
 launcher::Order ProgramRunner::limits() const {
   const Limits& limits = request_.limits;
   const Duration without_budget =

@@ -34,7 +34,7 @@ class ProgramRunner final : public Runner {
   };
 
   static std::vector<unsigned> cores_for_blocks(const Machine& machine);
-  // One run, watched closely. It sets the trial's counts and profile.
+  // Runs the program once with its libraries logged, and sets the trial's counts and profile.
   ProgramRun run_alone(std::size_t row, Trial& trial);
   void check_trials(std::size_t row) const;
   [[nodiscard]] bool failed_alone(std::size_t row) const;

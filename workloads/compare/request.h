@@ -44,7 +44,7 @@ void to_json(nlohmann::json& json, const CompareOptions& options);
 // Reads the table "options" of a request. Every key may be left out.
 [[nodiscard]] CompareOptions read_compare_options(Fields& request);
 
-// One of several shares of a comparison: every so many of its counted rows, and of its blocks.
+// One of several shares of a comparison. It takes every Nth counted row and its part of the blocks.
 struct Share {
   unsigned number = 1;  // from 1
   unsigned of = 1;
@@ -60,7 +60,7 @@ struct CompareRequest {
   CompareOptions options;
   Limits limits;        // for each run; its duration also bounds their sum
   unsigned shards = 0;  // if it is to be cut into some, the plan is fixed in advance
-  // It takes the place of the workloads. It has no key in JSON, so nothing that arrives at a server names
+  // A program to compare instead of the workloads. It has no JSON key, so a request to a server cannot name
   // one.
   std::optional<Program> program;
   std::optional<Duration> whole_budget;  // of the comparison that this is a stage of

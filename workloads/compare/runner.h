@@ -1,5 +1,5 @@
-// What the engine needs of whatever does its runs. Only a runner knows whether those are of a workload, a
-// program or a microbenchmark.
+// The interface through which the comparison engine does its runs. Only a runner knows whether it runs a
+// workload, a program or a microbenchmark.
 #pragma once
 
 #include <optional>
@@ -12,7 +12,7 @@ namespace impel {
 struct TimedRun {
   Result result;  // for its failures, limitations, distributions and machine
   MetricValues values;
-  MetricValues first_side;  // those that it took turns with; empty for the first side's of this block
+  MetricValues first_side;  // the first side's values in the same group; empty if it did not run there
   std::vector<ProgramRun> program_runs;  // more than one if a first side ran in several groups
 };
 

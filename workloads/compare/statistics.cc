@@ -18,7 +18,7 @@ double quantile(std::span<const double> sorted, double fraction) {
                    place - static_cast<double>(below));
 }
 
-// Twice the chance that a fair coin agrees with a claim so often: the claim could have gone either way.
+// The two-sided sign test: twice the chance that a fair coin agrees with a claim at least this often.
 double sign_test(std::size_t agreeing, std::size_t blocks) {
   const boost::math::binomial_distribution<double, Policy> coin{static_cast<double>(blocks), 0.5};
   return std::min(1.0, 2 * cdf(coin, static_cast<double>(blocks - agreeing)));
@@ -55,7 +55,7 @@ double sequential_test(std::size_t agreeing, std::size_t blocks) {
 Judgement judge_cell(std::vector<double> ratios, double margin, double level, auto test) {
   std::ranges::sort(ratios);
   const std::size_t blocks = ratios.size();
-  // The interval lies between the order statistics within which the test rejects no median.
+  // The interval is the set of medians that the test does not reject. Its ends are order statistics.
   std::size_t outside = 0;
   while (2 * (outside + 1) < blocks && test(blocks - outside - 1, blocks) <= level) ++outside;
   const Leaning leaning = leaning_of(ratios, margin);
@@ -102,7 +102,8 @@ std::vector<Judgement> judge(std::span<const std::vector<double>> cells, double 
   std::ranges::sort(strongest_first, {},
                     [&](std::size_t cell) { return std::pair{judgements[cell].p_value, cell}; });
 
-  // The level eases with each verdict reached. After the first failure it stays, so the rest fail too.
+  // Holm's method: each verdict relaxes the level for the next cell. After the first inconclusive cell the
+  // level stops changing, so the remaining cells are inconclusive too.
   std::size_t unsettled = cells.size();
   for (const auto cell : strongest_first) {
     judgements[cell] = judge_cell(cells[cell], margin, alpha / static_cast<double>(unsettled), sign_test);
@@ -111,8 +112,8 @@ std::vector<Judgement> judge(std::span<const std::vector<double>> cells, double 
   return judgements;
 }
 
-// Half of the level is for all the looks on the way, and half for the one when time runs out. That moment
-// does not depend on the ratios, so the narrower sign test is valid there.
+// Half of the significance level goes to the sequential test after each block, and half to a final test when
+// time runs out. That moment does not depend on the ratios, so the more powerful sign test is valid there.
 Judgement judge_as_it_runs(std::vector<double> ratios, double margin, double level, bool is_last_look) {
   return judge_cell(std::move(ratios), margin, level, [=](std::size_t agreeing, std::size_t blocks) {
     return std::min(
@@ -120,8 +121,9 @@ Judgement judge_as_it_runs(std::vector<double> ratios, double margin, double lev
   });
 }
 
-// Wilcoxon's statistic counts how many of the means of two blocks lie above a value, so the test is a count
-// like the sign test. Its normal approximation overstates small p-values.
+// Wilcoxon's statistic is the number of pairwise means that lie above a value, so judge_cell() can treat it
+// like the sign test's count. The normal approximation overstates small p-values, which is the safe
+// direction.
 Judgement judge_by_ranks(const std::vector<double>& ratios, double margin, double level) {
   constexpr std::size_t kFewestBlocks = 20, kMostBlocks = 1000;
   const Judgement by_signs = judge_as_it_runs(ratios, margin, level, true);

@@ -25,9 +25,9 @@ inline constexpr unsigned kMaxBlocks = 10'000;
 [[nodiscard]] std::vector<Judgement> judge(std::span<const std::vector<double>> cells, double margin,
                                            double alpha);
 
-// For a cell that is judged after every block, and stops when it pleases. The chance that any of its
-// intervals ever misses the median is at most `level`. `is_last_look` says that time has run out, whatever
-// the ratios are.
+// For a cell that is judged after every block, and may stop at any of them. The chance that any of its
+// intervals ever misses the median is at most `level`. Set `is_last_look` only when time has run out, never
+// because of the ratios.
 [[nodiscard]] Judgement judge_as_it_runs(std::vector<double> ratios, double margin, double level,
                                          bool is_last_look);
 

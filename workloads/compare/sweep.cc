@@ -16,7 +16,7 @@
 namespace impel {
 namespace {
 
-// Few enough to take turns in one group, and for a budget to tell them apart.
+// Few enough to be timed in one group, and to be told apart within the budget.
 constexpr std::size_t kMostSettingsTimed = 8;
 
 using Sides = std::set<std::size_t>;
@@ -33,8 +33,9 @@ bool dominates(const Costs& better, const Costs& worse) {
   return better != worse && std::ranges::equal(better, worse, std::less_equal{});
 }
 
-// The settings that were named one by one, and then the frontier of the counts of all workloads together: its
-// best in each count, and others spread evenly from the smallest to the largest.
+// Chooses the sides to time. These are the first `named` sides, which the user listed, and some from the
+// Pareto frontier of the counts summed over all workloads: the best in each count, and others spread evenly
+// along it.
 Sides worth_timing(const Comparison& counted, std::size_t named) {
   std::map<Costs, std::size_t> sides;  // the first of those with equal counts stands for them all
   const auto workloads = counted.workloads();
@@ -49,7 +50,8 @@ Sides worth_timing(const Comparison& counted, std::size_t named) {
   std::vector<std::pair<Costs, std::size_t>> frontier;
   std::ranges::copy_if(sides, std::back_inserter(frontier), [&](const auto& side) {
     return side.second >= named && std::ranges::none_of(sides, [&](const auto& other) {
-             // A named policy shuts no setting out, or a sweep that it beats would time nothing.
+             // Only swept settings can dominate one another. Otherwise a better named policy would leave none
+             // to time.
              return other.second >= named && dominates(other.first, side.first);
            });
   });
@@ -61,14 +63,14 @@ Sides worth_timing(const Comparison& counted, std::size_t named) {
   for (std::size_t i = spread; i-- > 0 && chosen.size() < kMostSettingsTimed;)
     chosen.insert(frontier[(2 * i + 1) * frontier.size() / (2 * spread)].second);
   for (std::size_t side = 0; side < std::max<std::size_t>(named, 1); ++side) chosen.insert(side);
-  // The first side may have beaten all the others on every count. It still needs one to be timed against.
+  // Even if the first side is best on every count, it needs a second side to be timed against.
   for (auto side = sides.begin(); side != sides.end() && chosen.size() < 2; ++side)
     chosen.insert(side->second);
   if (workloads.front().size() > 1 && chosen.size() < 2) chosen.insert(1);
   return chosen;
 }
 
-// The first side, and for each workload the other that is recommended, or else the fastest.
+// The first side and, for each workload, one other side: the recommended one, or else the fastest.
 Sides winners_among(const Comparison& timed, const Sides& sides) {
   Sides winners{0};
   for (const auto rows : timed.workloads()) {
@@ -154,7 +156,8 @@ Comparison run_sweep(const CompareRequest& request, const ComparisonPlan& plan,
   counting.whole_budget = plan.budget;
   Comparison whole = compare(counting);
 
-  // Whatever won among several has had luck on its side, so its figures come from runs that chose nothing.
+  // Picking the best of several timings favours lucky ones, so the winners are timed again for the final
+  // figures.
   const auto time = [&](const Sides& sides, SweepStage name, int thirds_of_budget) {
     CompareRequest stage = request;
     stage.options.sweep.clear();

@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 using Purpose = TurnOrder::Purpose;
 
-// The shorter a turn, the less the machine changes between one worker's and the next one's.
+// The shorter a turn, the less the machine's speed changes between one worker's turn and the next worker's.
 constexpr Duration kShortTurn = 1ms;
 // Long enough for rarely used cache lines to come back, and for several threads to meet as they do in a run.
 constexpr Duration kLongTurn = 10ms;
@@ -25,12 +25,12 @@ constexpr std::uint64_t kRoundsOnACore = 6;
 // timed with them full.
 constexpr std::uint64_t kLeastSendsAMessage = 8;
 constexpr std::uint64_t kShortestTurnInSends = 1 << 14;
-// Enough to learn about how long a send takes.
+// Enough sends for a rough estimate of the time per send.
 constexpr std::uint64_t kTrialSends = 1 << 16;
 constexpr std::uint64_t kColdTurnInSends = 1 << 19;
-// However short a stage is asked to be, its sample has 32 stretches.
+// Even the shortest stage samples this many sends, which is 32 stretches of the workload.
 constexpr double kSmallestSample = 1 << 19;
-// A worker that is far slower than the fastest gets this many times as long, and the others then get less.
+// The slowest worker may take up to this many times a stage's length. Beyond that, the stage is cut for all.
 constexpr double kMostOvertime = 5;
 // The usual period of a control group's CPU quota.
 constexpr Duration kQuotaPeriod = 100ms;
@@ -81,8 +81,8 @@ std::vector<TurnTaking::Figures> TurnTaking::run() {
   return all;
 }
 
-// As many cores as the widest worker has threads. This thread joins them, so that a turn passes without
-// waking another core.
+// Chooses as many cores as any one worker has threads. This thread moves to them too, so that handing over a
+// turn does not have to wake another core.
 void TurnTaking::choose_cores() {
   unsigned threads = 1;
   for (const Worker& worker : workers_) threads = std::max(threads, worker.shape->threads);
@@ -90,7 +90,8 @@ void TurnTaking::choose_cores() {
   cores_.resize(std::min<std::size_t>(threads, cores_.size()));
   run_only_on(cores_);
 
-  // Under a CPU limit the kernel would stop one worker for most of a period. Resting keeps under the limit.
+  // Under a CPU quota the kernel would throttle one worker for most of a period. Pausing after each turn
+  // keeps us under the quota.
   static const std::optional<double> limit = describe_machine().cpu_limit;
   if (!limit || *limit >= static_cast<double>(cores_.size())) return;
   rest_share_ = 1.1 * static_cast<double>(cores_.size()) / *limit - 1;
@@ -112,7 +113,8 @@ void TurnTaking::replay_from_cold() {
 
 // In a round, every worker makes the very same sends.
 void TurnTaking::take_turns_by_sends() {
-  // From the start, since the order in which messages first come decides where they lie in a cache.
+  // The warm-up starts at the beginning of the cycle, since the order of first sends decides a cache's
+  // layout.
   const WorkShape& shape = shape_of(0);
   warm_up_at_once({.sends = 1, .skip = shape.cycle});
   const std::uint64_t trial = std::max(kLeastSendsAMessage * shape.messages, kTrialSends);
@@ -121,13 +123,14 @@ void TurnTaking::take_turns_by_sends() {
   choose_cores();
   const bool one_thread =
       std::ranges::all_of(workers_, [](const Worker& each) { return each.shape->threads == 1; });
-  // If the jumps vary, the cost that is compared comes from other workers, and this one is for thresholds.
+  // If the jumps vary, the compared cost comes from separate one-body workers. This stage then serves only
+  // the thresholds, and can be shorter.
   take_stage_by_sends(Purpose::cost, one_thread ? kShortTurn : kLongTurn,
                       shape.jumps_vary ? duration_ / 8 : duration_);
   if (!one_body_) take_stage_by_sends(Purpose::latency, kLongTurn, kLongTurn);
 }
 
-// The harness has no caches to fill.
+// Warms up all the workers in parallel. The harness worker has no caches to fill, so its warm-up is minimal.
 void TurnTaking::warm_up_at_once(TurnOrder order) {
   order.purpose = Purpose::warm_up;
   for (const Worker& worker : workers_)
@@ -135,8 +138,8 @@ void TurnTaking::warm_up_at_once(TurnOrder order) {
   for (std::size_t i = 0; i < workers_.size(); ++i) workers_[i].total = await(i, "turn");
 }
 
-// A stage goes round the workload's cycle a whole number of times, from a random place, within `total`. If
-// once is too long, it makes a sample of the sends, in stretches spread evenly over the cycle.
+// A stage repeats the workload's whole cycle as often as fits in `total`, starting at a random position. If
+// even one cycle is too long, the stage samples it, in stretches that are spread evenly over the cycle.
 void TurnTaking::take_stage_by_sends(Purpose purpose, Duration turn, Duration total) {
   const WorkShape& shape = shape_of(0);
   const auto cycle = static_cast<double>(shape.cycle);

@@ -55,7 +55,8 @@ class TurnTaking {
   void take_round(const TurnOrder& order);
   void take_turn(std::size_t index, TurnOrder order);
   Json await(std::size_t index, std::string_view kind);
-  // In the present stage, by the fastest worker, unless another is far slower.
+  // The time that the fastest worker has spent in this stage, or a fixed fraction of the slowest's if that is
+  // more.
   [[nodiscard]] double seconds_taken() const;
 
   const Duration duration_;

@@ -11,7 +11,7 @@
 namespace impel {
 namespace {
 
-// With more, a worker waits so long for its next turn that the machine has changed.
+// With more sides, a worker would wait so long that the machine's speed could change between its turns.
 constexpr std::uint64_t kMostLiveSides = 12;
 constexpr Duration kScalingRun = std::chrono::milliseconds{30};
 
@@ -46,9 +46,9 @@ MetricValues values_of(const Result& result, const TurnTotals& totals) {
   return values;
 }
 
-// The jump to a method is hard to predict in a tight loop, and a worse cache makes it easier. So where the
-// jumps vary, the sides run twice: as they are, for the checks and the latencies, and then with one body for
-// all methods, for the cost and the throughput.
+// The jump to a method is hard to predict in a tight loop, and a cache with more collisions makes it easier,
+// which would favour the worse cache. So if the jumps vary, the sides run twice: unchanged for the checks and
+// the latencies, and then with one body for all methods for the cost and the throughput.
 std::vector<TimedRun> WorkerRunner::time_block(const std::vector<std::size_t>& rows) {
   std::map<std::size_t, TimedRun> runs = time_groups(rows, false);
   if (facts_[plan_.first_side_of(rows.front())].needs_one_body()) {
@@ -62,7 +62,7 @@ std::vector<TimedRun> WorkerRunner::time_block(const std::vector<std::size_t>& r
   return in_order;
 }
 
-// If the sides do not fit in memory together, they go in groups, and each group has a first side of its own.
+// Sides that do not fit in memory together run in groups, and each group includes a run of the first side.
 std::map<std::size_t, TimedRun> WorkerRunner::time_groups(const std::vector<std::size_t>& rows,
                                                           bool one_body) {
   const std::size_t first = plan_.first_side_of(rows.front());
@@ -148,7 +148,7 @@ RunRequest WorkerRunner::request_for(std::size_t row) const {
           .limits = request_.limits};
 }
 
-// The same sends through a library that only jumps to the method: what is left is the harness's own cost.
+// Requests the same sends through a library that only jumps to the method, to measure the harness's own cost.
 RunRequest WorkerRunner::harness_request(std::size_t row) const {
   RunRequest request = request_for(row);
   request.runtime = RuntimeRegistry{}.find("bare-jump");

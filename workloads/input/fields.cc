@@ -190,7 +190,8 @@ std::string Fields::path_of(const std::string& key) const {
   return path_.empty() || key.empty() ? path_ + key : path_ + "." + key;
 }
 
-// A file's place is FILE:LINE: PATH. A request has only the path, which stands out better in quotes.
+// For a file, the message starts with FILE:LINE: PATH. For a request it starts with the key's path, in
+// quotes.
 void Fields::throw_at(const std::string& key, const std::string& rest) const {
   const std::string path = path_of(key);
   if (document_->origin.empty()) throw InputError{(path.empty() ? "the request" : in_quotes(path)) + rest};

@@ -64,7 +64,8 @@ class Fields {
   // One empty table if the key is absent.
   std::vector<Fields> tables(const std::string& key, const Names& known);
 
-  // Refuses a key that was given and never read, as having no effect `circumstance`.
+  // Refuses any key that was given but never read. The message says that it has no effect, followed by
+  // `circumstance`.
   void finish(const std::string& circumstance) const;
   [[noreturn]] void refuse(const std::string& key, const std::string& why) const {
     throw_at(key, ": " + why);
@@ -94,7 +95,7 @@ class Fields {
     for (std::size_t i = 0; i < list.size(); ++i) convert(fmt::format("{}[{}]", key, i), given[i], list[i]);
   }
 
-  // Text is read as a flag's is.
+  // Parses a string value in the same way as a flag's text.
   [[nodiscard]] auto parse_text(const std::string& key, const Json& given, auto parse) const;
 
   template <typename T>

@@ -19,11 +19,11 @@ inline std::string json_text(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-// Call it while handling an error from reading the value of `key`. The error that it throws names that key,
-// and is a Json::exception or an InputError as the first was.
+// Call it while handling an error from reading the value of `key`. It throws an error of the same type,
+// Json::exception or InputError, that also names the key.
 [[noreturn]] void blame_key(std::string_view key);
 
-// An error's own text, but for a Json::exception words such as: the key "rows.misses" is missing.
+// The error's message. A Json::exception is reworded, for example as: the key "rows.misses" is missing.
 [[nodiscard]] std::string describe_damage(const std::exception& error);
 
 // Reads a key that must be there, with errors that name it.
@@ -53,7 +53,7 @@ void for_each_member(T& value, auto visit) {
   boost::mp11::mp_for_each<Members>([&](auto member) { visit(member.name, value.*member.pointer); });
 }
 
-// The keys of a struct that was not measured.
+// An object with all of T's keys set to null, for a struct that was not measured.
 template <Described T>
 Json null_keys() {
   Json json = T{};

@@ -65,12 +65,13 @@ std::string nearest_spelling(std::string_view word, std::span<const std::string>
   std::pair least{SIZE_MAX, SIZE_MAX};
   for (const std::string& candidate : candidates) {
     const std::string name = bare(candidate);
-    // An abbreviation or a longer form is as near as a slip of one key.
+    // An abbreviation or a longer form of the name counts as one edit.
     const bool shares_stem =
         std::min(name.size(), typed.size()) >= 3 && (name.starts_with(typed) || typed.starts_with(name));
     const std::size_t edits = edit_distance(typed, name), longer = std::max(name.size(), typed.size());
     const std::pair distance{shares_stem ? std::min<std::size_t>(edits, 1) : edits, edits};
-    // Two edits turn most short words into each other, unless they begin alike.
+    // Two edits can turn most short words into each other, so a short word is allowed two only if it begins
+    // alike.
     const std::size_t allowed = std::max<std::size_t>(
         longer / 3, longer >= 5 && name.starts_with(typed.substr(0, 2)) ? 2 : longer > 1);
     if (distance.first <= allowed && distance < least)

@@ -102,7 +102,7 @@ double parse_fraction(std::string_view text) {
       !(unit.empty() || unit == "%" || unit == "percent")) {
     throw InputError("expected a percentage such as 5%, or a fraction such as 0.05, not " + in_quotes(text));
   }
-  // Taken as 500%, a bare 5 would switch a gate off unnoticed.
+  // A bare 5 is refused, since reading it as 500% would silently disable a gate.
   if (unit.empty() && value >= 1)
     throw InputError(fmt::format("{0} is ambiguous: write {0}% or {1}%", value, value * 100));
   return unit.empty() ? value : value / 100;

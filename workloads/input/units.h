@@ -24,7 +24,7 @@ namespace impel {
 [[nodiscard]] double parse_fraction(std::string_view text);      // "5%" or "0.05"
 [[nodiscard]] double parse_rate(std::string_view text);          // "5000", "20k" or "1.5 M/s"
 
-// `parse(text)`, with the name of the flag or key put before any complaint.
+// Calls `parse(text)`, and adds the name of the flag or key to the message of any error.
 auto parse_named(const std::string& name, const std::string& text, const auto& parse) {
   try {
     return parse(text);

@@ -7,7 +7,7 @@
 
 namespace impel {
 
-// Where a run happened, and what got in its way.
+// The machine that a run was on, and anything that disturbed the run.
 struct Machine {
   std::string cpu;
   std::string architecture;

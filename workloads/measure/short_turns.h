@@ -1,5 +1,5 @@
-// Making processes that share a core take shorter turns than the kernel's tick would give them. A host's
-// speed changes within milliseconds, so with shorter turns they meet more nearly the same changes.
+// Gives processes that share a core shorter time slices than the kernel's tick would. A host's speed changes
+// within milliseconds, so shorter slices expose the processes to more nearly the same conditions.
 #pragma once
 
 #include <sys/types.h>
@@ -11,7 +11,7 @@ namespace impel {
 // For a process, by default the caller, and for those that it starts later. Kernels before 6.12 ignore this.
 void ask_for_short_turns(pid_t process = 0);
 
-// A thread that wakes on the core once in each turn, which makes the kernel choose again who runs there.
+// Starts a thread that wakes on the core once per time slice, which makes the kernel reschedule that core.
 [[nodiscard]] std::jthread start_ending_turns(unsigned core);
 
 }  // namespace impel

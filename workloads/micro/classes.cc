@@ -1,4 +1,4 @@
-// Building classes, what they weigh, and changing their methods.
+// Benchmarks of building classes, of their memory use, and of changing their methods.
 #include <fmt/core.h>
 
 #include "workloads/micro/class_graph.h"
@@ -35,8 +35,8 @@ void build(Suite& suite, State& state, std::uint32_t leaves) {
   suite.report(state, right);
 }
 
-// Each iteration makes one change to the root, which returns the selector to send and the body that must
-// answer, and then sends that to every leaf.
+// Each iteration calls `change`, which changes the root class and returns a selector and the body that must
+// answer it. The iteration then sends that selector to every leaf.
 void change_then_send(Suite& suite, State& state, const ClassGraph& graph, auto change) {
   std::vector<Send> sends;
   for (id leaf : graph.instances()) sends.push_back(graph.root_send(leaf, 0));

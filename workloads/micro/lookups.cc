@@ -1,11 +1,11 @@
-// Questions about a warm class, which Foundation asks all the time.
+// Benchmarks of the introspection calls that Foundation makes most often, on a warm class.
 #include "workloads/micro/class_graph.h"
 #include "workloads/micro/suite.h"
 
 namespace impel::micro {
 namespace {
 
-// The class adopts nothing itself, and its root adopts this protocol as the last of three.
+// Adds three protocols to the root class, and returns the one that a search finds last.
 Protocol* adopt_protocols(const Library& library, Class root) {
   Protocol* protocol = nullptr;
   for (int count = 0; count < 3; ++count) {
@@ -60,7 +60,7 @@ void add_lookup_benchmarks(Suite& suite) {
           return reinterpret_cast<Class>(get(text)) == leaf;
         });
       });
-  // A runtime that can make protocols also leaves the superclasses to class_conformsToProtocol().
+  // In every runtime that can create protocols, class_conformsToProtocol() searches the superclasses too.
   const auto protocol = made_once([&library, graph] { return adopt_protocols(library, graph().root()); });
   add("lookup/conforms_to_protocol", library.objc_allocateProtocol,
       [&, protocol](State& state, Class leaf, Send) {

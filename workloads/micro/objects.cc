@@ -21,7 +21,7 @@ class Owned {
 
   operator id() const { return object_; }
 
-  // Gives up the reference, and says whether it was the last: neither sooner nor later.
+  // Releases the object. Returns true if it was deallocated by this release and not earlier.
   [[nodiscard]] bool dies() {
     if (died_ || object_ == nil) return false;
     if (!library_.objc_release) return library_.object_dispose(std::exchange(object_, nil)) == nil;

@@ -1,4 +1,5 @@
-// Whether time and memory grow in proportion to a program: each work at two sizes, ten times apart.
+// Checks whether time and memory grow in proportion to a program. Each benchmark runs at two sizes, ten times
+// apart.
 #include <fmt/core.h>
 
 #include "workloads/micro/class_graph.h"

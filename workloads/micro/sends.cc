@@ -1,4 +1,4 @@
-// Sends that hit, beside the least that any call through a table can cost.
+// Benchmarks of sends that hit the cache, and of plain indirect calls as a lower bound.
 #include <fmt/core.h>
 
 #include "workloads/micro/class_graph.h"

@@ -35,7 +35,7 @@ class Suite {
   // Every value of an option; none on a peer.
   [[nodiscard]] std::vector<Setting> settings(impel_option option) const;
 
-  // Ends a benchmark: its time for one operation on one thread, unless an answer was wrong.
+  // Ends a benchmark. Reports its time per operation on one thread, or an error if an answer was wrong.
   void report(State& state, bool answers_were_right, std::size_t operations_an_iteration = 1);
   [[nodiscard]] bool all_were_right() const { return all_were_right_; }
 

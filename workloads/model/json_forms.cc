@@ -1,4 +1,5 @@
-// Where the JSON of a sample and a result is more than their members, and the sums of their figures.
+// The JSON forms of Sample and Result, where they differ from the plain members, and the addition of their
+// figures.
 #include "workloads/input/json.h"
 #include "workloads/model/result.h"
 

@@ -40,16 +40,16 @@ struct MissCauses {
 };
 BOOST_DESCRIBE_STRUCT(MissCauses, (), (first_use, dropped_by_growth, evicted, invalidated, not_cacheable))
 
-// No policy could go below any of the first three, and none is likely to reach them all at once.
+// Lower bounds for any policy. A policy is unlikely to reach the first three all at once.
 struct LeastCounts {
   std::uint64_t misses = 0;
-  std::optional<std::uint64_t> probes;  // one a send
-  std::uint64_t bytes = 0;              // one slot a table
+  std::optional<std::uint64_t> probes;  // one per send
+  std::uint64_t bytes = 0;              // one slot per table
   std::optional<std::uint64_t> bytes_for_every_entry;
 };
 BOOST_DESCRIBE_STRUCT(LeastCounts, (), (misses, probes, bytes, bytes_for_every_entry))
 
-// What lies behind a counting run's totals.
+// The breakdown of a counting run's totals.
 struct CountDetails {
   std::optional<MissCauses> miss_causes;  // an older build of Impel has neither of these two
   std::optional<LeastCounts> least;
@@ -64,13 +64,13 @@ struct Limitation {
   std::string detail;
   std::optional<double> reached;  // of a rate: the share of its operations that were made
 
-  // Whether the run did other work than was asked for, and did not only measure less.
+  // True if the limitation changed the work that the run did, and false if it only left something unmeasured.
   [[nodiscard]] bool changes_the_work() const;
   [[nodiscard]] bool is_skipped_role() const { return changes_the_work() && !emulated && !reached; }
 };
 BOOST_DESCRIBE_STRUCT(Limitation, (), (feature, emulated, detail, reached))
 
-// How a group of threads with a rate kept to it.
+// How well a group of paced threads kept to its rate.
 struct Pace {
   std::string role;
   double rate = 0;  // of each thread

@@ -99,7 +99,7 @@ struct RunRequest {
   Limits limits;
   std::optional<TurnSettings> turns;  // the worker then works only when it is given a turn
 };
-// These lists, and those above, name what a worker is told.
+// The members listed here and in the lists above are the ones that are sent to a worker.
 BOOST_DESCRIBE_STRUCT(RunRequest, (),
                       (workload, runtime, options, threads, duration, passes, seed, counts_only, limits,
                        turns))

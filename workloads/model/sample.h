@@ -43,7 +43,7 @@ struct CacheCounts {
   std::uint64_t grace_periods = 0;
   std::array<std::uint64_t, 8> probe_lengths{};  // fills that are found in 1, 2, ..., 8 or more probes
   std::uint64_t probes = 0;                      // that sends made; only in a counts-only run
-  // Levels at the end of the interval: adding takes the later one's.
+  // These are levels at the end of the interval. Adding two samples keeps the later sample's values.
   std::uint64_t tables = 0;
   std::uint64_t bytes = 0;
   std::uint64_t retired_bytes = 0;

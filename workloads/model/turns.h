@@ -1,4 +1,4 @@
-// What is said to and by a worker that shares its cores with others, and so works only when it is given a
+// The messages to and from a worker that shares its cores with others, and so works only when it is given a
 // turn. docs/comparing.md explains why, and worker_protocol.h gives the order of these messages.
 #pragma once
 
@@ -22,8 +22,8 @@ BOOST_DESCRIBE_STRUCT(OfferedLoad, (), (role, rate))
 
 // Part of the request.
 struct TurnSettings {
-  // When in its period a paced role acts, from 0 to 1. Short runs that vary it meet a slow role as often as a
-  // long run does.
+  // The point in its period at which a paced role acts, from 0 to 1. Varying it between short runs makes them
+  // include a slow role's operations as often, on average, as a long run does.
   double schedule_offset = 0.5;
   bool harness_only = false;  // plain sends on one thread, with no other role and no threshold
   // Every method that never changes is one function, so that the jump to it is predicted on every side. Such
@@ -63,7 +63,7 @@ struct TurnOrder {
   std::uint64_t sends = 0;  // that each sender makes; if 0, the turn lasts for `length`
   Duration length{};
   std::uint64_t skip = 0;  // sends that each sender passes over first; a warm-up leaves out only the repeats
-  // Above 0, the sends are a sample: after each stretch, a sender passes over this many times as many.
+  // If above 0, the sends are sampled: after each stretch, a sender skips `gap` times that stretch's length.
   double gap = 0;
   // The share of the turn in which the processor's caches refill. Its sends count only towards throughput.
   double lead_in = 0;

@@ -32,8 +32,8 @@ struct Plan {
     std::uint32_t watch = 0;  // that follows its changes; 0 if nothing changes it
   };
 
-  // What one attaching or swizzling thread changes: methods of its own, on every class of one level. Version
-  // v of a method has the body v places after its first.
+  // The methods that one attaching or swizzling thread changes, on every class of one level. No other thread
+  // changes them. Version v of a method uses the body whose number is v more than that of its first body.
   struct Lane {
     std::size_t group = 0;
     bool is_category = false;

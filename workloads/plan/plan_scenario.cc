@@ -30,7 +30,8 @@ class Planner {
     return plan_.selectors.size() - 1;
   }
 
-  // The nth method of every class is on the same side, so an override is on the side of what it overrides.
+  // Whether the nth method is a class method. This is the same in every class, so an override matches the
+  // method that it overrides.
   [[nodiscard]] bool is_class_side(std::uint64_t n) const {
     const std::uint64_t share = std::llround(scenario_.graph.class_methods * 1000);
     return (n + 1) * share / 1000 > n * share / 1000;
@@ -78,7 +79,8 @@ class Planner {
           {add_selector(fmt::format("{}{}method{}", name_of(group.role), plan_.lanes.size(), n)),
            static_cast<std::uint16_t>(random_.below(kMethodBodies)), n >= group.methods});
     }
-    // A class's first category overrides what it inherits from the root; a swizzle needs a method of its own.
+    // The methods that categories replace are defined once, in the root. Swizzled ones are defined in each
+    // class, since a swizzle needs a method of the class's own.
     const std::uint32_t first = lane.is_category ? 0 : lane.first_class;
     for (std::uint32_t i = 0; i < (lane.is_category ? 1 : lane.classes); ++i) {
       auto& methods = plan_.classes[first + i].methods;

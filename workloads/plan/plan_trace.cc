@@ -4,7 +4,8 @@ namespace impel {
 
 void finish_order(Plan& plan, std::size_t blocks) {
   plan.pass_length = plan.order.size() / blocks;
-  // A short order is repeated, so that a sender seldom has to turn back in the middle of a batch.
+  // A short order is repeated up to this length, so that a sender seldom wraps around in the middle of a
+  // batch.
   constexpr std::size_t kShortestBlock = 4096;
   while (blocks == 1 && plan.order.size() < kShortestBlock) {
     const std::vector<std::uint32_t> again = plan.order;

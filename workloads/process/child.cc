@@ -46,10 +46,12 @@ const std::string& file_of(const Launch& launch) {
 
 constexpr std::size_t kRoomForAnId = 10;
 
-// A service manager names the one process that its sockets or its watchdog are for. Where that is this one,
-// it makes room for another id, and gives the places.
+// A service manager sets variables such as LISTEN_PID to the process that its sockets or its watchdog are
+// for. In each one that names this process, this makes room for the child's id, and returns pointers to those
+// places.
 std::vector<char*> places_of_own_id(std::vector<std::string>& environment) {
-  // That one names this process too, in a way that no other can take over. A service manages without it.
+  // LISTEN_PIDFDID also identifies this process, but cannot be transferred to the child. Services work
+  // without it.
   std::erase_if(environment, [](const std::string& each) { return each.starts_with("LISTEN_PIDFDID="); });
   std::vector<char*> places;
   for (std::string& variable : environment) {
@@ -113,7 +115,8 @@ void Launch::prepend_to_variable(const std::string& name, const std::string& ent
 Child::Child(const Launch& launch) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  // Onto itself, this keeps a stream that reserve_standard_streams() has filled in.
+  // Duplicating a descriptor onto itself clears close-on-exec, so the child keeps the placeholders that
+  // reserve_standard_streams() opened.
   for (int stream = 0; !launch.is_users_program && stream <= STDERR_FILENO; ++stream) {
     if (fcntl(stream, F_GETFD) == FD_CLOEXEC) posix_spawn_file_actions_adddup2(&actions, stream, stream);
   }

@@ -25,7 +25,8 @@ struct Launch {
   std::map<int, int> descriptors;  // for each of the child's numbers, the file of ours that it gets
   std::set<std::string> unset;     // taken out of our environment, as IMPEL_TOKEN always is
   std::string file;                // to run, if the command's first word is only a name for it
-  // A user's program inherits our other descriptors and ignored signals, as from a shell. Ours start clean.
+  // A user's program inherits our other descriptors and ignored signals, as it would from a shell. Impel's
+  // own helper programs inherit neither.
   bool is_users_program = false;
   bool own_session = false;
   sigset_t blocked_signals{};
@@ -43,9 +44,9 @@ struct Launch {
 class Child {
  public:
   explicit Child(const Launch& launch);
-  // For a user's program that this process stands in for: it is killed if this process is, and what a service
-  // manager has granted to our process id goes to the child's. `prepare` gets the child's id before the
-  // command starts, and the child inherits nothing that it opens or changes.
+  // Starts a user's program that this process stands in for. The child is killed if this process is, and it
+  // takes over whatever a service manager has granted to our process id. `prepare` is called with the child's
+  // id before the command starts. The child inherits nothing that `prepare` opens or changes.
   Child(const Launch& launch, const std::function<void(pid_t)>& prepare);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
@@ -68,7 +69,8 @@ class Child {
 // Runs a child to its end. Gives its wait status and its standard output.
 [[nodiscard]] std::pair<int, std::string> output_of(Launch launch);
 
-// Turns this process into the command, with its variables and blocked signals. Gives errno if it cannot.
+// Replaces this process with the command, using the launch's variables and blocked signals. Returns errno on
+// failure.
 [[nodiscard]] int become(const Launch& launch);
 [[noreturn]] void cannot_start(const Launch& launch, int error);
 

@@ -11,7 +11,7 @@
 
 namespace impel {
 
-// A process at one moment. It may have ended, as long as nobody has collected it.
+// A snapshot of one process, which may be a zombie.
 struct ProcessState {
   pid_t id = 0;
   std::uint64_t started = 0;  // tells it from a later process with the same id
@@ -24,7 +24,7 @@ struct ProcessState {
   [[nodiscard]] static std::optional<ProcessState> of(pid_t id);
 };
 
-// Those that exist at one moment.
+// A snapshot of this process's descendants.
 class Descendants {
  public:
   // Leaves out these children, and all that is below them.

@@ -47,8 +47,8 @@ ProcessTree::ProcessTree(Supervision supervision) : on_end_{std::move(supervisio
   sigfillset(&all);
   signals_ = {signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"};
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  // This kind of Child is forked. The other shares its parent's memory until exec, and the kernel then takes
-  // the parent's peak for the child's ru_maxrss. After a fork it takes only the few pages that were copied.
+  // This constructor of Child uses fork. With posix_spawn the child would share our memory until exec, and
+  // the kernel would count our peak in its ru_maxrss. After a fork, only the few copied pages count.
   program_.emplace(supervision.program, [&](pid_t id) {
     if (supervision.traces) trace(id);
     if (supervision.prepare) supervision.prepare(id);

@@ -35,7 +35,7 @@ class ProcessTree {
   [[nodiscard]] const std::optional<int>& status() const { return status_; }
   // Whether this process has any child left.
   [[nodiscard]] bool has_processes() const { return has_processes_; }
-  // Those of the program that have not been collected.
+  // The program's processes that have not been reaped yet.
   [[nodiscard]] Descendants alive() const { return Descendants{strangers_}; }
 
   struct Events {
@@ -45,14 +45,14 @@ class ProcessTree {
   // Returns when a process has ended or stopped, a signal has come, `pipe` has hung up or the time is over.
   Events wait(std::chrono::nanoseconds patience, int pipe = -1);
 
-  // Ends every process, with a moment's warning.
+  // Ends every process. Each gets a moment to exit before it is killed.
   void end_all();
 
  private:
   void collect();
 
   const std::function<void(pid_t, const rusage&)> on_end_;
-  // A shell hands on children, as for `2> >(tee log)`. They are none of the program's.
+  // Children that we inherited from the shell, as with `2> >(tee log)`. They are not part of the program.
   const std::vector<pid_t> strangers_ = Descendants{}.ids();
   Descriptor signals_;
   std::optional<Child> program_;

@@ -11,13 +11,15 @@
 namespace impel {
 namespace {
 
-// How long a service manager may take from one process of a unit to the next.
+// The longest that a service manager is expected to take between signalling one process of a unit and the
+// next.
 constexpr std::chrono::milliseconds kHoldingTime{200};
 // The kernel merges an ordinary signal with a like one that has not been handled yet. timeout(1) relies on
 // that when it signals its child and then the whole group.
 constexpr std::chrono::milliseconds kMergingTime{20};
 
-// Its command line does not mention Impel, or `pkill -f impel` would look like a signal to every process.
+// The witness's command line does not mention Impel. If it did, `pkill -f impel` would signal it too, and we
+// would wrongly conclude that the program had also been signalled.
 Launch launch_of_witness(int socket, bool has_own_group) {
   Launch launch{.command = {"signal-witness"},
                 .descriptors = {{STDIN_FILENO, socket}, {STDOUT_FILENO, socket}, {STDERR_FILENO, socket}},
@@ -72,7 +74,7 @@ bool SignalRelay::Witness::has_seen(const witness::Sighting& held) {
 void SignalRelay::hold(const signalfd_siginfo& signal) {
   const int number = static_cast<int>(signal.ssi_signo);
   const auto sender = static_cast<pid_t>(signal.ssi_pid);
-  // Our own SIGPIPE is not the program's, and nor is what the program sends to its parent.
+  // Signals that we caused ourselves, such as SIGPIPE, and those that the program sent us are not passed on.
   if (signal.ssi_code <= SI_USER && (sender == getpid() || sender == program_)) return;
   const witness::Sighting arrival{signal.ssi_signo, signal.ssi_pid, Clock::now()};
   if (std::ranges::any_of(held_, [&](const Held& earlier) { return would_merge(earlier.arrival, arrival); }))
@@ -86,7 +88,8 @@ void SignalRelay::hold(const signalfd_siginfo& signal) {
 
 void SignalRelay::forget_stop_requests() { forget(is_stop_request); }
 
-// A sighting that was left behind would pass for that of the next such signal.
+// The witnesses forget these signals too. Otherwise a stale sighting would be matched with the next such
+// signal.
 void SignalRelay::forget(bool (*is_void)(int)) {
   std::erase_if(held_, [&](const Held& each) { return is_void(static_cast<int>(each.arrival.signal)); });
   in_group_.forget(is_void);

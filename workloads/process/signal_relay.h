@@ -24,7 +24,7 @@ class SignalRelay {
   [[nodiscard]] bool holds(int signal) const;
   // Call it when this process has been continued. The SIGCONT itself is lost if a stop follows it closely.
   void forget_stop_requests();
-  // Deals with those that have been held for long enough. Gives the time to call it again.
+  // Passes on or drops each signal that has been held for long enough. Returns when to call it again.
   Clock::time_point pass_on();
 
  private:
@@ -51,7 +51,8 @@ class SignalRelay {
   void forget(bool (*is_void)(int signal));
 
   const pid_t program_;
-  // The second is for a program that has left our process group, and so misses what is sent to that.
+  // `apart_` is outside our process group. It is used if the program has left the group, and so does not get
+  // the signals that are sent to the group.
   Witness in_group_{false}, apart_{true};
   std::deque<Held> held_;
 };

@@ -52,7 +52,7 @@ void let_go_of_activated_sockets() {
     let_go_of(socket);
 }
 
-// All but standard error. They are the ones that an exec would keep.
+// Releases the descriptors that would survive an exec, except standard error.
 void let_go_of_inherited_files() {
   const auto nothing = Descriptor::open("/dev/null", O_RDWR);
   std::error_code error;
@@ -62,14 +62,15 @@ void let_go_of_inherited_files() {
   }
 }
 
-// An orphan of a container's first process, or of a subreaper, would come back as the program's own child.
+// Whether this process adopts orphans, as PID 1 and subreapers do. If so, the orphaned copy that run_beside()
+// makes would become a child of the program.
 bool adopts_orphans() {
   int is_subreaper = 0;
   return getpid() == 1 || (prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper) == 0 && is_subreaper != 0);
 }
 
-// The original process's part. If the copy fails, or is told that the command did, it has the words for that,
-// and closes `link` once it has said them.
+// Runs in the original process: waits for the copy's signal on `link`, and then execs the program. If the
+// copy or the exec fails, the copy prints the error, and this process exits once the copy has closed `link`.
 [[noreturn]] void become_when_told(const Launch& program, const Descriptor& link) {
   constexpr int kCannotRun = 2;
   char go = 0;
@@ -103,8 +104,9 @@ ProgramEnding run_as_parent(StandIn stand_in) {
       const int number = static_cast<int>(signal.ssi_signo);
       was_asked_to_stop = is_stop_request(number) || (was_asked_to_stop && number != SIGCONT);
     }
-    // A shell waits for us to stop. But whoever sends SIGSTOP to the program alone will continue it alone.
-    // And a SIGCONT that is being held has yet to wake it.
+    // When the program stops, this process stops too, because a shell waits for that. There are two
+    // exceptions. If SIGSTOP was sent only to the program, the sender would not continue us. And if the relay
+    // holds a SIGCONT, the program is about to continue.
     if (const int signal = stopped_by(tree.program());
         (is_stop_request(signal) || (signal != 0 && was_asked_to_stop)) && !relay->holds(SIGCONT)) {
       take_default_action(signal);

@@ -15,7 +15,8 @@ struct StandIn {
   // Called with the program's id just before it starts. If it throws, the program never does.
   std::function<void(pid_t)> prepare = [](pid_t) {};
   std::function<void()> each_second = [] {};
-  // Otherwise this process lets go of its standard output, so that a reader sees the program close it.
+  // If false, this process releases its standard output, so that a reader sees end of file when the program
+  // closes it.
   bool keeps_output = false;
   // How long to wait for what the program leaves running.
   std::chrono::milliseconds patience_with_orphans{};

@@ -32,7 +32,8 @@ void add_counters(const shared::Counters& counters, ProgramCounts& total) {
 }
 
 void add_levels(const shared::Levels& levels, auto& total) {
-  // A child of _Fork() runs no handlers, so it stays on its parent's seat, and both may subtract one table.
+  // A level can go negative. _Fork() runs no fork handlers, so its child shares the parent's counters, and
+  // both may subtract the same table.
   const auto level = [](const shared::Word& word) {
     return std::max<std::int64_t>(static_cast<std::int64_t>(word.load()), 0);
   };

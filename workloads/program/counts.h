@@ -60,20 +60,20 @@ class SharedCounts {
   void publish() { file_.publish(path_); }
 
   [[nodiscard]] std::uint64_t processes() const { return file_->processes; }
-  // The first option to which a process gave another value than `program` had, or null.
+  // The first option that some process set to a different value than `program` was launched with, or null.
   [[nodiscard]] const RuntimeOption* overridden_option() const;
   [[nodiscard]] ProgramCounts read() const;
   // Needs Detail::with_causes.
   [[nodiscard]] CountDetails read_details() const;
 
-  // Where the code that looks in the caches lies, in each of the latest processes.
+  // The address ranges of the cache lookup code in each of the most recent processes.
   [[nodiscard]] std::vector<AddressRange> dispatch_code() const;
 
  private:
   [[nodiscard]] bool has_owner(std::size_t seat) const;
 
-  // A server may become another user before it starts its workers. So anyone who knows the file's name can
-  // open it, and that lies in a folder which nobody else can list.
+  // A server may change its user before it starts its workers. So any user who knows the file's name can open
+  // it, and the name is kept secret in a folder that nobody else can list.
   TemporaryFolder folder_{TemporaryFolder::Use::sockets};
   const std::filesystem::path path_ = folder_.path() / unguessable_name();
   SharedFile<shared::File> file_;

@@ -20,8 +20,8 @@ inline constexpr int kOrder = 3;  // an Order as CBOR, which unlike JSON holds a
 // A pipe for one line of JSON, the Report. When its reader closes it or dies, the launcher ends all that it
 // has started, and then itself.
 inline constexpr int kReport = 4;
-// The two ends of a pipe that all the launchers on one core share. Each closes the end for writing when its
-// program has ended, so the other end hangs up when the last has.
+// The two ends of a pipe that all the launchers on one core share. Each launcher closes the write end when
+// its program ends, so the read end hangs up when the last program has ended.
 inline constexpr int kRunning = 5;
 inline constexpr int kOthersRunning = 6;
 

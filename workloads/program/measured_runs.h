@@ -22,7 +22,7 @@ class MeasuredRuns {
 
   // Nothing for a run that has not ended.
   [[nodiscard]] const std::optional<launcher::Report>& report(std::size_t run) const;
-  // Of what a run wrote to standard output or error, without any mention of these names.
+  // A digest of what a run wrote to standard output or error, with every occurrence of these names removed.
   [[nodiscard]] std::uint64_t digest(std::size_t run, int stream,
                                      std::initializer_list<std::string_view> names) const;
   // The last line of its standard error, or else of its output.

@@ -21,7 +21,7 @@ namespace {
 // Where the compiler lists what it has read, as a rule of a makefile.
 std::filesystem::path rule_beside(const std::filesystem::path& library) { return library.native() + ".d"; }
 
-// The compiler speaks for itself, on standard error.
+// The compiler's own messages go straight to standard error.
 void compile_policy(const std::filesystem::path& source, const std::filesystem::path& library) {
   const std::optional<std::string> compiler = find_c_compiler();
   if (!compiler) throw InputError{"it needs a C compiler; install gcc and libc6-dev, or set CC"};
@@ -50,13 +50,13 @@ void compile_policy(const std::filesystem::path& source, const std::filesystem::
                .variables = {{"CC", *compiler}},
                .descriptors = {{STDOUT_FILENO, STDERR_FILENO}}}};
   if (child.wait() == 0) return;
-  // The compiler has temporary files of its own.
+  // The compiler writes temporary files too, so an unusable TMPDIR may be why it failed.
   const auto obstacle = obstacle_to_libraries_in(temporary_directory());
   throw InputError{fmt::format("it did not compile; the messages of {} are above{}", in_quotes(*compiler),
                                obstacle ? ". Also, " + *obstacle : "")};
 }
 
-// Where a child of the program finds it, even one that has become another user or outlives this process.
+// Puts the library where any child of the program can load it, even one that changes its user or outlives us.
 void place_in_temporary_folder(OwnPolicy& policy, bool is_source) {
   const auto folder = std::make_shared<TemporaryFolder>(TemporaryFolder::Use::libraries);
   if (const auto obstacle = obstacle_to_libraries_in(folder->path().parent_path()))
@@ -123,7 +123,7 @@ std::vector<OwnPolicy> prepare_policies_in(std::span<const std::string> choices)
   std::vector<OwnPolicy> policies;
   for (const std::string& choice : choices) {
     const auto [name, settings, is_file] = shared::split_policy(choice);
-    // A setting that has lost its colon is a misspelt name, and not a file.
+    // A name with "=" and no "/" is taken for a policy whose setting lacks its colon, and not for a file.
     const bool is_misspelt = name.find('=') != name.npos && name.find('/') == name.npos;
     const auto is_this = [&](const OwnPolicy& known) { return known.choice.name == name; };
     if (is_file && !is_misspelt && std::ranges::none_of(policies, is_this))

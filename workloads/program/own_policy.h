@@ -1,4 +1,4 @@
-// Making a user's policy one that a runtime can be asked for. docs/own-policy.md describes it.
+// Prepares a user's policy so that a runtime can load it. docs/own-policy.md describes this.
 #pragma once
 
 #include <span>

@@ -64,7 +64,8 @@ Substitution::Substitution(const Runtime& runtime) {
   library_ = fs::canonical(runtime.library);
   if (family == "gcc") for_gcc_ = library_;
   if (family == "impel") {
-    // Given its library for GCC's ABI, a build is still the pair of them.
+    // If the path names Impel's drop-in for GCC's ABI, this finds the main library of the same build, so both
+    // are used.
     if (const fs::path main = library_.parent_path().parent_path() / kOwnName;
         library_.filename().native().starts_with(kGccName) && fs::exists(main))
       library_ = fs::canonical(main);
@@ -87,8 +88,8 @@ void Substitution::load_in(Launch& program) const {
     // An old-style rpath is searched before LD_LIBRARY_PATH. A preloaded library comes before both.
     const fs::path ours = folder_ / (name == kGccName || fs::exists(folder_ / name) ? name : kLibobjc2Name);
     if (path == ours || !fs::exists(ours)) continue;
-    // The real libobjc2 would still be loaded, and crash in its constructors, unless a library has its
-    // soname.
+    // The placeholder library has libobjc2's soname. Without it the real libobjc2 would still be loaded, and
+    // would crash in its constructors.
     if (name != kGccName)
       program.prepend_to_variable("LD_PRELOAD", listable(installation_prefix() / kPlaceholder));
     program.prepend_to_variable("LD_PRELOAD", ours);

@@ -13,7 +13,7 @@
 
 namespace impel {
 
-// A folder with one runtime under each name by which a program that can run on it may ask for it.
+// A folder that holds one runtime under every library name that a compatible program may ask for.
 class Substitution {
  public:
   // The installed Impel, from its own folder, which is still there for a child that outlives this process.
@@ -27,8 +27,8 @@ class Substitution {
   // A name for another library of ours that can stand in a list such as LD_PRELOAD.
   [[nodiscard]] std::filesystem::path listable(const std::filesystem::path& library) const;
 
-  // `loaded` comes from a LibraryLog. For Impel, the processes in its SharedCounts tell the same at less
-  // cost.
+  // Whether this runtime is among `loaded`, which comes from a LibraryLog. For Impel, the number of processes
+  // in SharedCounts gives the same answer more cheaply.
   [[nodiscard]] bool is_among(const std::set<std::filesystem::path>& loaded) const;
   // The Objective-C runtimes among them that are not this one.
   [[nodiscard]] std::vector<std::string> others_among(const std::set<std::filesystem::path>& loaded) const;

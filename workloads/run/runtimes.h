@@ -18,7 +18,7 @@ class RuntimeRegistry {
   RuntimeRegistry();
 
   void add(std::string name, const std::filesystem::path& library);
-  // Lets every runtime be asked for it.
+  // Makes the policy available to every runtime.
   void add(const OwnPolicy& policy);
 
   [[nodiscard]] const std::vector<Runtime>& list() const { return runtimes_; }

@@ -1,4 +1,4 @@
-// Runs a request in a process of its own, so that a runtime that crashes or hangs is a finding.
+// Runs a request in a process of its own, so that a runtime's crash or hang can be reported as a result.
 #pragma once
 
 #include <functional>

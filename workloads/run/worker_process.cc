@@ -19,7 +19,8 @@ using namespace std::chrono_literals;
 using State = RunOutcome::State;
 
 constexpr auto kPatience = 50ms;
-// A worker speaks ten times a second, so a shorter silence means nothing, whatever the hang timeout is.
+// A worker reports only ten times a second, so a silence shorter than this is never a hang, whatever the
+// timeout is.
 constexpr Duration kShortestSilence = 2s;
 constexpr auto kTimeToStop = 2s;
 
@@ -51,8 +52,8 @@ WorkerProcess::WorkerProcess(const RunRequest& request, std::stop_token stop)
                       {STDOUT_FILENO, STDERR_FILENO},
                       {kRequestDescriptor, file.get()},
                       {kAnswerDescriptor, their_answers.get()}},
-      // In a session of its own, the worker hears of Ctrl-C from us, and can still hand in its result.
-      // Where the kernel shares the processors out by session, its threads cannot starve ours either.
+      // The worker has a session of its own, so Ctrl-C reaches it only through us and it can still send its
+      // result. Where the kernel divides CPU time by session, this also keeps its threads from starving ours.
       .own_session = true};
   launch.forget_inherited_runtime();
   child_.emplace(launch);
@@ -90,8 +91,8 @@ std::optional<std::string> WorkerProcess::read_line() {
     char bytes[16 << 10];
     const ssize_t count = TEMP_FAILURE_RETRY(read(answers_.get(), bytes, sizeof bytes));
     if (count <= 0) {
-      // The pipe closes as the worker exits, by when its status is settled. The signal ends one that closed
-      // it and went on.
+      // The pipe normally closes because the worker is exiting, and the kill then does not change its status.
+      // The kill is for a worker that closed the pipe and kept running.
       outcome_ = conclude(child_->kill());
       return std::nullopt;
     }

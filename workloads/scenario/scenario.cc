@@ -20,7 +20,7 @@ constexpr std::uint64_t kMostTargets = 1'000'000;
 constexpr std::uint64_t kMostThreads = 4'096;
 
 ClassGraph read_graph(Fields fields) {
-  // A list gives the depth away.
+  // If `methods` or `fan_out` is a list, its length implies the default depth.
   const std::size_t implied = fields.length("methods").value_or(fields.length("fan_out").value_or(2) + 1);
   const std::size_t depth =
       fields.integer("depth", std::clamp<std::size_t>(implied, 1, kDeepest), 1, kDeepest);
@@ -113,7 +113,8 @@ ThreadGroup read_group(Fields& fields, const Scenario& scenario) {
   if (group.role == Role::send && scenario.threads_of(Role::send) > 0) {
     fields.refuse("role", "only one group may send; raise its count, or give this one another role");
   }
-  // With no threads, a group's methods are still defined and sent: the quiet twin of a scenario.
+  // A group that changes methods may have no threads. Its methods are still defined and sent, which gives the
+  // same scenario without the changes.
   group.count = fields.integer("count", 1, group.changes_methods() ? 0 : 1, kMostThreads);
   if (fields.has("rate")) group.rate = fields.number("rate", 0, 0.001, 1e9);
   if (group.changes_methods()) read_method_changes(fields, scenario, group);
@@ -230,14 +231,15 @@ void Scenario::set_rate(std::string_view role, double rate) {
   for (ThreadGroup& group : groups) {
     if (name_of(group.role) == role && group.count > 0) group.rate = rate / threads_of(group.role);
   }
-  // The rate would miss it at every low step.
+  // A threshold on sends per second is dropped, since every step with a low rate would miss it.
   if (role == name_of(Role::send))
     std::erase_if(thresholds,
                   [](const Threshold& each) { return each.figure == Threshold::Figure::sends_per_second; });
 }
 
 Scenario read_scenario(const Document& document, nlohmann::json& canonical) {
-  // A later format may have keys that this one lacks, so its number is looked at before they are.
+  // The format's number is checked before the keys, since a later format may have keys that this version
+  // lacks.
   check_format(*document.root, document.origin + ":", kScenarioFormat);
   Fields top{document,
              {"format", "name", "description", "seed", "duration", "warm_up", "classes", "sends", "threads",

@@ -22,7 +22,7 @@ struct ClassGraph {
   struct Level {
     std::uint32_t classes = 1;
     std::uint32_t methods = 0;    // of each class
-    std::uint32_t overrides = 0;  // the first this many have the selectors of the superclass's first
+    std::uint32_t overrides = 0;  // how many of them, from the first, override the superclass's
   };
 
   std::vector<Level> levels;
@@ -92,7 +92,7 @@ struct Scenario {
   [[nodiscard]] std::size_t searched_levels() const {
     return graph.levels.size() - (sends.kind == SendKind::super ? 1 : 0);
   }
-  // A run that is shorter than the scenario meant has its warm-up cut too.
+  // The warm-up is shortened too if the run is shorter than the scenario's own duration.
   [[nodiscard]] Duration warm_up_before(Duration measured) const {
     return measured < duration ? std::min(warm_up, measured / 4) : warm_up;
   }

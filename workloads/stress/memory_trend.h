@@ -26,7 +26,7 @@ struct MemoryTrend {
 
   [[nodiscard]] bool is_known() const { return floors.front() != 0; }
 
-  // A leak raises every floor. Warming up, a spike, or a table that doubles once does not.
+  // A leak raises the minimum in every quarter. Warming up, a spike, or a table that doubles once does not.
   [[nodiscard]] bool keeps_rising_by(std::uint64_t bytes) const {
     const auto is_level = [bytes](std::uint64_t one, std::uint64_t next) { return next <= one + bytes; };
     return std::ranges::adjacent_find(floors, is_level) == floors.end();

@@ -27,7 +27,7 @@ std::vector<Turn> run_stress(const StressRequest& request, const std::function<v
                          .seed = request.seed + turns.size(),
                          .allowed = std::clamp<Duration>(share, 1ms, kLongestTurn)};
       const Turn& turn = turns.emplace_back(take_turn(planned, request.setting, stop));
-      // Waiting out a hang must not take the others' time.
+      // The time spent waiting for the hang timeout is not charged to the other scenarios.
       left -= turn.verdict == Turn::Verdict::hung ? turn.ran - request.setting.hang_timeout : turn.ran;
       if (turn.verdict == Turn::Verdict::passed) next_lap.push_back(lap[i]);
       on_turn(turn);

@@ -33,7 +33,7 @@ Launch launch_of(const StressSetting& setting, int scoreboard) {
   Launch launch{{setting.worker},
                 setting.variables,
                 {{STDOUT_FILENO, STDERR_FILENO}, {kScoreboardDescriptor, scoreboard}}};
-  // It hears of Ctrl-C from us, and can still end its round.
+  // The worker blocks these signals. We tell it about Ctrl-C, so that it can finish its round.
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&launch.blocked_signals, signal);
   launch.forget_inherited_runtime();
   return launch;

@@ -1,5 +1,5 @@
-// The methods. Each is a function of its own, so that the branch predictor has a real job, and each returns
-// who it is, so that every send can be checked.
+// The method bodies. Each is a separate function, so that branch prediction is realistic, and each returns a
+// number that identifies it, so that every send can be checked.
 #pragma once
 
 #include <objc/runtime.h>

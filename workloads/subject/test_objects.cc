@@ -30,8 +30,8 @@ std::uint32_t relay(id self, SEL selector) {
   return runtime->send<std::uint32_t>(ask_for_target(self, selector), selector);
 }
 
-// The peers leave forwarding to Foundation. libobjc2 lets it swap the receiver; the others, supply the
-// method.
+// The other runtimes rely on Foundation for forwarding, so this installs a hook in its place. libobjc2's hook
+// replaces the receiver. The hooks of the others supply the method.
 void install_forwarding_hook(const Library& library) {
   if (void* hook = library.symbol("objc_proxy_lookup")) {
     *static_cast<id (**)(id, SEL)>(hook) = ask_for_target;
@@ -54,7 +54,7 @@ TestObjects::TestObjects(const Library& library, bool forwards) {
   const MethodDefinition target = method("forwardingTargetForSelector:", forwarding_target, "@24@0:8:16");
   target_selector = target.selector;
   std::vector methods{marker, target, method("dealloc", dealloc, "v16@0:8"), method("copy", copy, "@16@0:8")};
-  // As GNUstep's NSObject has them; without these libobjc2 does not heed the marker.
+  // libobjc2 ignores the marker unless the class also has these methods, as GNUstep's NSObject does.
   if (library.objc_retain_fast_np && library.objc_release_fast_np) {
     methods.push_back(method("retain", library.objc_retain_fast_np, "@16@0:8"));
     methods.push_back(method("release", library.objc_release_fast_np, "v16@0:8"));

@@ -1,8 +1,8 @@
-// What senders must know of a change to check the guarantee.
+// Lets senders check that a send never gets an out-of-date method while another thread changes it.
 //
-// One thread changes a class's methods from version to version, and version v of a method is the body v
-// places after its first. A sender reads state() before a send, and started() after one whose answer
-// surprised it. The answer must be no older than the first, and no newer than the second.
+// One thread changes a class's methods from version to version. Version v of a method uses the body whose
+// number is v more than that of its first body. A sender reads state() before a send, and reads started()
+// afterwards if the answer was unexpected. The answer's version must lie between those two.
 #pragma once
 
 #include <atomic>
@@ -50,7 +50,8 @@ class alignas(64) Watch {
   [[nodiscard]] Finding check(State before, std::uint32_t distance, Version& newest_met) const {
     const Version oldest = before.finished();
     const Version newer_allowed = started() - oldest;
-    // A thread that lost the processor for a whole cycle of the bodies cannot tell which version it met.
+    // If the thread was descheduled for so many changes that the bodies wrapped around, any answer could be
+    // right.
     if (newer_allowed >= kMethodBodies) return {};
     const Version met = oldest + (distance - oldest) % kMethodBodies;
     if (met - oldest > newer_allowed) return {Finding::Kind::old_or_wrong, met - kMethodBodies};

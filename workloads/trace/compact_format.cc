@@ -172,7 +172,8 @@ class Decoder {
     return cls;
   }
 
-  // Many at a time, since every worker of a comparison reads the whole trace. The first may be of any kind.
+  // Reads sends in batches, for speed: every worker of a comparison reads the whole trace. The first number
+  // of a batch takes the general path, so it may have any length.
   std::uint32_t read_sends() {
     if (index_ == 0) builder_.expect_sends(size_);
     builder_.add_send(in_.number());

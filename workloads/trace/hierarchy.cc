@@ -12,7 +12,7 @@ namespace {
 
 using Lists = std::vector<std::vector<std::uint32_t>>;
 
-// Every unplaced class has an unplaced descendant, so a walk down through them must come round.
+// Every unplaced class has an unplaced descendant, so following them must lead into a cycle.
 Descent descent_on_cycle(const Lists& descendants, const std::vector<std::size_t>& waiting) {
   auto cls = static_cast<std::uint32_t>(std::ranges::max_element(waiting) - waiting.begin());
   std::vector<bool> seen(waiting.size());

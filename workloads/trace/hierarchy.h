@@ -15,9 +15,9 @@ struct Descent {
   auto operator<=>(const Descent&) const = default;
 };
 
-// Each class's superclass (or Trace::kNoClass) in a forest where every descent holds. Where they leave the
-// order of two ancestors open, the one that more classes descend from is put higher. If they contradict each
-// other, the result is one of them that lies on a cycle.
+// Returns each class's superclass (or Trace::kNoClass) in a forest that satisfies every descent. If the
+// descents leave the order of two ancestors open, the one with more descendants is put higher. If the
+// descents contradict each other, returns one that lies on a cycle.
 [[nodiscard]] std::variant<std::vector<std::uint32_t>, Descent> infer_superclasses(
     std::size_t class_count, std::span<const Descent> descents);
 

@@ -93,7 +93,8 @@ class LogReader {
     return builder_.add_message(receiver, selector, class_side);
   }
 
-  // If a class gets a method from one ancestor while another has that selector too, the other is higher.
+  // If a class inherits a method from ancestor A, and its ancestor B also implements that selector, B is
+  // above A.
   [[nodiscard]] std::set<Descent> descents_shown_by_overrides() const {
     std::set<Descent> descents;
     for (const auto& [receiver, index] : inherited_) {
@@ -118,7 +119,8 @@ class LogReader {
       for (const auto& [descent, line] : first_line_) descents.insert(descent);
       return infer_superclasses(classes.size(), std::vector(descents.begin(), descents.end()));
     };
-    // A category loaded midway can make overrides mislead, so only plain descents count as a contradiction.
+    // A category that was loaded midway can make the overrides misleading. If they lead to a contradiction,
+    // the hierarchy is inferred again without them.
     auto inferred = infer(descents_shown_by_overrides());
     if (std::holds_alternative<Descent>(inferred)) inferred = infer({});
     if (const auto* descent = std::get_if<Descent>(&inferred)) {

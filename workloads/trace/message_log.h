@@ -8,7 +8,8 @@
 
 namespace impel {
 
-// Whether the first line, or half of them, start that way: a log with bad lines is still known for one.
+// Whether the first line, or half of the lines, start like a send. A log with some bad lines is thus still
+// recognised.
 [[nodiscard]] bool is_message_log(std::string_view head);
 
 [[nodiscard]] Trace parse_message_log(std::string_view text, std::string_view source);

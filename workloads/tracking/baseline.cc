@@ -35,7 +35,8 @@ std::optional<BaselineFinding> mismatch(const BaselineRow* saved, const Row& row
        {std::tuple{Kind::other_seed, saved->seed, row.seed},
         {Kind::other_passes, saved->passes.value_or(1), row.passes.value_or(1)},
         {Kind::other_sends, saved->counts.sends, row.counts->sends}}) {
-    // A workload fixes its sends. A program's are a count like the others.
+    // A scenario or trace always makes the same number of sends. A program's may change, like its other
+    // counts.
     if (then != now && !(kind == Kind::other_sends && row.counts_may_vary))
       return {{index, kind, "", then, now}};
   }

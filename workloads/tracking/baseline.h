@@ -18,8 +18,8 @@ struct BaselineRow : RowIdentity {
   MessageCounts messages;  // a program's hottest
 };
 
-// A row is known by its workload and by the options that act on counts. The runtime's name is left out, so
-// that one build can be held to another's counts.
+// A row is identified by its workload and by the options that affect counts. The runtime's name is left out,
+// so that one build can be checked against another build's counts.
 [[nodiscard]] std::pair<std::string, std::string> baseline_key(const RowIdentity& row);
 
 using Baseline = std::vector<BaselineRow>;
@@ -27,8 +27,8 @@ using Baseline = std::vector<BaselineRow>;
 // Sorted, so that it diffs well. Of several builds of a program, it has the last. Throws InputError if two
 // runtimes disagree about a row.
 [[nodiscard]] Baseline baseline_of(const Comparison& comparison);
-// The same, for saving over `earlier`. It keeps the rows that were not run, and each count whose rise `check`
-// only tolerated, or small rises would add up without end.
+// The same, for saving over `earlier`. Rows that were not run are kept. So is the old value of each count
+// that rose within the tolerance, since small rises could otherwise accumulate without limit.
 [[nodiscard]] Baseline updated_baseline(const Baseline& earlier, Comparison comparison,
                                         const BaselineCheck& check);
 

@@ -32,7 +32,7 @@ MessageCounts read_messages(Fields& row) {
 
 }  // namespace
 
-// A row a line, and then a line for each of its messages.
+// Writes one line per row, followed by one line for each of the row's messages.
 std::string format_baseline(const Baseline& baseline) {
   std::vector<std::string> lines;
   for (const auto& row : baseline) {

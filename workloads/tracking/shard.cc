@@ -49,7 +49,7 @@ std::map<std::string, std::string> digests_of_code(const CompareRequest& request
   return digests;
 }
 
-// When each of the words that name a file was last written, by the word's place.
+// The modification time of each non-empty file that `words` names, by the word's index.
 std::map<std::size_t, std::filesystem::file_time_type> files_among(std::span<const std::string> words) {
   std::map<std::size_t, std::filesystem::file_time_type> files;
   for (std::size_t place = 0; place < words.size(); ++place) {
@@ -61,7 +61,8 @@ std::map<std::size_t, std::filesystem::file_time_type> files_among(std::span<con
   return files;
 }
 
-// Of the values, so that it does not depend on line ends or layout. A tool such as jq writes 1.0 as 1.
+// The checksum covers only the values, so line ends and layout do not affect it. All numbers are taken as
+// doubles, because a tool such as jq rewrites 1.0 as 1.
 std::string checksum_of_values(const Json& document) {
   Json values = document.flatten();
   for (Json& value : values) {
@@ -70,7 +71,8 @@ std::string checksum_of_values(const Json& document) {
   return checksum_of(json_text(values));
 }
 
-// What every shard of one comparison has in common. Another architecture has other libraries.
+// The values that all shards of one comparison must share. The files' digests are included only if both
+// shards ran on the same architecture.
 Json identity_of(const Shard& shard, const Shard& other) {
   const Origin &ours = shard.observations.origin, &theirs = other.observations.origin;
   Json identity{{"shards", shard.share.of},
@@ -84,9 +86,9 @@ Json identity_of(const Shard& shard, const Shard& other) {
   return identity;
 }
 
-// A place in identity_of(), as the user knows it.
+// Describes a path within identity_of() in the user's terms.
 std::string subject_at(const Json::json_pointer& place) {
-  // The first that is part of the place counts.
+  // The first entry that occurs in the path is used.
   constexpr std::pair<std::string_view, const char*> kSubjects[] = {
       {"/shards/", "the N of --shard K/N"},
       {"/version/", "the version of Impel"},
@@ -156,7 +158,7 @@ std::optional<std::string> difference_in_work(const Shard& shard, const Shard& o
     const RowObservations &ours = shard.observations.rows[row], &theirs = other.observations.rows[row];
     if (ours.runs_alone.empty()) continue;
     const Program& program = *shard.plan.program;
-    // A failure in either is reported as one.
+    // A run that failed is reported as a failure, and not as a difference between shards.
     if (!ended_well(ours.runs_alone.back(), program) || !ended_well(theirs.runs_alone.back(), program))
       continue;
     if (!program.allows_different_output &&
@@ -170,7 +172,7 @@ std::optional<std::string> difference_in_work(const Shard& shard, const Shard& o
   return std::nullopt;
 }
 
-// Whatever judge() relies on. A file with the right checksum may still have been made by hand.
+// Checks everything that judge() relies on. A file with the right checksum may still have been made by hand.
 bool is_sound(const Shard& shard) {
   const ComparisonPlan& plan = shard.plan;
   const std::vector<RowObservations>& rows = shard.observations.rows;
@@ -186,7 +188,7 @@ bool is_sound(const Shard& shard) {
          std::ranges::all_of(rows, fits);
 }
 
-// 5b4e0a6 kept what a runtime lacks only as a note.
+// Shards written by commit 5b4e0a6 record a runtime's limitations only as notes.
 void read_limitations_from_notes(RowObservations& row) {
   std::erase_if(row.notes, [&](const std::string& note) {
     const std::size_t space = note.find(' '), colon = note.find(": ");
@@ -263,7 +265,8 @@ std::optional<Shard> run_shard(const CompareRequest& request, Share share, const
   auto observations = observe_share(request, shard.plan, share, on_progress, std::move(stop));
   if (!observations) return std::nullopt;
   shard.observations = std::move(*observations);
-  // A file that was written meanwhile is an output. Its name may be a secret, so it is known by its place.
+  // A file that changed during the run is an output, and is left out. Inputs are keyed by their position in
+  // the command, since a name may be secret.
   for (const auto& [place, written] : files_among(words)) {
     if (before.contains(place) && before.at(place) == written)
       shard.inputs[std::to_string(place)] = checksum_of_file(words[place]);
@@ -316,7 +319,7 @@ Comparison merge(std::vector<Shard> shards) {
   }
   if (kinds.size() == 1) return judge(plan, pool(shards, kinds.front()));
 
-  // Each kind of machine has rows of its own, and a share of the chance of an error.
+  // Each kind of machine has rows of its own, so the error rate is divided among the kinds.
   plan.alpha /= static_cast<double>(kinds.size());
   std::optional<Comparison> whole;
   std::vector<Row> rows;

@@ -9,16 +9,17 @@
 namespace impel {
 namespace {
 
-// A step must explain this many times the noise's variance: it must stand five standard errors high.
+// A step must reduce the squared error by this many times the noise's variance. That is five standard errors.
 constexpr double kPriceOfAStep = 25;
-// A place that explains this much less than the best is twenty times less likely.
+// A position whose squared error exceeds the best one's by this many variances is twenty times less likely.
 constexpr double kAlmostAsLikely = 6;
 
 double median_in(std::span<const double> values, std::size_t begin, std::size_t end) {
   return quartiles_of({values.begin() + begin, values.begin() + end}).median;
 }
 
-// From the differences between neighbours, on whose median a few steps have no effect.
+// Estimates the noise's standard deviation from the median difference between neighbours, which a few steps
+// hardly affect.
 double noise_in(std::span<const double> values) {
   constexpr double kMedianOfANormalsSize = 0.6745;
   std::vector<double> differences;
@@ -36,8 +37,9 @@ std::vector<double> without_strays(std::span<const double> values) {
   return smooth;
 }
 
-// Where each level starts, and then the end. It is the partition with the least sum of squared deviations and
-// prices of steps (Jackson et al., "An algorithm for optimal partitioning of data on an interval", 2005).
+// Returns the index at which each level starts, followed by the end. The partition minimises the sum of
+// squared deviations plus `price` per step (Jackson et al., "An algorithm for optimal partitioning of data on
+// an interval", 2005).
 std::vector<std::size_t> level_bounds(std::span<const double> values, double price) {
   std::vector<double> cheapest(values.size() + 1, INFINITY);
   std::vector<std::size_t> last_start(values.size() + 1);
@@ -57,7 +59,8 @@ std::vector<std::size_t> level_bounds(std::span<const double> values, double pri
   return bounds;
 }
 
-// Places a step by the values as they were measured. None has more say than one that is at either level.
+// Finds a step's position from the unsmoothed values. Each is clamped between the two levels, to limit
+// outliers.
 Step place_step(std::span<const double> values, std::size_t begin, std::size_t near, std::size_t end,
                 double noise) {
   Step step{near, median_in(values, begin, near), median_in(values, near, end)};

@@ -20,8 +20,8 @@ BOOST_DESCRIBE_STRUCT(Step, (), (at, before, after, earliest, latest, is_confirm
 // Every change, for values without noise.
 [[nodiscard]] std::vector<Step> exact_steps(std::span<const double> values);
 
-// For a program's counts, which need not repeat exactly: every move from the level of the last step by 1% or
-// more. If they wander up and down it takes more, but a move of 10% always counts.
+// For a program's counts, which need not repeat exactly. A step is a move of 1% or more from the current
+// level. The threshold is higher if the values wander up and down, but never above 10%.
 [[nodiscard]] std::vector<Step> count_steps(std::span<const double> values);
 
 // For positive values, whose noise is at least `least_noise`, as a standard deviation and a fraction of the

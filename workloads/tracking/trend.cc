@@ -13,15 +13,15 @@
 namespace impel {
 namespace {
 
-// The host moves a ratio by about this much between one hour and the next.
+// Changes on the host alone can move a ratio by about this much from one hour to the next.
 constexpr double kLeastStepInTime = 0.03;
 
 std::string settings_of(const Row& row) {
   return fmt::format("runtime {}, {}, {} threads", row.runtime, describe_options(row.options), row.threads);
 }
 
-// No series is steadier than its results say that they are. An interval reaches about three standard errors
-// either way.
+// A lower bound on a series' noise, from its results' own intervals. An interval extends about three standard
+// errors to either side.
 double noise_claimed_by(const TrendSeries& series) {
   std::vector<double> errors;
   for (const TrendPoint& point : series.points) {
@@ -38,7 +38,7 @@ void find_steps(TrendSeries& series) {
                                   : count_steps(values);
 }
 
-// Those that have a rank are put in its order, in the places that they hold between them.
+// Sorts the elements that have a rank by that rank. The elements without one keep their positions.
 void reorder(std::vector<std::size_t>& order, auto rank_of) {
   std::vector<std::size_t> ranked;
   std::ranges::copy_if(order, std::back_inserter(ranked),
@@ -59,7 +59,8 @@ void TrendBuilder::add(const std::string& file, const Comparison& comparison,
   results_.push_back({file, comparison.origin, std::move(failures)});
   for (const auto sides : comparison.workloads()) {
     for (const Row& row : sides) {
-      // A missed threshold is the very step to show, but a program that failed did some other work.
+      // A row that missed a threshold is kept, since that is a step worth showing. A program that failed did
+      // different work, so its row is left out.
       if (row.did_other_work || (row.counts_may_vary && !row.passed())) continue;
       SeriesKey key{
           row.workload,
@@ -109,7 +110,8 @@ std::vector<std::string> TrendBuilder::commits() const {
 }
 
 // An old commit may have been measured after a new one, and commits may have equal or misleading dates. So
-// what git said of a commit corrects the order of the dates, and what it says now corrects that.
+// the results are sorted by date, then reordered by their saved commit depths, and finally by git's current
+// `history`.
 Trend TrendBuilder::finish(std::span<const std::string> history) && {
   std::vector<std::size_t> order(results_.size()), places(results_.size());
   std::iota(order.begin(), order.end(), 0);

@@ -24,7 +24,7 @@ CacheObserver::CacheObserver(const RunContext& context, bool times_grace_periods
 void CacheObserver::drain_into(Sample& sample) {
   impel_statistics now;
   context_.library.impel_get_statistics(&now, sizeof now);
-  // Afterwards, or no sample would ever show a retired table waiting.
+  // Reclaims only after reading the statistics. Otherwise no sample would ever show a retired table.
   context_.library.impel_reclaim();
   sample.cache = {.misses = now.misses - last_.misses,
                   .growths = now.growths - last_.growths,

@@ -1,4 +1,5 @@
-// A category cannot be detached, so a long storm stays in level memory only by moving on to fresh classes.
+// A category cannot be detached, so a run that keeps attaching them can bound its memory only by moving to a
+// fresh set of classes, called a generation.
 //
 // 1. A thread uses a generation only while it holds a pointer from current().
 // 2. A generation is disposed of after the last such pointer has gone, by a thread that calls
@@ -76,7 +77,7 @@ class Generations {
   explicit Generations(const GenerationInputs& inputs) : inputs_{inputs} {}
 
   [[nodiscard]] std::shared_ptr<Generation> current() const;
-  // Points `held` at the current generation, and says whether that moved it. One load if it did not.
+  // Points `held` at the current generation, and returns whether it changed. If not, this costs one load.
   bool refresh(std::shared_ptr<Generation>& held) const {
     if (held && held->number == number_.load(std::memory_order_relaxed)) return false;
     held = current();

@@ -100,7 +100,7 @@ std::string request_rcu(const std::string& scheme) {
 
 ConfiguredLibrary load_runtime(Runtime runtime, const RuntimeOptions& options) {
   const RuntimeOptions inherited = take_from_environment();
-  // Whoever sets our environment may name a file. Nothing in a request may.
+  // The environment is trusted to name a policy's file. A request is not.
   if (const auto [name, settings, is_file] = shared::split_policy(inherited.policy); is_file)
     runtime.own_policies.insert(runtime.own_policies.begin(), {{std::string{name}}, name});
   const std::string rcu = request_rcu(options.rcu.empty() ? inherited.rcu : options.rcu);

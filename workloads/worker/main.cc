@@ -13,7 +13,7 @@
 int main(int argc, char** argv) {
   using namespace impel;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // Another parent also means that ours died before that call.
+  // The parent also differs if the supervisor died before the call above.
   if (argc != 2 || argv[1] != std::to_string(getppid())) {
     std::fputs("impel-worker is started by the impel program; try `impel run`\n", stderr);
     return 2;

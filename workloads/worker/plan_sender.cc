@@ -22,8 +22,9 @@ const char* PlanSender::function_name(const Library& library, const Plan& plan) 
 }
 
 // In a tight loop over empty methods, most of the time goes to mispredicting the jump to the method. The
-// branches of a collision tell the predictor which message is coming, so the worse table would win. In a real
-// program the methods' own branches do that job. So this loop checks the method's address, and does not jump.
+// branches taken on a cache collision help the predictor guess that jump, so a table with more collisions
+// would look faster. In a real program, the methods' own branches give the predictor that information. So
+// this loop checks the method's address, and does not jump to it.
 [[gnu::noinline, gnu::aligned(64)]] void PlanSender::look_up_each(std::span<const std::uint32_t> indexes) {
   const Lookup* const lookups = generation_->lookups.data();
   const auto look_up = context_.library.objc_msg_lookup;

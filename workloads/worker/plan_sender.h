@@ -10,8 +10,8 @@
 
 namespace impel {
 
-// Sends messages for one thread, and checks every answer against the guarantee. Counting them is the
-// caller's.
+// Sends messages for one thread, and checks every answer as subject/watch.h describes. The caller counts the
+// sends.
 class PlanSender {
  public:
   struct Interval {

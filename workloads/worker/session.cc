@@ -91,7 +91,8 @@ void Session::plan() {
 }
 
 void Session::set_up() {
-  // Memory that planning has freed would otherwise be the runtime's for nothing.
+  // Returns the memory that planning freed. Otherwise the runtime could reuse it without raising the resident
+  // size.
   malloc_trim(0);
   resident_before_ = resident_bytes(getpid());
   const auto start = Clock::now();
@@ -100,7 +101,7 @@ void Session::set_up() {
 }
 
 void Session::launch_tasks() {
-  // Among hundreds of busy threads, this one and those that sleep to a rate would get too little time.
+  // Among hundreds of busy threads, this thread and the paced ones would get too little CPU time.
   const bool crowded = tasks_->size() > 16 * result_.machine.cores;
   for (const TaskSet::Group& group : tasks_->groups()) {
     const bool gives_way = crowded && (group.spec.rate == 0 || group.spec.role == Role::send);
@@ -178,7 +179,7 @@ void Session::take_turns() {
   result_.duration_seconds = turns_->seconds();
   result_.sends_per_second =
       turns_->seconds() > 0 ? static_cast<double>(turns_->sends()) / turns_->seconds() : 0;
-  // So short a run is mostly cold misses. The counting run judges their share.
+  // Such a short run consists mostly of cold misses, so only the counting run judges the share of misses.
   std::erase_if(scenario_.thresholds, [this](const Threshold& threshold) {
     if (threshold.figure != Threshold::Figure::miss_ratio) return false;
     result_.limitations.push_back(
@@ -281,7 +282,7 @@ void Session::send_sample() {
                 .elapsed_seconds = to_seconds(now - started_),
                 .interval_seconds = to_seconds(now - std::exchange(last_sample_, now))};
   if (phase_ != Phase::setting_up) {
-    // The caches first: a miss is counted as it happens and its send only after the batch.
+    // The caches are read first, because a miss is counted at once but its send only at the end of the batch.
     if (caches_) caches_->drain_into(sample);
     if (caches_ && complete_) sample.cache->probes = std::reduce(probes_.begin(), probes_.end());
     tasks_->drain_into(sample);

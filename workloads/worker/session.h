@@ -34,7 +34,8 @@ class Session {
 
   // Runs `task` on a thread of its own, and waits for it.
   void delegate(std::string activity, std::function<void()> task);
-  // Reports until every thread has ended, or until `deadline` or a request to stop if there is a deadline.
+  // Keeps reporting until every thread has ended. With a `deadline`, it also returns then, or on a request to
+  // stop.
   void attend(std::optional<Clock::time_point> deadline = {});
   // Sends a sample, and looks for a hang or a request to stop.
   void report();

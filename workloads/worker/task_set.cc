@@ -91,8 +91,8 @@ void TaskSet::run_task(const Group& group, Task& task) {
   start_.wait(0);
   const double period = group.spec.rate > 0 ? period_of(group.spec, task) : 0;
   std::uint64_t steps = 0;
-  // A thread that is kept waiting for a processor still does the first thing that was due: that it did no
-  // work should say something of the scenario, not of the machine's load.
+  // A thread that gets a CPU only after the run has stopped still does its first step, if that was due. A
+  // role is then reported as idle only because of the scenario, and never because of the machine's load.
   do {
     task.meter.heartbeats.add();
     Ticks due = 0;

@@ -31,15 +31,15 @@ class TaskSet {
 
   // The whole life of one task's thread. It waits for start().
   void run_task(const Group& group, Task& task);
-  // A counts-only run: `sends` sends, and the other tasks' operations between them as the seed has it.
-  // Returns the probes of the caches, by message.
+  // A counts-only run: makes `sends` sends, with the other tasks' operations at points that the seed
+  // determines. Returns the number of cache probes for each message.
   std::vector<std::uint64_t> run_on_one_thread(std::uint64_t sends);
   // The ticks between a paced task's steps.
   [[nodiscard]] double period_of(const ThreadGroup& group, const Task& task) const {
     return context_.timer.ticks_per_second() * static_cast<double>(task.operations_per_step) / group.rate;
   }
-  // Keeps a paced task waiting, with its core busy at the end if it `is_punctual`. False if `gives_up` came
-  // true first, which is asked often from the tick `alert`.
+  // Waits until the tick `due`, spinning for the last part if `is_punctual`. Returns false if `gives_up`
+  // returns true first. From the tick `alert` on, `gives_up` is polled often.
   bool wait_until(Ticks due, bool is_punctual, Meter& meter, auto gives_up, Ticks alert = UINT64_MAX) const {
     // A sleep ends late by about the kernel's timer slack, which would be most of a paced send's latency.
     const double spin_seconds = is_punctual ? 300e-6 : 0;

@@ -7,7 +7,8 @@ namespace impel {
 void TurnGate::wait_for_turn(Thread& thread) {
   std::unique_lock lock{mutex_};
   if (++waiting_ == threads_) {
-    // Unlocked, or on a shared core the woken thread would run only to block on the mutex.
+    // Unlocks before notifying. Otherwise, on a shared core, the woken thread would run only to block on the
+    // mutex.
     lock.unlock();
     all_wait_.notify_one();
     lock.lock();

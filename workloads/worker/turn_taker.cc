@@ -13,13 +13,13 @@ namespace {
 
 using Purpose = TurnOrder::Purpose;
 
-// A thread that loses its core does so inside one batch. On a shared machine those few batches hold most of
-// the noise, and sometimes most of the time.
+// The slowest 5% of batches are left out of the cost. A preemption falls inside one batch, and on a shared
+// machine those few batches hold most of the noise and sometimes most of the time.
 constexpr double kShareOfBatchesKept = 0.95;
 // At a lower rate a short run has too few operations for their number to say anything.
 constexpr double kLowestRateWithThroughput = 10'000;
 constexpr double kHighestRateAllTimed = 500e3;
-// A longer cycle of phases is not waited for.
+// If one pass through all the phases takes more sends than this, one phase's pass is used as the cycle.
 constexpr double kLongestCycle = 50e6;
 
 // What the kernel has counted so far.
@@ -78,7 +78,7 @@ void TurnTaker::run_task(Task& task) {
     const Usage before = alone ? Usage::now() : Usage{};
     const Ticks start = gate_.start_together();
     thread.waited += start - thread.stopped;
-    // What the offered load fell behind by while the caches were cold is not held against it.
+    // The schedule restarts after the warm-up, so that a backlog from cold caches does not count as latency.
     if (thread.load_latency && context_.timing && !thread.is_warm) {
       thread.waited = start;
       thread.steps = 0;
@@ -92,9 +92,9 @@ void TurnTaker::run_task(Task& task) {
       task.note_pace(ticks / tasks_.period_of(thread.group.spec, task), thread.steps);
     }
     if (!alone) continue;
-    // A lone, unpaced thread that never slept was off its core only because another program, a CPU limit or
-    // the host took it. Then its turn had not come. A coarse clock of CPU time reads 0 or too much, and is
-    // not used.
+    // If a lone, unpaced thread never slept, any time off its core was taken by another program, a CPU limit
+    // or the host. So it is charged only its CPU time. A coarse CPU clock reads 0 or too much, and is then
+    // ignored.
     const Usage after = Usage::now();
     if (after.sleeps == before.sleeps && after.cpu_seconds > before.cpu_seconds)
       thread.seconds = std::min(thread.seconds, after.cpu_seconds - before.cpu_seconds);
@@ -108,8 +108,8 @@ void TurnTaker::move_to_cores(Thread& thread) const {
   if (thread.own_core) {
     run_only_on(busy_threads_ <= cores.size() ? cores.subspan(*thread.own_core, 1) : cores);
   } else {
-    // On an idle machine the kernel wakes a paced thread on a free core. On a busy one it would choose by
-    // chance, and a sender that is interrupted every few microseconds takes twice as long.
+    // Keeps paced threads off the busy threads' cores. On a loaded machine the kernel might wake them there,
+    // and a sender that is interrupted every few microseconds takes twice as long.
     run_only_on(busy_threads_ < cores.size() ? cores.subspan(busy_threads_) : cores);
   }
 }
@@ -148,7 +148,8 @@ void TurnTaker::work(Thread& thread, Ticks start) {
                            start + static_cast<Ticks>(length)))
       continue;
     step(thread, due);
-    // A sender has an instrument of its own for this. Reading the timer would slow a role that is very quick.
+    // A sender records its own paced latency. For a very fast role only every 16th step is timed, since
+    // reading the timer would slow it.
     if (thread.is_warm && !thread.sender && (spec.rate < kHighestRateAllTimed || thread.steps % 16 == 0))
       thread.load_latency->record(context_.timer.between(due, read_ticks()));
   }

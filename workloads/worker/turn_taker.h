@@ -24,7 +24,8 @@ class TurnTaker {
   void wait_for_threads(const std::function<void()>& keep_alive);
   TurnReport take_turn(TurnOrder order, const std::function<void()>& keep_alive);
 
-  // From cold, the slow batches are the misses, which such a run is there to show.
+  // The cost normally leaves out the slowest batches. `from_cold` keeps them, since they hold the misses that
+  // such a run measures.
   [[nodiscard]] TurnTotals totals(bool from_cold);
   // Over the turns that count towards throughput.
   [[nodiscard]] double seconds() const { return seconds_; }

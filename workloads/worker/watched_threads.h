@@ -15,7 +15,7 @@
 
 namespace impel {
 
-// The threads that do a run's work, as seen by the one that reports on them. Only that one calls this.
+// The threads that do a run's work. Only the thread that reports on them may call this class.
 class WatchedThreads {
  public:
   using Clock = std::chrono::steady_clock;
@@ -28,8 +28,8 @@ class WatchedThreads {
   // True once every thread has ended. Rethrows what a task threw.
   bool wait_until(Clock::time_point deadline);
 
-  // Call once an `interval`. Counting calls and not reading a clock keeps a suspended machine from looking
-  // hung. Gives the activity of threads that have all been without progress for `timeout`.
+  // Call it once per `interval`. It counts calls instead of reading a clock, so that a suspended machine does
+  // not look hung. Returns the name of an activity whose threads have all made no progress for `timeout`.
   [[nodiscard]] std::optional<std::string> find_hang(Duration interval, Duration timeout);
 
  private:

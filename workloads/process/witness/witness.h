@@ -8,9 +8,9 @@ namespace impel::witness {
 
 inline constexpr char kProgram[] = "libexec/impel/signal-witness";
 
-// The witness's standard input is a socket, on which it sends one of these for each signal that it gets. It
-// answers any message with one for signal 0, after all those that had come by then. It ends when the socket
-// does.
+// The witness's standard input is a socket, on which it sends a Sighting for each signal that it gets. When
+// it receives any message, it sends its pending sightings and then one with signal 0. It exits when the
+// socket closes.
 struct Sighting {
   std::uint32_t signal = 0;
   std::uint32_t sender = 0;

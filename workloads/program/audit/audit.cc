@@ -44,7 +44,7 @@ unsigned la_objopen(link_map* library, Lmid_t /*list*/, uintptr_t* /*cookie*/) {
     const std::size_t place = (hash + tries) % Log::kRoom;
     std::size_t found = 0;
     if (!shared_log->hashes[place].compare_exchange_strong(found, hash) && found != hash) continue;
-    // Each process writes it, since the first may be killed before it has.
+    // Every process writes the path, since the one that claimed the slot may be killed before it does.
     std::strcpy(shared_log->paths[place].data(), path);
     break;
   }

@@ -20,8 +20,8 @@ using namespace std::chrono_literals;
 constexpr auto kCheckInterval = 100ms;
 constexpr auto kSampleInterval = 3ms;
 constexpr unsigned kFewestSamples = 10;
-// What a program leaves behind is a daemon, and not a part of its work, once it has used less than that much
-// CPU time in this long.
+// Processes that outlive the program count as daemons, and not as part of its work, once they use less than
+// kCpuSecondsOfADaemon of CPU time within kPatienceWithDaemons.
 constexpr auto kPatienceWithDaemons = 1s;
 constexpr double kCpuSecondsOfADaemon = 0.02;
 
@@ -33,7 +33,8 @@ Watchdog::Allowance allowance_of(const Order& order) {
   return {from_seconds(order.hang_seconds), order.memory_bytes, from_seconds(order.longest_seconds)};
 }
 
-// A program that prints without end must not fill the memory. The last words of an output are kept.
+// Discards all but the end of a very long output, so that a program that prints endlessly cannot fill the
+// memory.
 void drop_if_long(int output) {
   constexpr off_t kLastWords = 1 << 16;
   if (struct stat file{}; fstat(output, &file) == 0 && file.st_size > kLongestKeptOutput)
@@ -42,7 +43,8 @@ void drop_if_long(int output) {
 
 }  // namespace
 
-// No signal ends a launcher, since it must outlive what it has started. Only the closing of the report does.
+// The launcher blocks signals, since it must outlive the processes that it starts. It stops early only if the
+// report's pipe is closed.
 LimitedRun::LimitedRun(const Order& order) : order_{order}, watchdog_{allowance_of(order)} {
   if (access("/proc/thread-self/children", R_OK) != 0)
     throw std::runtime_error{"it needs /proc, and a kernel with CONFIG_PROC_CHILDREN"};

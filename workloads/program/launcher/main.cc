@@ -17,9 +17,9 @@
 namespace impel::launcher {
 namespace {
 
-// Stands in for a program that has ended, so that the others on its core keep the share of it that they had,
-// and go on finding its caches cold. Running the program again would do that too, but it would have to be
-// killed in the middle of its work.
+// Keeps the core busy after this launcher's program has ended, so that the other programs on the core keep
+// the same share of it and still find its caches cold. Running the program again would have the same effect,
+// but it would have to be killed in the middle of its work.
 void keep_busy(unsigned core, std::uint64_t programs_bytes) {
   constexpr std::uint64_t kMostBytes = 2 << 20, kCacheLine = 64;
   run_only_on({&core, 1});
@@ -33,7 +33,7 @@ void keep_busy(unsigned core, std::uint64_t programs_bytes) {
 
 void run() {
   for (const int ours : {kOrder, kReport, kRunning, kOthersRunning}) fcntl(ours, F_SETFD, FD_CLOEXEC);
-  // Without this, two processes that write to a memory file at once may write at one place.
+  // Without O_APPEND, two processes that write to a memory file at once may overwrite each other's output.
   for (const int output : {STDOUT_FILENO, STDERR_FILENO}) fcntl(output, F_SETFL, O_APPEND);
   const Order order = Json::from_cbor(whole_content(kOrder));
   LimitedRun program{order};

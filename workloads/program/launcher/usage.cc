@@ -28,12 +28,14 @@ double Usage::collected_cpu_seconds() {
 
 double Usage::cpu_seconds() const { return std::max(collected_cpu_seconds(), all_seen_seconds_); }
 
-// The kernel's two figures for a peak differ a little, so they are not mixed without need.
+// The peak in rusage and the peak in /proc differ a little, so /proc's is used only if rusage may lack a
+// process.
 std::uint64_t Usage::peak_bytes() const {
   return has_unwaited() ? std::max(ended_peak_bytes_, seen_peak_bytes_) : ended_peak_bytes_;
 }
 
-// SA_NOCLDWAIT does not show in /proc, but the time that it loses does.
+// /proc does not show SA_NOCLDWAIT. It is detected when the CPU time that we saw exceeds the time that we
+// collected.
 bool Usage::has_unwaited() const {
   constexpr double kRounding = 1e-3;
   return some_ignore_children_ || all_seen_seconds_ > collected_cpu_seconds() + kRounding;

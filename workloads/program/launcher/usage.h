@@ -9,8 +9,8 @@
 
 namespace impel::launcher {
 
-// The kernel adds a process's usage to its parent's only if the parent waits for it. So beside the kernel's
-// total for our children, this keeps the latest that was seen of each process.
+// The kernel adds a process's usage to its parent's only if the parent waits for it. So besides the kernel's
+// total for our children, this class keeps the last usage that it saw for each process.
 class Usage {
  public:
   void note(const ProcessState& process);

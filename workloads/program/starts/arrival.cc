@@ -14,7 +14,7 @@ namespace {
 
 shared::StartedProgram* this_program = nullptr;
 
-// The path that was given to exec, which is what the starter entered.
+// The path that was given to exec. The process that started this one recorded it under the same path.
 std::string_view own_path() { return reinterpret_cast<const char*>(getauxval(AT_EXECFN)); }
 
 shared::Sends* map_sends() {
@@ -26,7 +26,8 @@ shared::Sends* map_sends() {
   return memory != MAP_FAILED ? static_cast<shared::Sends*>(memory) : nullptr;
 }
 
-// execvp() hands a script without a #! line to the shell, after its starter has entered the script's name.
+// Finds the entry that was recorded for this start. If execvp() ran a script without a #! line through the
+// shell, the entry has the script's name and not the shell's.
 shared::StartedProgram& entry_made_for(shared::Sends& sends, int count, char** arguments) {
   if (own_path() == _PATH_BSHELL && count > 1) {
     if (shared::StartedProgram& script = sends.program(arguments[1]); script.unseen > 0) return script;
@@ -40,7 +41,7 @@ void check_runtime_in(void* scope) {
   if (is_counted == nullptr || is_counted() == 0) this_program->on_other_runtime = 1;
 }
 
-// At the end too, for a runtime that came with a plug-in.
+// This also runs at exit, to catch a runtime that a plug-in loaded later.
 [[gnu::destructor]] void check_runtimes() {
   if (this_program == nullptr) return;
   check_runtime_in(RTLD_DEFAULT);

@@ -1,7 +1,7 @@
-// The C library's ways of starting a program. Each enters the program as unseen, and this library strikes it
-// out when it arrives in that program, so those that ran without it are left. They may run in the child of a
-// vfork, so they allocate nothing. The C library's calls to its own functions cannot be interposed, which is
-// why every variant is here.
+// Wrappers for the C library's functions that start a program. Each records the program as unseen, and this
+// library clears that record when it is loaded into the program. The records that remain are the programs
+// that ran without it. The wrappers may run in the child of a vfork, so they allocate nothing. Every variant
+// is wrapped, because the C library's calls to its own functions cannot be interposed.
 #include <alloca.h>
 #include <dlfcn.h>
 #include <spawn.h>
@@ -42,8 +42,8 @@ const CLibrary& c_library() {
 // Now, because dlsym is not safe between fork and exec.
 [[gnu::constructor]] void find_c_library() { c_library(); }
 
-// Enters a program as unseen, and takes it out again unless `started()` is called. A successful exec
-// never reaches the destructor.
+// Records a program as unseen. The destructor removes the record unless `started()` was called. A successful
+// exec never reaches the destructor.
 class Start {
  public:
   explicit Start(const char* path) {

@@ -20,7 +20,7 @@ struct MethodGroup {
     [[nodiscard]] IMP at(Watch::Version which) const { return implementation_of(first_body + which); }
   };
 
-  // Calls make(version) for the next version, between the marks that senders check against.
+  // Calls make(version) for the next version, and marks the change's start and end for the senders' checks.
   void change(auto make) {
     watch.begin_change(++version);
     make(version);

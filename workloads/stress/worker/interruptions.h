@@ -11,8 +11,9 @@ namespace impel {
 
 class Interruptions {
  public:
-  // Of the calling thread, while this lives. An interval of zero means none; it must be under a second.
-  // If there is an `action`, the handler calls that and does not sleep. It must outlive the thread.
+  // Interrupts the calling thread while this object exists. The interval must be under a second, and zero
+  // means never. If there is an `action`, the handler calls it instead of sleeping. The action must outlive
+  // the thread.
   Interruptions(Duration interval, const std::function<void()>& action);
   Interruptions(const Interruptions&) = delete;
   Interruptions& operator=(const Interruptions&) = delete;

@@ -14,8 +14,8 @@ namespace {
 constexpr std::chrono::milliseconds kReadingInterval{20};
 constexpr std::size_t kMostReadings = 4096;  // more than the longest turn takes
 
-// From one quarter of a turn to the next. The heap's figure is exact. The resident one also sees what a
-// runtime maps for itself, but moves in huge pages and keeps high-water marks.
+// The growth allowed from one quarter of a turn to the next. The heap's size is exact. Resident memory also
+// includes what a runtime maps for itself, but it grows by huge pages and tends to stay at its peak.
 constexpr std::uint64_t kHeapTolerance = 128 << 10;
 constexpr std::uint64_t kResidentTolerance = 8 << 20;
 

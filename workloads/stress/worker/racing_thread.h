@@ -27,7 +27,7 @@ class RacingThread {
   }
   RacingThread(const RacingThread&) = delete;
   RacingThread& operator=(const RacingThread&) = delete;
-  // One that runs out of work ends the round.
+  // A thread that runs out of work ends the round for all threads.
   ~RacingThread();
 
   [[nodiscard]] bool goes_on();
@@ -35,7 +35,8 @@ class RacingThread {
   // For a thread that others wait for in the middle of their steps.
   void leave_out_of_lulls();
 
-  // Waits for a few microseconds at most, as a rule, so that steps meet other threads' at every offset.
+  // Pauses for a random time, usually a few microseconds at most, to vary how this thread's steps overlap
+  // with others'.
   void pause_briefly();
 
   template <typename Items>

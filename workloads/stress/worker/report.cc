@@ -26,7 +26,7 @@ bool open_scoreboard() {
       mmap(nullptr, sizeof(Scoreboard), PROT_READ | PROT_WRITE, MAP_SHARED, kScoreboardDescriptor, 0);
   if (memory == MAP_FAILED) return false;
   board = static_cast<Scoreboard*>(memory);
-  // Another parent means that ours died before it could take us along.
+  // A different parent means that the supervisor died before the parent-death signal was set.
   return board->supervisor == getppid();
 }
 

@@ -1,4 +1,4 @@
-// The worker's end of the scoreboard. Any thread may end the turn, and the first to do so is heard.
+// The worker's end of the scoreboard. Any thread may end the turn, and only the first one's report is kept.
 #pragma once
 
 #include <string_view>
@@ -28,7 +28,8 @@ inline void require(bool present, std::string_view otherwise) {
 // For a failure of the system, such as running out of processes.
 [[noreturn]] void cannot_go_on(std::string_view why);
 
-// Counts one thread as running in a role, for as long as it lives. A hang or crash is reported with them.
+// While it exists, one thread counts as running in a role. The report of a hang or crash lists the running
+// roles.
 class Running {
  public:
   explicit Running(Scoreboard::Role& role) : role_{role} {

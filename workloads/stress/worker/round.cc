@@ -14,12 +14,11 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kLength = 40ms;
-// How much longer the others keep going, so that a thread that is short of processor time has company.
+// How long a round may be extended, so that a thread that got little CPU time still has others to race with.
 constexpr Duration kPatience = 400ms;
 
-// A thread that has slept through its wake-up is usually woken by the next one to use the same lock, which
-// hides the fault. So every few milliseconds, each thread waits at the end of its step until all have ended
-// theirs.
+// A lost wake-up is usually hidden, because the next thread to use the same lock wakes the sleeper. So every
+// few milliseconds there is a lull: each thread waits at the end of its step until all have ended theirs.
 void hold_lull(RoundEnd& round_end) {
   round_end.is_lull.store(true, std::memory_order_relaxed);
   while (round_end.working.load(std::memory_order_relaxed) > 0) nap();
@@ -73,7 +72,8 @@ void Round::run() {
     plan.work(thread);
   };
   std::vector<std::jthread> threads;
-  // An exception that got out would wait for the threads that have started, and they for the rest.
+  // An exception must not escape. Unwinding would join the threads that have started, which are waiting for
+  // the rest.
   try {
     for (const ThreadPlan& plan : thread_plans_) threads.emplace_back(run_thread, std::cref(plan));
   } catch (const std::system_error& error) {

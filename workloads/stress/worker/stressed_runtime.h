@@ -42,7 +42,7 @@ class StressedRuntime : public Library {
       reinterpret_cast<decltype(objc_setProperty)>(symbol("objc_setProperty"));
 };
 
-// There is one in a process, since methods can find it only through a global.
+// A process has only one stressed runtime, since the methods find it through a global.
 void load_stressed_runtime(const std::string& path);
 const StressedRuntime& stressed_runtime();
 

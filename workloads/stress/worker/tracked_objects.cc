@@ -88,7 +88,8 @@ id TrackedObjects::create(Kind kind, const void* home) {
 
 void TrackedObjects::dealloc(id self, SEL) {
   Payload& own = payload(self);
-  // A holder finds out for itself, and knows which call is to blame.
+  // Holders are not checked here. Each Hold detects the death itself, and can name the call that gave it the
+  // object.
   const std::uint64_t state = own.state.fetch_xor(kAlive ^ kDead, memory_order_relaxed);
   if ((state & ~kHolders) != kAlive) violation("-dealloc", "once for an object", "a second time");
   if (own.is_weakly_held) {

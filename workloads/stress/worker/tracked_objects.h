@@ -7,7 +7,7 @@
 
 namespace impel {
 
-// One at a time, since a method can find it only through a global.
+// Only one instance may exist at a time, since the methods find it through a global.
 class TrackedObjects {
  public:
   enum class Kind {
@@ -19,7 +19,7 @@ class TrackedObjects {
   // What follows an object's isa.
   struct Payload {
     std::atomic<std::uint64_t> state;  // kAlive and the number of holders, or kDead
-    const void* home;                  // where it was put, so that a stranger in its memory shows
+    const void* home;                  // where it was stored, to detect another object in its memory
     id property = nil;
     id weak_self = nil;  // if `is_weakly_held`, a weak reference that must read nil in -dealloc
     bool is_weakly_held = false;
@@ -56,8 +56,9 @@ class TrackedObjects {
   static void dealloc(id self, SEL);
 
   std::array<Class, 3> classes_;  // by Kind
-  // The dead lie here for a while before their memory is freed, so that a late user finds them dead, and not
-  // their successors alive. Some rounds do without, and leave that to a sanitizer.
+  // Dead objects stay here for a while before their memory is freed, so that a late use finds a dead object
+  // and not a new one at the same address. Some rounds have no quarantine, and leave the detection to a
+  // sanitizer.
   std::vector<std::atomic<id>> quarantine_;
   alignas(64) std::atomic<std::uint64_t> births_ = 0;
   alignas(64) std::atomic<std::uint64_t> deaths_ = 0;

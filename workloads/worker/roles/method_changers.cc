@@ -8,7 +8,7 @@
 namespace impel {
 namespace {
 
-// Takes the classes of its lane, at random, to their next versions.
+// Repeatedly picks a random class of its lane, and changes that class's methods to their next version.
 class MethodChanger : public Task {
  public:
   MethodChanger(RunContext& context, Instrument instrument, const Plan::Lane& lane, Random random)
@@ -25,7 +25,8 @@ class MethodChanger : public Task {
     const auto index = static_cast<std::uint32_t>(random_.below(lane_.classes));
     Watch& watch = generation_->watches[lane_.first_watch + index];
     const Watch::Version last = watch.state().finished();
-    // Classes start out alike. Their first steps differ, so that one's method cannot pass for another's.
+    // All classes start at the same version. Each one's first change jumps by a different amount, so that one
+    // class's method cannot be mistaken for another's.
     const Watch::Version step = last == 0 ? 1 + index * 61 % 1021 : 1;
     return {generation_->classes[lane_.first_class + index], watch, last + step};
   }
@@ -67,8 +68,8 @@ class Attacher final : public MethodChanger {
   }
 
  private:
-  // False while another thread is so slow to build the next generation that this one has grown to twice its
-  // size.
+  // Moves to a new generation if this one is full. Returns false if another thread is still building the next
+  // one, and this one already has twice its limit of categories.
   bool make_room() {
     Generations& generations = context_.generations;
     generations.refresh(generation_);
@@ -102,7 +103,7 @@ class Attacher final : public MethodChanger {
   std::vector<impel_method> methods_;
 };
 
-// Uses the three calls that swizzle in turn.
+// Rotates through the three runtime calls that can swizzle a method.
 class Swizzler final : public MethodChanger {
  public:
   Swizzler(RunContext& context, const Plan::Lane& lane, Random random)

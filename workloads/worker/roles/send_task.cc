@@ -7,11 +7,12 @@ namespace {
 constexpr std::uint64_t kShortestBatch = 2048;
 // When only single sends are timed, the batches between them are this many times shorter.
 constexpr std::uint64_t kLatencyDensity = 32;
-// Of a sample of a trace. A jump finds the branch predictor unprepared, so there must be few.
+// The shortest stretch when a workload is sampled. Each skip upsets the branch predictor, so skips must be
+// rare.
 constexpr std::uint64_t kShortestStretch = 1 << 14;
-// Timing a send takes far longer than the send. Above the first of these rates, a paced sender times only as
-// many a second as the second, each when it is due. The sends up to the next follow at once, some
-// microseconds early.
+// Timing a send takes far longer than the send itself. So above kMostRateAllTimed sends per second, a paced
+// sender times only kTimedPerSecond of them, each when it is due. The untimed sends in between follow at
+// once, some microseconds early.
 constexpr double kMostRateAllTimed = 1e6, kTimedPerSecond = 250e3;
 
 }  // namespace
@@ -48,15 +49,15 @@ void SendTask::begin_turn(const TurnOrder& order, Ticks timed_from) {
   timed_from_ = timed_from;
   timed_after_ =
       meter.sends.total() + static_cast<std::uint64_t>(order.lead_in * static_cast<double>(order.sends));
-  // A turn ends with a whole batch. What that adds is taken off the next turn.
+  // A turn may overrun, since it ends with a whole batch. The excess is subtracted from the next turn.
   turn_ends_at_ += order.sends;
   gap_ = order.gap;
   order.purpose == warm_up ? send_without_repeats(order.skip) : pass_over(order.skip);
 }
 
-// A hit adds nothing to a cache, so this fills the caches as all the sends would, in far less time. A
-// cache may drop entries when it grows, so every message is due again after a new one, and after each
-// stretch.
+// Skips sends that would hit. A hit adds nothing to a cache, so this fills the caches as all the sends would,
+// in far less time. A cache may drop entries when it grows, so repeats are sent again after each new message
+// and in each new stretch.
 void SendTask::send_without_repeats(std::uint64_t sends) {
   if (sends == 0) return;
   sender_.refresh();

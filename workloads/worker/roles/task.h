@@ -19,12 +19,13 @@ class Task {
 
   // Called on the thread that sets the run up, one task after another.
   virtual void prepare() {}
-  // Does one operation; a sender without a rate, one batch. `due` is when a rate meant it to start, or 0.
+  // Does one operation, or one batch for an unpaced sender. `due` is its scheduled start, or 0 if there is no
+  // rate.
   virtual void step(Ticks due) = 0;
   [[nodiscard]] virtual bool is_finished() const { return false; }
 
-  // For a task with a rate, whenever its thread stops. `periods` is how far its schedule has come, in steps.
-  // The step that fell due last is not held against it.
+  // Records how well a paced task has kept its rate. Call it whenever its thread stops. `periods` is the time
+  // elapsed on its schedule, in steps. The last step that fell due does not count as missed.
   void note_pace(double periods, std::uint64_t steps) {
     const auto steps_due = static_cast<std::uint64_t>(std::clamp(periods - 1, 0.0, 1e14));
     operations_due = steps_due * operations_per_step;

@@ -16,7 +16,8 @@ namespace {
 
 static_assert(IMPEL_CATEGORY_BODY_SPACING == ClassTree::kBodySpacing);
 
-// Each image keeps a descriptor, since the dynamic linker knows it by that name, and 1,024 is a usual limit.
+// Each loaded image keeps a descriptor open, since the dynamic linker identifies it by the descriptor's path.
+// The number of images must fit the usual limit of 1,024 descriptors.
 constexpr unsigned kImagesInRound = RacingThread::kLeastSteps;
 constexpr unsigned kMostRounds = 50;
 

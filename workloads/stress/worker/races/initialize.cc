@@ -1,4 +1,5 @@
-// +initialize: once a class, superclass first, and no other thread gets a message through until it has ended.
+// Checks that +initialize runs once per class, superclass first, and that other threads' messages wait until
+// it ends.
 #include <fmt/format.h>
 
 #include <thread>
@@ -34,7 +35,7 @@ struct FreshClass {
   }
 };
 
-// One at a time, since a method can find it only through a global.
+// Only one instance may exist at a time, since the methods find it through a global.
 class FreshClasses {
  public:
   explicit FreshClasses(Round& round) {
@@ -60,7 +61,8 @@ class FreshClasses {
     for (const FreshClass& fresh : all_) stressed_runtime().object_dispose(fresh.instance);
   }
 
-  // All threads go for the same chain, and move on when one of them is through. False when none is left.
+  // All threads send to the same uninitialized chain of classes, and move to the next chain when any thread's
+  // send returns. Returns false when no chain is left.
   bool send_to_coldest(Random& random) {
     unsigned chain = coldest_.load(memory_order_relaxed);
     if (chain == kChains) return false;
@@ -93,7 +95,8 @@ class FreshClasses {
                 "a second time");
     }
     check_usable(fresh.parent, "+initialize", self);
-    // A runtime that caches these answers lets the other threads through.
+    // These sends run inside +initialize. A runtime that caches them would let other threads' sends through
+    // too early.
     for (const bool class_side : {false, true}) {
       current_->send_to(fresh, class_side);
       if (fresh.sends_to != nullptr) current_->send_to(*fresh.sends_to, class_side);

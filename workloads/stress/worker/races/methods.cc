@@ -13,7 +13,8 @@ constexpr unsigned kBatchesInStep = 8;
 constexpr unsigned kMostChanges = 2000;
 constexpr unsigned kMostAddedMethods = 400;
 
-// The changer looks too. It often does not, or it would fill every cache before the senders could.
+// The thread that changes methods also sends, but only sometimes. Otherwise it would fill every cache before
+// the senders could.
 void pause_and_sometimes_send(RacingThread& thread, CheckingSender& sender,
                               std::span<const Message> messages) {
   thread.pause_briefly();
@@ -121,7 +122,7 @@ void add_swizzler(Round& round, ClassTree& tree) {
   MethodGroup& group =
       tree.add_group({.name = "swizzled", .methods = 2, .class_methods = 1, .defined_at = depth});
   Class cls = tree.link(depth);
-  // Nobody sends this one. It holds the next implementation for an exchange.
+  // This selector is never sent. Its method holds the next implementation to be exchanged.
   SEL spare_name = stressed_runtime().selector("spare");
   stressed_runtime().class_addMethod(cls, spare_name, implementation_of(0), kBodyTypes);
   const auto swizzle = [cls, spare_name](const MethodGroup::Slot& slot, IMP next, std::uint64_t way) {

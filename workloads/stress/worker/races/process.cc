@@ -29,7 +29,7 @@ struct Errand {
   }
 };
 
-// Made after the runtime's keys, so its destructor runs once the runtime has already taken leave of the
+// This key is created after the runtime's keys, so its destructor runs after the runtime has cleaned up the
 // thread.
 pthread_key_t last_errand_key() {
   static const pthread_key_t key = [] {
@@ -40,7 +40,7 @@ pthread_key_t last_errand_key() {
   return key;
 }
 
-// Whatever locks the other threads held at the fork, the child needs them all.
+// Uses the runtime widely, so that the child hangs if any lock was left held by another thread at the fork.
 void use_runtime_in_child(Round& round, const ClassTree& inherited, TrackedObjects* tracked, Random& random) {
   const StressedRuntime& runtime = stressed_runtime();
   CheckingSender sender{random};
@@ -87,7 +87,8 @@ void add_forker(Round& round, const ClassTree& tree, TrackedObjects* tracked) {
       const pid_t child = fork();
       if (child < 0) cannot_go_on("no process could be started");
       if (child == 0) {
-        // A child that hangs shows as this thread hanging, and must not outlive the worker then.
+        // If the child hangs, this thread is reported as hung and the worker is killed. The child must die
+        // with it.
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         if (getppid() == parent) use_runtime_in_child(round, tree, tracked, thread.random);
         _exit(0);

@@ -46,7 +46,7 @@ void swizzling(Round& round) {
 
 void weak(Round& round) {
   lifetimes_of<add_weak_referrers>(round);
-  // The peers leave weak references to a class with its own -retain to Foundation.
+  // The other runtimes rely on Foundation for weak references to a class that has its own -retain.
   if (stressed_runtime().family() == Library::Family::impel) add_self_counting_referrers(round);
 }
 

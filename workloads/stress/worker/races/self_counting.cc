@@ -1,5 +1,5 @@
-// Weak loads of an object that keeps its own count, and so is disposed of whatever the runtime's count says.
-// Once object_dispose() has returned, no load may touch the object's memory.
+// Weak loads of an object that keeps its own reference count, and so is disposed of regardless of the
+// runtime's count. Once object_dispose() has returned, no load may touch the object's memory.
 #include "workloads/stress/worker/races/races.h"
 #include "workloads/stress/worker/report.h"
 

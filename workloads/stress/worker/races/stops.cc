@@ -1,5 +1,5 @@
-// A send finishes wherever other threads are stopped, and so does one in a signal handler. Every thread but
-// one is stopped again and again, at whatever instruction a timer finds it, until that one has sent a batch
+// Checks that a send completes no matter where other threads are stopped, and also inside a signal handler. A
+// timer repeatedly stops every thread but one, at an arbitrary instruction, until that one has sent a batch
 // of messages.
 #include <csignal>
 
@@ -12,8 +12,8 @@ namespace {
 using namespace std::chrono_literals;
 using std::memory_order_relaxed;
 
-// A signal that came during a stop is delivered at its end. So a thread that every signal stopped might never
-// run.
+// Only every third signal stops a thread. A signal that arrives during a stop is delivered as the stop ends,
+// so a thread that stopped on every signal might never run.
 constexpr unsigned kSignalsForEachStop = 3;
 constexpr std::size_t kSendsInHandler = 8;
 
@@ -28,7 +28,8 @@ class Witness {
     }
   }
 
-  // A first message may wait for another thread's, so every class has had one before the round.
+  // Sends to every class before the round, because a class's first message may have to wait for another
+  // thread.
   void initialize_classes(Random& random) const { CheckingSender{random}.send(messages_); }
 
   void run(RacingThread& thread) {

@@ -9,7 +9,8 @@ using Kind = TrackedObjects::Kind;
 
 constexpr unsigned kOperationsInStep = 16;
 
-// Somewhere that always holds a value. Its address is the value's home, and its association's key.
+// An association or property that always holds a value. Its address is the value's `home` and the
+// association's key.
 struct Place {
   id owner;
 };

@@ -11,7 +11,7 @@ using Variables = std::array<id, 2>;
 
 void store_and_let_die(id& variable, TrackedObjects& tracked, RacingThread& thread) {
   const StressedRuntime& runtime = stressed_runtime();
-  // The peers leave weak references to a class with its own -retain to Foundation.
+  // The other runtimes rely on Foundation for weak references to a class that has its own -retain.
   const bool overrides = runtime.family() == Library::Family::impel && thread.random.chance(0.25);
   id object =
       tracked.create(overrides ? TrackedObjects::Kind::overriding : TrackedObjects::Kind::plain, &variable);
@@ -40,8 +40,8 @@ void load_through_copy(id& variable, RacingThread& thread) {
   stressed_runtime().objc_destroyWeak(&copy);
 }
 
-// Both threads load the object, so that a runtime may treat it as shared. Its successor usually gets its
-// memory.
+// Both threads load the object, so that a runtime may treat it as shared. The next object usually reuses its
+// memory, and the weak reference must not return that one.
 void share_and_outlive(id& own, id& others, TrackedObjects& tracked, RacingThread& thread) {
   const StressedRuntime& runtime = stressed_runtime();
   id object = tracked.create(TrackedObjects::Kind::owner);
