@@ -2,7 +2,7 @@
 """Holds what a replay says of each policy, and of GCC's runtime, against the program that was recorded.
 
 It records each of Debian's programs on an input that it makes, compares the sides on the program and on the
-recording, and prints the table in docs/policies.md. It exits with 1 if a replay calls a side faster that the
+recording, and prints the figures in docs/method.md. It exits with 1 if a replay calls a side faster that the
 program shows to be slower. It needs the packages unar, gnustep-base-runtime and libgnustep-base-dev.
 """
 
