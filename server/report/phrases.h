@@ -23,7 +23,8 @@ namespace impel {
 // Those that are not empty, with spaces between them.
 [[nodiscard]] std::string paragraph(std::vector<std::string> sentences);
 // "1 send", "1,200 sends"
-[[nodiscard]] std::string counted(std::uint64_t count, std::string_view thing, std::string_view plural_ending = "s");
+[[nodiscard]] std::string counted(std::uint64_t count, std::string_view thing,
+                                  std::string_view plural_ending = "s");
 // "once", "2 times"
 [[nodiscard]] std::string how_often(std::uint64_t count);
 [[nodiscard]] std::string percent(double fraction);

@@ -94,7 +94,7 @@ std::string opening_of(const Profile& profile) {
   return clean_text(text + '.');
 }
 
-std::vector<std::string> method_of(const Profile& profile) {
+std::vector<std::string> how_counted(const Profile& profile) {
   std::vector<std::string> lines;
   if (profile.of_trace) {
     lines.emplace_back(
@@ -116,7 +116,7 @@ std::vector<std::string> method_of(const Profile& profile) {
   return lines;
 }
 
-Outline outline_of(const Profile& profile, std::size_t most) {
+Outline profile_outline(const Profile& profile, std::size_t most) {
   const std::vector<Sender> senders = senders_in(profile);
   Outline::Section section{clean_text(profile.program),
                            {},
@@ -128,11 +128,11 @@ Outline outline_of(const Profile& profile, std::size_t most) {
           .findings = findings_of(profile, senders),
           .findings_come_first = true,
           .sections = {section},
-          .method = method_of(profile)};
+          .method = how_counted(profile)};
 }
 
-std::string page_of(const Profile& profile) {
-  Outline outline = outline_of(profile, kPageRows);
+std::string profile_page(const Profile& profile) {
+  Outline outline = profile_outline(profile, kPageRows);
   outline.about =
       "A send is one method call, and a message is one selector sent to one class. Every send was counted.";
   outline.html_before_tables = flow_html(profile, senders_in(profile));
@@ -178,12 +178,13 @@ Views views_of(Profile whole) {
       profile->program, "impel", "ending",
       profile->signal || profile->exit_code.value_or(0) != 0 ? Outcome::failed : Outcome::passed,
       opening_of(*profile)};
-  return {[=](bool details) { return as_text(outline_of(*profile, details ? kDetailedRows : kBriefRows)); },
-          [=] { return json_text(*profile, 1) + '\n'; },
-          [=] { return as_markdown(outline_of(*profile, kBriefRows)); },
-          [=] { return as_junit("impel profile", {&ending, 1}, profile->elapsed_seconds.value_or(0)); },
-          [=] { return page_of(*profile); },
-          [=] { return as_callgrind(*profile, senders_in(*profile)); }};
+  return {
+      [=](bool details) { return as_text(profile_outline(*profile, details ? kDetailedRows : kBriefRows)); },
+      [=] { return json_text(*profile, 1) + '\n'; },
+      [=] { return as_markdown(profile_outline(*profile, kBriefRows)); },
+      [=] { return as_junit("impel profile", {&ending, 1}, profile->elapsed_seconds.value_or(0)); },
+      [=] { return profile_page(*profile); },
+      [=] { return as_callgrind(*profile, senders_in(*profile)); }};
 }
 
 }  // namespace impel

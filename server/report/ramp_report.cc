@@ -68,7 +68,7 @@ std::string curves_html(const Ramp& ramp, std::string_view kind, std::string_vie
   return canvas_html(kind, caption, series);
 }
 
-std::string figures_html(const Ramp& ramp) {
+std::string curves_html(const Ramp& ramp) {
   const auto p99_in = [](std::optional<Percentiles> RampStep::* times) {
     return [times](const RampStep& step) {
       return step.*times ? std::optional{(step.*times)->p99_ns} : std::nullopt;
@@ -104,7 +104,7 @@ std::vector<Check> checks_of(const Ramp& ramp) {
   return checks;
 }
 
-Outline outline_of(const Ramp& ramp) {
+Outline ramp_outline(const Ramp& ramp) {
   Outline outline{.title = "Impel ramp",
                   .conclusion = clean_text(ramp.conclusion),
                   .outcome = !ramp.finished  ? Outcome::unanswered
@@ -128,16 +128,16 @@ Outline outline_of(const Ramp& ramp) {
 
 // With several sides, the tables would push the answer off the screen.
 std::string text_of(const Ramp& ramp, bool details) {
-  Outline outline = outline_of(ramp);
+  Outline outline = ramp_outline(ramp);
   if (!details && outline.sections.front().tables.size() > 2)
     outline.sections = {{.notes = {"--details prints every side's steps"}}};
   return as_text(outline);
 }
 
-std::string page_of(const Ramp& ramp) {
-  Outline outline = outline_of(ramp);
+std::string ramp_page(const Ramp& ramp) {
+  Outline outline = ramp_outline(ramp);
   outline.about = "Impel offered a rising load to an Objective-C runtime. A send is one method call.";
-  outline.html_before_tables = figures_html(ramp);
+  outline.html_before_tables = curves_html(ramp);
   return as_html(outline);
 }
 
@@ -146,12 +146,12 @@ std::string page_of(const Ramp& ramp) {
 Views views_of(Ramp whole) {
   const auto ramp = std::make_shared<const Ramp>(in_words(std::move(whole)));
   return {[=](bool details) { return text_of(*ramp, details); }, [=] { return json_text(*ramp, 1) + '\n'; },
-          [=] { return as_markdown(outline_of(*ramp)); },
+          [=] { return as_markdown(ramp_outline(*ramp)); },
           [=] {
             return as_junit("impel ramp", checks_of(*ramp), ramp->elapsed_seconds,
                             std::array{answer_of(*ramp)});
           },
-          [=] { return page_of(*ramp); }};
+          [=] { return ramp_page(*ramp); }};
 }
 
 }  // namespace impel

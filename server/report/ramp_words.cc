@@ -83,7 +83,7 @@ std::string answer_for(const Ramp& ramp, const RampRow& row) {
   return paragraph({sustains, what_stopped(ramp, row), on_limitations(row)});
 }
 
-std::string conclusion_of(const Ramp& ramp) {
+std::string ramp_conclusion(const Ramp& ramp) {
   std::vector<std::string> wrong, low;
   for (const RampRow& row : ramp.rows) {
     if (row.violations > 0) {
@@ -115,7 +115,7 @@ std::string load_in_words(std::string_view role, double load) {
 
 Ramp in_words(Ramp ramp) {
   for (RampRow& row : ramp.rows) row.answer = answer_for(ramp, row);
-  ramp.conclusion = conclusion_of(ramp);
+  ramp.conclusion = ramp_conclusion(ramp);
   return ramp;
 }
 

@@ -5,7 +5,6 @@
 #include "server/base/text.h"
 #include "server/report/caveats.h"
 #include "server/report/phrases.h"
-#include "server/report/phrases.h"
 #include "workloads/input/units.h"
 #include "workloads/trace/builder.h"
 
@@ -67,10 +66,10 @@ void add_fact(Outline::Table& table, std::string name, std::string_view value) {
 void add_cache(Outline::Table& table, const CacheCounts& cache, std::uint64_t sends) {
   add_fact(table, "misses",
            fmt::format("{} ({:.4f}% of sends)", cache.misses, sends ? cache.misses * 100.0 / sends : 0));
-  add_fact(table, "caches",
-           fmt::format("{} in {}; {} growths, {} flushes", format_bytes(cache.bytes),
-                       counted(cache.tables, "table"), format_count(cache.growths),
-                       format_count(cache.flushes)));
+  add_fact(
+      table, "caches",
+      fmt::format("{} in {}; {} growths, {} flushes", format_bytes(cache.bytes),
+                  counted(cache.tables, "table"), format_count(cache.growths), format_count(cache.flushes)));
   add_fact(table, "reclamation",
            fmt::format("{} tables retired, {} freed in {} grace periods, {} waiting",
                        format_count(cache.retired), format_count(cache.freed),

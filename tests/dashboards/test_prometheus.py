@@ -122,7 +122,10 @@ def test_every_panel_rule_and_documented_metric_has_data(source, server, prometh
     ratio = query(prometheus, "impel_comparison_ratio{side='slow-grow',measure='cost'}")
     assert ratio == [pytest.approx(compared["measurements"][0]["judgement"]["ratio"])]
 
-    order = {"scenario": "attach-1000", "options": {"role": "attach", "rates": list(range(1, 101)), "budget": "60s"}}
+    order = {
+        "scenario": "attach-1000",
+        "options": {"role": "attach", "rates": list(range(1, 101)), "budget": "60s"},
+    }
     ramp = server.call("POST", "/v1/ramps", order, status=202).json["id"]
     eventually(lambda: query(prometheus, "impel_ramp_sustained_rate > 0 and impel_ramp_achieved_rate > 0"))
     seen = time.time()

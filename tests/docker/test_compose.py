@@ -101,7 +101,8 @@ def stack(source, build, tmp_path_factory):
 
 def test_the_report_is_the_users_and_shows_the_cpu_limit(stack):
     assert {file.name for file in stack.reports.iterdir()} == {
-        "ramp.html", *(f"report.{kind}" for kind in ["html", "md", "json", "xml"])
+        "ramp.html",
+        *(f"report.{kind}" for kind in ["html", "md", "json", "xml"]),
     }
     assert {file.stat().st_uid for file in stack.reports.iterdir()} == {stack.reports.stat().st_uid}
     report = json.loads((stack.reports / "report.json").read_text())
@@ -150,7 +151,9 @@ def test_results_and_the_token_outlive_the_server(stack):
     assert [port["HostIp"] for port in container["NetworkSettings"]["Ports"]["8477/tcp"]] == ["127.0.0.1"]
     server.get("/v1/runs", headers={}, status=401)
     before = server.get("/v1/runs").json["runs"]
-    assert [(run["kind"], run["state"]) for run in before] == [(kind, "passed") for kind in ["comparison", "ramp", "run"]]
+    assert [(run["kind"], run["state"]) for run in before] == [
+        (kind, "passed") for kind in ["comparison", "ramp", "run"]
+    ]
     for policy in ["always-grow", "slow-grow"]:
         buckets = f'impel_msgsend_latency_seconds_bucket{{scenario="plparse",policy="{policy}"}}'
         eventually(

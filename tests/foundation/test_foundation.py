@@ -43,3 +43,12 @@ def test_debians_base_gives_the_pages_error(page, exports, tmp_path):
     linking = "clang-19 hello.o $(PKG_CONFIG_PATH= pkg-config --libs gnustep-base)\n"
     done = bash(exports + page["A first program"] + compiling + linking, tmp_path)
     assert page["If the link fails"].strip() in done.stderr
+
+
+def test_an_object_knows_its_size(exports, tmp_path):
+    (tmp_path / "size.m").write_text(
+        "#import <Foundation/Foundation.h>\n"
+        'int main(void) { printf("%lu", [[NSObject new] sizeOfInstance]); }\n'
+    )
+    done = bash(exports + "clang-19 size.m $(pkg-config --cflags --libs gnustep-base) && ./a.out", tmp_path)
+    assert done.stdout == "8", done.stderr

@@ -49,7 +49,10 @@ def test_without_a_gate_a_rise_is_only_reported(compare):
 
 def test_prepare_gets_the_build_too(compare):
     flags = ["--builds", "new,old", "--counts-only", "--prepare", "cp {build}/profiled {dir}"]
-    assert [row["sends"] for row in compare(*flags, command=["{dir}/profiled"])["rows"]] == [1_006_311, 11_361]
+    assert [row["sends"] for row in compare(*flags, command=["{dir}/profiled"])["rows"]] == [
+        1_006_311,
+        11_361,
+    ]
 
 
 def test_a_baseline_gates_the_sends_by_default_and_names_the_messages(compare, tmp_path):
@@ -57,7 +60,9 @@ def test_a_baseline_gates_the_sends_by_default_and_names_the_messages(compare, t
     baseline = tmp_path / "baseline.json"
     compare(*flags, "--save-baseline", baseline, command=["old/profiled"])
     compare(*flags, "--baseline", baseline, command=["same/profiled"])
-    assert "-[Item isWanted] (+990,000)" in answer(compare(*flags, "--baseline", baseline, command=["new/profiled"], code=1))
+    assert "-[Item isWanted] (+990,000)" in answer(
+        compare(*flags, "--baseline", baseline, command=["new/profiled"], code=1)
+    )
 
     # As version 0.2.0 wrote it.
     saved = json.loads(baseline.read_text())
@@ -71,7 +76,18 @@ def test_a_baseline_gates_the_sends_by_default_and_names_the_messages(compare, t
 
 def test_shards_merge_and_a_trend_follows_the_sends(impel, folder, tmp_path):
     for share in (1, 2):
-        flags = ["--builds", "old,new", "--blocks", 4, "--alpha", 0.5, "--gate", "sends", "--shard", f"{share}/2"]
+        flags = [
+            "--builds",
+            "old,new",
+            "--blocks",
+            4,
+            "--alpha",
+            0.5,
+            "--gate",
+            "sends",
+            "--shard",
+            f"{share}/2",
+        ]
         impel("compare", *flags, "--json", tmp_path / f"{share}.json", "--", "{build}/profiled", cwd=folder)
     (tmp_path / "results").mkdir()
     merged = impel("merge", *tmp_path.glob("*.json"), "--json", tmp_path / "results/1.json", code=1)

@@ -31,7 +31,10 @@ def profile(impel, tmp_path):
 
     def run(*command, flags=(), **options):
         done = impel("profile", "--json", tmp_path / "profile.json", *flags, "--", *command, **options)
-        return json.loads((tmp_path / "profile.json").read_text()) | {"text": done.stderr, "output": done.stdout}
+        return json.loads((tmp_path / "profile.json").read_text()) | {
+            "text": done.stderr,
+            "output": done.stdout,
+        }
 
     return run
 
@@ -58,12 +61,15 @@ def test_the_findings_lead_to_a_search_a_proxy_and_a_leak_in_a_stripped_program(
     assert hottest["callers"] == [{"name": "-[Directory find:]", "sends": 10_000}]
     assert [message(found, "Proxy", "late")[key] for key in ("sends", "forwarded", "resolved")] == [3, 0, 1]
     assert message(found, "Receipt", "new")["implementer"] == "Root"
-    assert objects(found) == dict.fromkeys(["Item", "Directory", "Proxy", "Till"], (1, 0)) | {"Receipt": (300, 300)}
+    assert objects(found) == dict.fromkeys(["Item", "Directory", "Proxy", "Till"], (1, 0)) | {
+        "Receipt": (300, 300)
+    }
 
 
 @pytest.mark.parametrize("rcu", ["rseq", "epoch"])
 @pytest.mark.parametrize(
-    ("mode", "sends"), [("threads", 200_004), ("children", 100_008), ("no-fork-handlers", 604), ("only-asks", 4)]
+    ("mode", "sends"),
+    [("threads", 200_004), ("children", 100_008), ("no-fork-handlers", 604), ("only-asks", 4)],
 )
 def test_counts_every_send_and_nothing_else(profile, recorded, rcu, mode, sends):
     found = profile(recorded, mode, env=os.environ | {"IMPEL_RCU": rcu})
@@ -128,23 +134,36 @@ def test_a_program_that_never_loads_impel_is_an_error(impel, tmp_path):
 
 @on_one_abi
 def test_every_format_and_the_saved_profile_agree(impel, profile, program, tmp_path):
-    found = profile(program, flags=["--callgrind", tmp_path / "out.callgrind", "--html", tmp_path / "out.html"])
+    found = profile(
+        program, flags=["--callgrind", tmp_path / "out.callgrind", "--html", tmp_path / "out.html"]
+    )
     again = impel("report", tmp_path / "profile.json", "--callgrind", tmp_path / "again.callgrind")
     assert again.stdout == found["text"]
     assert (tmp_path / "again.callgrind").read_text() == (tmp_path / "out.callgrind").read_text()
-    read = subprocess.check_output(["callgrind_annotate", "--tree=caller", tmp_path / "out.callgrind"], text=True)
+    read = subprocess.check_output(
+        ["callgrind_annotate", "--tree=caller", tmp_path / "out.callgrind"], text=True
+    )
     assert re.search(r"11,361 .* 11,361 .*PROGRAM TOTALS", read)
-    assert re.search(r"< .*-\[Directory find:\] \(10,000x\).*\n.* 10,000 .*\* .*-\[Item isWanted\]", "\n " + read.replace("\n", "\n "))
+    assert re.search(
+        r"< .*-\[Directory find:\] \(10,000x\).*\n.* 10,000 .*\* .*-\[Item isWanted\]",
+        "\n " + read.replace("\n", "\n "),
+    )
     assert "-[Directory find:] sends -[Item isWanted] 10,000 times" in (tmp_path / "out.html").read_text()
 
 
 def test_a_saved_profile_opens(impel, source):
     saved = source / "tests/fixtures/profile-1.json"
-    assert json.loads(impel("report", saved, "--json", "-").stdout)["messages"] == json.loads(saved.read_text())["messages"]
+    assert (
+        json.loads(impel("report", saved, "--json", "-").stdout)["messages"]
+        == json.loads(saved.read_text())["messages"]
+    )
 
 
 def test_a_trace_shows_what_it_can(impel, tmp_path):
-    sends = ["- Item Item name"] * 900 + ["+ Receipt NSObject alloc", "- Proxy Proxy forwardInvocation:"] * 150
+    sends = ["- Item Item name"] * 900 + [
+        "+ Receipt NSObject alloc",
+        "- Proxy Proxy forwardInvocation:",
+    ] * 150
     (tmp_path / "sends.log").write_text("\n".join([*sends, "- Receipt NSObject dealloc", ""]))
     text = impel("report", tmp_path / "sends.log").stdout
     assert "The hottest message is -[Item name]" in text and "Proxy forwards messages" in text
@@ -159,7 +178,9 @@ def test_a_real_programs_total_is_that_of_an_independent_count(profile, source, 
     archive = shutil.make_archive(tmp_path / "archive", "zip", source / "tests/server", "programs")
     # Foundation reads each variable of the environment, so both runs have the same ones.
     on_gcc = f'LD_LIBRARY_PATH=/none LD_PRELOAD={counter} lsar "$0"'
-    found = profile("sh", "-c", f'{on_gcc} 2>/dev/null; {on_gcc}; lsar "$0"', archive, env=os.environ | {"HOME": tmp_path})
+    found = profile(
+        "sh", "-c", f'{on_gcc} 2>/dev/null; {on_gcc}; lsar "$0"', archive, env=os.environ | {"HOME": tmp_path}
+    )
     assert found["sends"] == int(re.search(r"lookups: (\d+)", found["text"])[1])
     created, alive = objects(found)["GSMutableDictionary"]
     assert created > alive > 0
@@ -175,5 +196,7 @@ def test_a_listening_profile_streams_its_sends(watch):
     assert later["sends_total"] - early["sends_total"] == 5000
     assert later["forwarded_sends_total"] == 0 < later["resident_bytes"]
     assert "msgsend_latency_seconds_count" in later
-    assert eventually(lambda: watched.get("/v1/program").json["timeline"][-1]["sends"] == later["sends_total"])
+    assert eventually(
+        lambda: watched.get("/v1/program").json["timeline"][-1]["sends"] == later["sends_total"]
+    )
     assert watched.finish()[0] == 0

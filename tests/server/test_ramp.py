@@ -1,5 +1,5 @@
-"""`impel ramp` and --set. No test here depends on how fast the machine is: a load is either far beyond a runtime,
-or nothing is asserted about whether it was kept up."""
+"""`impel ramp` and --set. No test here depends on how fast the machine is: a load is either far beyond
+a runtime, or nothing is asserted about whether it was kept up."""
 
 import json
 from xml.etree import ElementTree
@@ -24,7 +24,9 @@ def test_every_side_meets_the_same_loads(ramp, impel, tmp_path):
     assert [row["side"] for row in found["rows"]] == ["selective", "flush"]
     for row in found["rows"]:
         assert [step["offered"] for step in row["steps"]] == [1000, 4000, 1e9]
-        assert row["sustained"] == max([0] + [step["offered"] for step in row["steps"] if step["kept_up"]]) < 1e9
+        assert (
+            row["sustained"] == max([0] + [step["offered"] for step in row["steps"] if step["kept_up"]]) < 1e9
+        )
         last = row["steps"][-1]
         assert 0 < last["achieved"] < 1e8 and last["misses"] > 0 and last["retired_bytes"] >= 0
         assert last["sends_per_second"] > 0 and last["role_latency"]["p99_ns"] > 0
@@ -37,7 +39,9 @@ def test_every_side_meets_the_same_loads(ramp, impel, tmp_path):
 def test_a_saved_ramp_opens(impel, source):
     saved = source / "tests/fixtures/ramp-1.json"
     opened = json.loads(impel("report", saved, "--json", "-").stdout)
-    assert [row["steps"] for row in opened["rows"]] == [row["steps"] for row in json.loads(saved.read_text())["rows"]]
+    assert [row["steps"] for row in opened["rows"]] == [
+        row["steps"] for row in json.loads(saved.read_text())["rows"]
+    ]
 
 
 def test_a_slowed_runtime_never_passes_its_limit_and_fails_the_gate(ramp, altered, tmp_path):
@@ -92,7 +96,9 @@ def test_mistakes_are_refused(impel, arguments, words):
 
 
 def test_set_changes_a_key_as_the_file_would(impel, server, tmp_path):
-    (tmp_path / "a.toml").write_text('[Sends]\nSpread = "zipf"\n[[threads]]\n[[threads]]\nROLE = "Attach"\nrate = 9\n')
+    (tmp_path / "a.toml").write_text(
+        '[Sends]\nSpread = "zipf"\n[[threads]]\n[[threads]]\nROLE = "Attach"\nrate = 9\n'
+    )
     (tmp_path / "b.toml").write_text(
         '[classes]\nfan_out = [2, 3]\n[[threads]]\nrate = 5e6\n[[threads]]\nrole = "attach"\n'
     )
@@ -117,7 +123,10 @@ def test_a_comparison_gives_no_paced_latency_for_senders_that_fall_behind(impel)
 
 def test_a_server_queues_streams_stores_and_cancels_a_ramp(serve, impel):
     server = serve()
-    order = {"scenario": "category-storm", "options": {"role": "attach", "rates": list(range(1000, 1100)), "budget": "30s"}}
+    order = {
+        "scenario": "category-storm",
+        "options": {"role": "attach", "rates": list(range(1000, 1100)), "budget": "30s"},
+    }
     run = server.call("POST", "/v1/ramps", order, status=202).json["id"]
     (offered,) = eventually(lambda: server.metric("impel_ramp_offered_rate", role="attach"))
     assert 1000 <= offered < 1100 and server.metric("impel_ramp_achieved_rate")[0] > 0

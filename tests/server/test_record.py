@@ -96,7 +96,10 @@ def test_counts_forwarded_sends_until_the_method_is_added(impel, program, trace)
 
 def test_records_the_sends_of_handlers_that_interrupt_it(impel, program, trace):
     done = impel("record", "-o", trace, "--", program, "handler")
-    assert (int(re.search(r"recorded (\d+)", done.stderr)[1]), gaps(done.stderr)) == (4 + int(done.stdout), [])
+    assert (int(re.search(r"recorded (\d+)", done.stderr)[1]), gaps(done.stderr)) == (
+        4 + int(done.stdout),
+        [],
+    )
 
 
 @pytest.mark.parametrize(

@@ -15,16 +15,20 @@ Ramp simulated_ramp(std::size_t sides, auto capacity) {
     for (std::size_t side = 0; side < sides; ++side) {
       std::vector<RampStep>& steps = ramp.rows[side].steps;
       const double achieved = std::min<double>(*load, capacity(side, number));
-      const bool repeated = std::erase_if(steps, [&](const RampStep& step) { return step.offered == *load; }) > 0;
-      steps.insert(std::ranges::lower_bound(steps, *load, {}, &RampStep::offered),
-                   {.offered = *load, .achieved = achieved, .kept_up = achieved == *load, .repeated = repeated});
+      const bool repeated =
+          std::erase_if(steps, [&](const RampStep& step) { return step.offered == *load; }) > 0;
+      steps.insert(
+          std::ranges::lower_bound(steps, *load, {}, &RampStep::offered),
+          {.offered = *load, .achieved = achieved, .kept_up = achieved == *load, .repeated = repeated});
     }
     judge_steps(ramp);
   }
   return ramp;
 }
 
-auto just_under(double limit) { return testing::Optional(testing::AllOf(testing::Le(limit), testing::Ge(limit / 1.05))); }
+auto just_under(double limit) {
+  return testing::Optional(testing::AllOf(testing::Le(limit), testing::Ge(limit / 1.05)));
+}
 
 TEST(Ramp, FindsEachSidesLimit) {
   constexpr std::array kLimits{123'456.0, 7e6, 340.0};
@@ -37,7 +41,8 @@ TEST(Ramp, FindsEachSidesLimit) {
 
 TEST(Ramp, OneStallDoesNotLowerTheAnswer) {
   for (int stalled = 0; stalled < 12; ++stalled) {
-    const Ramp ramp = simulated_ramp(1, [&](std::size_t, int step) { return step == stalled ? 500 : 100'000; });
+    const Ramp ramp =
+        simulated_ramp(1, [&](std::size_t, int step) { return step == stalled ? 500 : 100'000; });
     EXPECT_THAT(ramp.rows[0].sustained, just_under(100'000)) << stalled;
   }
 }
@@ -51,7 +56,9 @@ TEST(Ramp, EndsAtBothEdges) {
 
 TEST(Ramp, SaysWhoseTheLimitIs) {
   const auto limit_with = [](const RampStep& step, std::optional<double> other_load = {}) {
-    Ramp ramp{.role = "attach", .rows = {{.steps = {{.offered = 1, .kept_up = true}, step}}}, .other_load = other_load};
+    Ramp ramp{.role = "attach",
+              .rows = {{.steps = {{.offered = 1, .kept_up = true}, step}}},
+              .other_load = other_load};
     judge_steps(ramp);
     return ramp.rows[0].limit;
   };
@@ -59,7 +66,8 @@ TEST(Ramp, SaysWhoseTheLimitIs) {
   EXPECT_EQ(limit_with({.offered = 2, .runtime_share = 0.1}), RampLimit::harness);
   EXPECT_EQ(limit_with({.offered = 2, .threads_outnumber_cores = true}), RampLimit::machine);
   EXPECT_EQ(limit_with({.offered = 2}, 0.5), RampLimit::machine);
-  EXPECT_EQ(limit_with({.offered = 2, .kept_up = true, .missed_thresholds = {"max_misses"}}), RampLimit::threshold);
+  EXPECT_EQ(limit_with({.offered = 2, .kept_up = true, .missed_thresholds = {"max_misses"}}),
+            RampLimit::threshold);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-// A program to profile, for either ABI. Without an argument it has three faults: a linear search, a proxy that
-// forwards every call, and a leak.
+// A program to profile, for either ABI. Without an argument it has three faults: a linear search, a proxy
+// that forwards every call, and a leak.
 #include <objc/message.h>
 #include <objc/runtime.h>
 #include <stdio.h>
@@ -60,7 +60,8 @@ static IMP forward(__attribute__((unused)) id receiver, __attribute__((unused)) 
 @end
 @implementation Proxy
 + (BOOL)resolveInstanceMethod:(SEL)selector {
-  return sel_isEqual(selector, @selector(late)) && class_addMethod(self, selector, (IMP)(void*)do_nothing, "v@:");
+  return sel_isEqual(selector, @selector(late)) &&
+         class_addMethod(self, selector, (IMP)(void*)do_nothing, "v@:");
 }
 @end
 
