@@ -266,7 +266,8 @@ def test_a_baseline_gates_a_programs_counts(compare, tmp_path):
     compare(script, *gate)
     assert "has changed" in json.dumps(compare(script + "; true", *gate, code=2)["checks"])
     (tmp_path / "more").touch()
-    assert "misses rose from 20 to 40" in answer(compare(script, *gate, code=1))
+    failures = json.dumps(compare(script, *gate, code=1)["checks"])
+    assert "sends rose from 200 to 400" in failures and "misses rose from 20 to 40" in failures
 
 
 @pytest.mark.parametrize(

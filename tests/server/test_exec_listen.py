@@ -33,6 +33,7 @@ def test_counts_outlive_the_children_that_made_them(watch):
     watched.resume(3)
     watched.await_pause()
     after = watched.metrics()
+    assert 0 < after.pop("resident_bytes") < during["resident_bytes"]
     for name in after:
         if "cpu_seconds" not in name:
             is_level = name in ("processes", "cache_tables", "cache_live_bytes", "cache_retired_bytes")

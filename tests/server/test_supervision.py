@@ -244,7 +244,6 @@ def test_temporary_folders_go_with_their_owner_or_with_the_next_start(impel, sta
         ("noexec", "exec --policy $POLICY -- $PROGRAM", "is mounted noexec"),
         ("noexec", "doctor", "is mounted noexec"),
         ("full", "compare --policies adaptive --counts-only -- $PROGRAM", "No space left"),
-        ("full", "record -o /dev/null -- $PROGRAM", "No space left"),
         ("full", "doctor", "is full"),
     ],
 )

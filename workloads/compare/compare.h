@@ -1,5 +1,5 @@
 // The comparison engine. A request is planned (plan.h), a runner observes the plan, and the observations are
-// judged (judge.h). decision.h then gates and chooses. docs/comparing.md explains the method.
+// judged (judge.h). decision.h then gates and chooses. docs/method.md explains the method.
 #pragma once
 
 #include <functional>

@@ -1,5 +1,5 @@
 // The messages to and from a worker that shares its cores with others, and so works only when it is given a
-// turn. docs/comparing.md explains why, and worker_protocol.h gives the order of these messages.
+// turn. docs/method.md explains why, and worker_protocol.h gives the order of these messages.
 #pragma once
 
 #include <boost/describe.hpp>
