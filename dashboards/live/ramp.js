@@ -17,7 +17,7 @@ let charts;
 let drawn;
 
 function createChart(curve) {
-  const hint = "Against the load that was offered. A diamond marks what a side sustains.";
+  const hint = curve.ofSenders ? "At each rate that was kept up, or each number of senders." : "A diamond marks what a side sustains.";
   const chart = addChart({ ...curve, hint, large: true, lines: {}, across: { format: count } }, byId("ramp-charts"));
   Object.assign(chart.options.scales.x, { type: "logarithmic", min: undefined, afterBuildTicks: thinTicks });
   chart.options.plugins.legend.display = true;
@@ -51,6 +51,7 @@ export function drawRamp(ramp) {
   charts ??= CURVES.map(createChart);
   charts.forEach((chart, index) => {
     chart.data.datasets = ramp.rows.map((row, side) => lineOf(row, side, CURVES[index], ramp.role)).filter(({ data }) => data.length > 0);
+    chart.options.scales.x.title = { display: true, text: ramp.role === "threads" ? "senders" : `${ramp.role}: operations offered per second` };
     chart.update();
   });
 }

@@ -61,7 +61,7 @@ Class object_setClass(id object, Class cls) {
   if (object == nullptr) return nullptr;
   Class old = isa_of(object).load(std::memory_order_relaxed);
   isa_of(object).store(cls, std::memory_order_release);
-  count_new_class(old, cls);
+  count_new_class(object, old, cls);
   return old;
 }
 

@@ -24,7 +24,8 @@ Ownership ownership_of(const Value& value) {
 
 // The record of `selector` that the receiver's method `asked` can compare with its own @selector() by ==.
 SEL as_written_in(id receiver, SEL asked, SEL selector) {
-  return impel_selector_for_code(selector, reinterpret_cast<void*>(objc_msg_lookup(receiver, asked)));
+  const IMP method = class_getMethodImplementation(object_getClass(receiver), asked);  // which is not a send
+  return impel_selector_for_code(selector, reinterpret_cast<void*>(method));
 }
 
 // The runtime asks this last for a missing method. If it returns null, -doesNotRecognizeSelector: is sent.

@@ -32,9 +32,11 @@ namespace {
 // An object that is aligned to more than this starts a page, and may_follow_header() is false of it.
 constexpr size_t kMostAlignmentBehindHeader = 2048;
 
-id place_at(char* object, const char* start, size_t bytes, size_t block_bytes) {
+// object_copy() cannot tell an object's extra bytes from what its block has to spare, so all are zeroed.
+id place_at(char* object, char* start, size_t bytes, size_t block_bytes) {
   new (object - sizeof(Header)) Header{cookie_for(object) | (object - sizeof(Header) - start), 0};
-  std::memset(object, 0, bytes);
+  asm("" : "+r"(object));  // _FORTIFY_SOURCE would allow only the bytes that malloc was asked for
+  std::memset(object, 0, start + malloc_usable_size(start) - object);
   object_allocated(object, bytes, start + block_bytes);
   return reinterpret_cast<id>(object);
 }
@@ -104,7 +106,8 @@ void free_memory(id object) {
   // The object is then at the start of its block.
   if (header == nullptr && had_side_header) return std::free(object);
   if (header == nullptr)
-    fatal("object_dispose: %p is not from class_createInstance", static_cast<void*>(object));
+    fatal("object_dispose: %p is not from class_createInstance, or has been freed",
+          static_cast<void*>(object));
   // The cookie is erased, since the next object at this address may have no header.
   const uint64_t marks = header->marks.load(std::memory_order_relaxed);
   if ((marks & Header::kInSlab) != 0) return free_in_slab(header, marks);

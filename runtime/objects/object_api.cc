@@ -38,11 +38,11 @@ Class object_setClass(id object, Class cls) {
       // The object keeps its private methods.
       Class old = object_getClass(object);
       class_setSuperclass(present, cls);
-      count_new_class(old, cls);
+      count_new_class(object, old, cls);
       return old;
     }
   } while (!isa_of(object).compare_exchange_weak(present, cls, std::memory_order_acq_rel));
-  count_new_class(present, cls);
+  count_new_class(object, present, cls);
   return present;
 }
 

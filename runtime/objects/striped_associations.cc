@@ -8,11 +8,12 @@
 // tests/model/associations.pml checks these.
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <cstring>
 #include <optional>
 
+#include "base/fatal.h"
 #include "base/faults.h"
-#include "base/pool.h"
 #include "objects/association_table.h"
 #include "rcu/epoch.h"
 #include "rcu/reclaim.h"
@@ -117,15 +118,24 @@ class AssociationSlot {
   uint32_t previous_;
 };
 
-// A block from the pool, in which the slots follow this.
+// A block in which the slots follow this. It is from malloc, because the pool never returns its memory.
 class AssociationSlots {
  public:
-  static AssociationSlots* allocate(uint32_t capacity, const void* stripe) {
-    auto* slots = static_cast<AssociationSlots*>(pool_allocate(bytes_for(capacity), stripe));
+  static AssociationSlots* allocate(uint32_t capacity) {
+    auto* slots = static_cast<AssociationSlots*>(std::calloc(1, bytes_for(capacity)));
+    if (slots == nullptr) fatal("out of memory");
     slots->mask_ = capacity - 1;
     return slots;
   }
   void retire_from(const void* stripe) { retire({this, bytes_for(capacity()), stripe, destroy}); }
+
+  // Frees the blocks whose grace periods have ended.
+  static void free_expired() {
+    const IgnoredAccesses ignored;
+    // Pairs with destroy().
+    for (AssociationSlots* slots = expired_.exchange(nullptr, std::memory_order_acquire); slots != nullptr;)
+      std::free(std::exchange(slots, slots->next_expired_));
+  }
 
   [[nodiscard]] uint32_t capacity() const { return mask_ + 1; }
   AssociationSlot& at(uint32_t index) { return reinterpret_cast<AssociationSlot*>(this + 1)[index & mask_]; }
@@ -178,13 +188,15 @@ class AssociationSlots {
     return sizeof(AssociationSlots) + capacity * sizeof(AssociationSlot);
   }
 
-  // A leak checker would take the old values for references.
-  static void destroy(void* slots, size_t bytes, const void* stripe) {
-    if (has_checker()) {
+  // A send may call this, and must not call free(). So the block waits for a writer.
+  static void destroy(void* block, size_t bytes, const void* /*stripe*/) {
+    if (has_checker()) {  // a leak checker would take the old values for references
       const IgnoredAccesses ignored;
-      std::memset(slots, 0, bytes);
+      std::memset(block, 0, bytes);
     }
-    pool_free(slots, bytes, stripe);
+    auto* slots = static_cast<AssociationSlots*>(block);
+    slots->next_expired_ = expired_.load(std::memory_order_relaxed);
+    while (!expired_.compare_exchange_weak(slots->next_expired_, slots, std::memory_order_release)) continue;
   }
 
   // Not the top bits of the hash, which chose the stripe.
@@ -192,7 +204,10 @@ class AssociationSlots {
   uint32_t number_of(const AssociationSlot& slot) { return &slot - &at(0) + 1; }
   AssociationSlot& numbered(uint32_t number) { return at(number - 1); }
 
-  alignas(AssociationSlot) uint32_t mask_;
+  static constinit inline std::atomic<AssociationSlots*> expired_{nullptr};
+
+  AssociationSlots* next_expired_;
+  uint32_t mask_;
 };
 
 class alignas(kCacheLine) AssociationStripe {
@@ -268,7 +283,7 @@ class alignas(kCacheLine) AssociationStripe {
 
   __attribute__((noinline)) void rebuild(uint32_t least_capacity) {
     AssociationSlots* old = slots();
-    auto* fresh = AssociationSlots::allocate(std::max(std::bit_ceil(least_capacity), kLeastCapacity), this);
+    auto* fresh = AssociationSlots::allocate(std::max(std::bit_ceil(least_capacity), kLeastCapacity));
     for (uint32_t index = 0; index < capacity(); ++index) {
       if (const AssociationSlot& slot = old->at(index); slot.has_value())
         fresh->add(slot.name(), slot.association());
@@ -334,8 +349,10 @@ class StripedTable {
   struct Reclaimer {
     bool is_needed = false;
     ~Reclaimer() {
-      if (is_needed) [[unlikely]]
-        has_checker() ? reclaim() : reclaim_if_due();
+      if (!is_needed) [[likely]]
+        return;
+      has_checker() ? reclaim() : reclaim_if_due();
+      AssociationSlots::free_expired();
     }
   };
 

@@ -315,7 +315,7 @@ id objc_initWeak(id* location, id object) { return objc_storeWeak(location, obje
 void objc_destroyWeak(id* location) { write_word(location, nullptr); }
 
 id objc_loadWeakRetained(id* location) {
-  for (id word = read_word(location); word != nullptr;) {
+  while (id word = read_word(location)) {
     if (id object = retain_referent(word)) return object;
     // Fails if the object died only after another took its place in the variable.
     if (std::atomic_ref{*location}.compare_exchange_strong(word, nullptr, std::memory_order_acquire)) break;

@@ -39,6 +39,16 @@ void count_if_class(Event event, const void* address) {
   }
 }
 
+// GNUstep Base makes temporary strings on the stack, and nothing marks their end. The main thread's stack
+// lies above all other memory, and any other thread's ends at its thread pointer.
+bool is_in_callers_frame(const void* address) {
+  constexpr uintptr_t kLargestFrames = 64 << 10;
+  const auto place = reinterpret_cast<uintptr_t>(address),
+             thread = reinterpret_cast<uintptr_t>(this_thread());
+  const auto frame = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  return place - frame < kLargestFrames && (place < thread || thread < frame);
+}
+
 }  // namespace
 
 uint64_t add_to_edge(shared::Number edge) {
@@ -51,8 +61,8 @@ void events::count(Event event, Class cls, const objc_selector* selector) {
   if (selector != nullptr || sends_file.log.empty()) count_found(event, find_site(cls, selector, event));
 }
 
-void events::count_new_class(const void* before, const void* after) {
-  if (before == after || !sends_file.log.empty()) return;
+void events::count_new_class(id object, const void* before, const void* after) {
+  if (before == after || !sends_file.log.empty() || is_in_callers_frame(object)) return;
   count_if_class(Event::kDestroyed, before);
   count_if_class(Event::kCreated, after);
 }

@@ -12,7 +12,7 @@ uint64_t add_to_edge(shared::Number edge);
 // The bodies of the inline functions below.
 namespace events {
 void count(shared::Source::Other event, Class cls, const objc_selector* selector);
-void count_new_class(const void* before, const void* after);
+void count_new_class(id object, const void* before, const void* after);
 }  // namespace events
 
 // `event` is kForwarded or kResolved.
@@ -28,8 +28,8 @@ inline void count_destroyed(Class cls) {
 
 // For an object that is given another class. Either may be any value: a Foundation that allocates its own
 // objects gives fresh memory its class in this way, and marks it with a false one before freeing it.
-inline void count_new_class(const void* before, const void* after) {
-  if (is_profiled()) events::count_new_class(before, after);
+inline void count_new_class(id object, const void* before, const void* after) {
+  if (is_profiled()) events::count_new_class(object, before, after);
 }
 
 void restart_events_in_child();

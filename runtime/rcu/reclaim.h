@@ -3,7 +3,7 @@
 // next calls reclaim_if_due(); it never waits, for a reader or for another thread that is freeing.
 // 1. A thing is unlinked before it is retired.
 // 2. A retired thing outlives the next grace period.
-// 3. A send may be the one to free it, so it is memory from base/pool.h, and `destroy` takes no lock.
+// 3. A send may be the one to free it, so `destroy` takes no lock and does not call free().
 // 4. A thread that is stopped in a read section, or while it frees, holds up all freeing. So sends retire
 //    nothing more once a fixed amount is waiting.
 #pragma once

@@ -139,8 +139,9 @@ class CompareCommand final : public Command {
     if (workloads_.empty() && !has_program())
       throw InputError{"name a WORKLOAD, or a PROGRAM after --; see `impel compare --help`"};
     if (!workloads_.empty() && has_program())
-      throw InputError{fmt::format("give workloads or a program, not both: {} stands before --",
-                                   in_quotes(workloads_.front()))};
+      throw InputError{fmt::format("give workloads or a program, not both: {} stands before --{}",
+                                   in_quotes(workloads_.front()),
+                                   program_.builds.empty() ? "" : ". Separate builds with a comma")};
     if (!has_program() && !program_.builds.empty())
       throw InputError{
           "--builds is for a program, which follows --; to compare builds of a runtime, use --runtimes"};

@@ -112,6 +112,18 @@ bool parse(CLI::App& app, std::span<const char* const> arguments) {
   }
 }
 
+// Where a command's own arguments end, if its operand is a program. That program's flags are never ours, even
+// when the user has left out the "--".
+std::size_t start_of_program(const CLI::App& app, std::span<const char* const> arguments) {
+  std::size_t index = 0;
+  for (; index < arguments.size() && arguments[index][0] == '-'; ++index) {
+    if (arguments[index] == std::string_view{"--"}) break;
+    const CLI::Option* option = app.get_option_no_throw(arguments[index]);
+    if (option && option->get_items_expected_min() > 0) ++index;
+  }
+  return std::min(index, arguments.size());
+}
+
 void print_overview(std::span<const CommandEntry> commands, std::span<const char* const> arguments) {
   CLI::App app{kProgramSummary, "impel"};
   app.set_version_flag("--version", "impel " IMPEL_VERSION);
@@ -165,10 +177,12 @@ std::unique_ptr<Command> parse_command_line(std::span<const CommandEntry> comman
     }
     CLI::Option* added = std::visit(Binder{app, option}, option.target);
     added->type_name(option.value_name)->required(option.required)->default_str(shown_default_of(option));
+    if (option.names == "PROGRAM") dashes = arguments.begin() + start_of_program(app, arguments);
+    const auto first = dashes + (dashes != arguments.end() && *dashes == std::string_view{"--"} ? 1 : 0);
     // The arguments after "--" bypass CLI11, which would split one such as "[a,b]".
-    if (added->get_positional() && added->get_allow_extra_args() && arguments.end() - dashes > 1) {
+    if (added->get_positional() && added->get_allow_extra_args() && first != arguments.end()) {
       rest = std::get<std::vector<std::string>*>(option.target);
-      verbatim = {dashes + 1, arguments.end()};
+      verbatim = {first, arguments.end()};
       added->required(false);
     }
   }

@@ -5,6 +5,7 @@
 #include "server/cli/progress.h"
 #include "server/cli/reporting.h"
 #include "server/report/ramp_report.h"
+#include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
 #include "workloads/ramp/run_ramp.h"
 #include "workloads/run/workload.h"
@@ -18,7 +19,10 @@ void show_step(StatusLine& line, const Ramp& ramp) {
     return step != row.steps.end() && step->passed();
   });
   line.show(fmt::format("{:5.1f} s  {}: {} of {} passed", ramp.elapsed_seconds,
-                        load_in_words(ramp.role, ramp.last_offered.value_or(0)), keep_up, ramp.rows.size()));
+                        load_in_words(ramp.role, ramp.last_offered.value_or(0)), keep_up,
+                        std::ranges::count_if(ramp.rows, [](const RampRow& row) {
+                          return row.limit != RampLimit::unsupported;
+                        })));
 }
 
 class RampCommand final : public Command {
@@ -48,6 +52,7 @@ class RampCommand final : public Command {
 
   ExitCode run() override {
     for (const std::string& rate : rates_) options_.rates.push_back(parse_named("--rates", rate, parse_rate));
+    check_settings();
     const Outputs outputs({files_.json, files_.markdown, files_.junit, files_.html},
                           options_.choices.front());
     outputs.protect_workload(workload_);
@@ -63,6 +68,16 @@ class RampCommand final : public Command {
   }
 
  private:
+  void check_settings() const {
+    const std::string role = folded(options_.role),
+                      own = role == kThreadsRole ? "send.count" : role + ".rate";
+    for (const std::string& setting : settings_) {
+      if (const std::string key = folded(setting.substr(0, setting.find('=')));
+          key == own || key == "duration")
+        throw InputError{fmt::format("a ramp chooses {} itself; use --rates and --budget", key)};
+    }
+  }
+
   [[nodiscard]] Ramp ramp_here(const Outputs& outputs) const {
     const RampRequest request{with_settings(load_workload(workload_), settings_),
                               named_runtimes(runtimes_, options_.choices.front(), outputs), options_,
@@ -79,8 +94,10 @@ class RampCommand final : public Command {
       if (name == "step") show_step(line, data.get<Ramp>());
     };
     const Json ending = remote.execute("/v1/ramps", order, on_event, stop_on_interrupt());
-    if (!ending.contains("rows")) throw std::runtime_error{ending.value("reason", "the ramp did not finish")};
-    return ending.get<Ramp>();
+    if (ending.contains("rows")) return ending.get<Ramp>();
+    const std::string reason = ending.value("reason", "the ramp did not finish");
+    if (ending.at("state") == "failed") throw InputError{reason};
+    throw std::runtime_error{reason};
   }
 
   std::string workload_;

@@ -103,10 +103,10 @@ void Gates::read_baseline() try {
 void Gates::check_flags(bool is_timed, const std::optional<Program>& program) const {
   const bool has_standard = baseline_file || (program && program->builds.size() > 1);
   if (tolerance && !has_standard)
-    throw InputError{"--tolerance is for --baseline or --builds; for timings use --margin"};
+    throw InputError{"--tolerance needs --baseline, or two --builds; for timings use --margin"};
   if (!is_timed && (fail_if_slower || fail_if_unsettled))
     throw InputError{"--counts-only takes no timings, so no --fail-if-slower or --fail-if-unsettled"};
-  if (!gate.empty() && !has_standard) throw InputError{"--gate is for --baseline or --builds"};
+  if (!gate.empty() && !has_standard) throw InputError{"--gate needs --baseline, or two --builds"};
   if (std::ranges::count(baseline_gate_of(*this, false).counts, "probes") > 0 && program)
     throw InputError{"a program's probes are not counted; gate on sends, misses, growths, flushes or bytes"};
 }
@@ -131,10 +131,10 @@ ExitCode conclude(Comparison comparison, const Gates& gates, const ReportFiles& 
   }
   if (const Check& last = report.checks.back(); last.name == kGateCheck) throw InputError{last.detail};
   if (outcome == Outcome::error) {
-    throw InputError{
-        fmt::format("{} lacks a row, or its workload has changed; take a new one with --save-baseline in "
-                    "place of --baseline",
-                    gates.baseline_file.value_or(""))};
+    throw InputError{fmt::format(
+        "{} lacks a row, or its workload or command has changed; take a new one with --save-baseline in "
+        "place of --baseline",
+        gates.baseline_file.value_or(""))};
   }
   return outcome == Outcome::failed ? ExitCode::kCheckFailed : ExitCode::kSuccess;
 }

@@ -510,7 +510,7 @@ components:
             required: [side, steps, sustained, limit, answer]
             properties:
               sustained: { type: [number, "null"], description: The highest load that passed }
-              limit: { enum: [not_reached, runtime, threshold, harness, machine, unsupported] }
+              limit: { enum: [not_reached, runtime, threshold, harness, machine, unsupported, wrong_answers] }
               steps: { type: array, items: { type: object, required: [offered, achieved, kept_up] } }
     Trace:
       type: object

@@ -126,7 +126,7 @@ class Explanation {
     const auto failing = std::ranges::find_if(sides_, &Candidate::fails);
     if (failing == sides_.end()) return "";
     const Names names = names_of(sides_, std::mem_fn(&Candidate::fails));
-    return fmt::format("{} failed{}: {}.", listed(names), names.size() > 1 ? ", the first like this" : "",
+    return fmt::format("{} failed{}: {}.", listed(names), names.size() > 1 ? ". For " + names.front() : "",
                        failure_of(*failing));
   }
 

@@ -83,6 +83,7 @@ std::vector<std::string> remarks_on_processes(std::span<const Row> sides) {
   };
   remark_on(&Conduct::left_running, "With {}, {} idled on after the program, and was ended.");
   remark_on(&Conduct::other_runtimes, "With {}, the program loaded {} as well, and may have worked in that.");
+  remark_on(&Conduct::uncounted, "With {}, nothing could be counted in {}; `impel profile` says why.");
   return remarks;
 }
 

@@ -14,10 +14,13 @@ using Findings = std::vector<std::string>;
 
 // A method that makes this many sends of one message for each call has a loop, which may be a search.
 constexpr std::uint64_t kSendsOfALoop = 20;
-// Fewer objects than this are not worth a finding.
-constexpr std::uint64_t kFewestAlive = 100;
+// Survivors are worth a finding if there are very many, or if they are many and at least half of their class.
+constexpr std::uint64_t kManyAlive = 100, kVeryManyAlive = 1000;
 
+// Foundation calls its own methods through saved IMPs, so the sends that they received say little.
 bool is_loop(const Sender& sender) {
+  const auto is_of_foundation = [&](const char* prefix) { return sender.name.find(prefix) == 1; };
+  if (is_of_foundation("[NS") || is_of_foundation("[GS")) return false;
   return sender.received > 1 && sender.parts[0].sends / sender.received >= kSendsOfALoop;
 }
 
@@ -80,21 +83,28 @@ std::string maker_of(const Profile& profile, const std::string& cls) {
       if (!is_relay && (!maker || caller.sends > maker->sends)) maker = &caller;
     }
   }
-  return maker ? fmt::format(" {} asks for them most often.", maker->name) : "";
+  return maker ? fmt::format(" They are created most often by {}.", maker->name) : "";
+}
+
+const char* meaning_of_survival(const Profile& profile) {
+  if (profile.of_trace) return "at the end of the trace, which may have stopped before the program did";
+  if (profile.signal) return "when the signal ended the program";
+  return "at the end, which is a leak unless they were meant to last";
 }
 
 void add_survivors(const Profile& profile, Findings& findings) {
   constexpr std::size_t kMostNamed = 2;
   std::size_t named = 0;
   for (const ObjectCount& count : profile.objects) {
-    if (count.alive < kFewestAlive || count.alive < count.created / 2 || named++ >= kMostNamed) continue;
-    findings.push_back(fmt::format(
-        "{} {} objects were still alive at the end{}, which is a leak unless they were meant to last.{}",
-        count.alive == count.created
-            ? "All " + in_full(count.created)
-            : fmt::format("{} of the {}", in_full(count.alive), in_full(count.created)),
-        count.cls, count.counted_from == CountedFrom::messages ? " (counted from messages)" : "",
-        maker_of(profile, count.cls)));
+    const bool stands_out = count.alive >= (count.alive >= count.created / 2 ? kManyAlive : kVeryManyAlive);
+    if (!stands_out || named++ >= kMostNamed) continue;
+    findings.push_back(
+        fmt::format("{} {} objects{} were still alive {}.{}",
+                    count.alive == count.created
+                        ? "All " + in_full(count.created)
+                        : fmt::format("{} of the {}", in_full(count.alive), in_full(count.created)),
+                    count.cls, count.counted_from == CountedFrom::messages ? " (counted from messages)" : "",
+                    meaning_of_survival(profile), maker_of(profile, count.cls)));
   }
 }
 

@@ -1,10 +1,12 @@
 #include "server/report/profile_report.h"
 
 #include <fmt/format.h>
+#include <sys/wait.h>
 
 #include "server/report/outline.h"
 #include "server/report/phrases.h"
 #include "workloads/input/units.h"
+#include "workloads/process/child.h"
 #include "workloads/trace/builder.h"
 
 namespace impel {
@@ -48,7 +50,8 @@ Outline::Table messages_table(const Profile& profile, std::size_t most) {
 }
 
 Outline::Table senders_table(const Profile& profile, std::span<const Sender> senders, std::size_t most) {
-  return table_of({"The methods that send most", {"sends", "share", "was sent", "method", "sends most"}},
+  return table_of({"The methods that send most",
+                   {"sends made", "share", "times called", "method", "most frequent message"}},
                   senders, most, [&](const Sender& sender) {
                     return Cells{
                         count_cell(sender.sends), share_cell(profile, sender.sends),
@@ -88,7 +91,7 @@ std::string opening_of(const Profile& profile) {
   std::string text = fmt::format("{} made {} of {}", profile.program, counted(profile.sends, "send"),
                                  counted(profile.messages.size(), "different message"));
   if (profile.processes > 1U) text += fmt::format(", in {} processes", *profile.processes);
-  if (profile.signal) text += fmt::format(", and was ended by signal {}", *profile.signal);
+  if (profile.signal) text += ", and was ended by " + describe_wait_status(W_EXITCODE(0, *profile.signal));
   if (profile.exit_code.value_or(0) != 0)
     text += fmt::format(", and ended with exit code {}", *profile.exit_code);
   return clean_text(text + '.');

@@ -37,8 +37,9 @@ Outline::Table steps_table(const Ramp& ramp, const RampRow& row) {
          figure_cell(step.role_latency, time_at<&Percentiles::p99_ns>),
          figure_cell(step.misses, in_full),
          figure_cell(step.retired_bytes, format_bytes),
-         &step == row.best_step() ? Outline::Cell{"sustained", CellStyle::good}
-         : !step.kept_up          ? Outline::Cell{"behind", CellStyle::unsure}
+         &step == row.best_step() && row.sustained ? Outline::Cell{"sustained", CellStyle::good}
+         : step.has_wrong_answers                  ? Outline::Cell{"wrong answers", CellStyle::bad}
+         : !step.kept_up                           ? Outline::Cell{"behind", CellStyle::unsure}
          : !step.passed()
              ? Outline::Cell{clean_text("missed " + listed(step.missed_thresholds)), CellStyle::unsure}
              : Outline::Cell{}});
@@ -83,17 +84,20 @@ std::string curves_html(const Ramp& ramp) {
                      p99_in(&RampStep::role_latency)) +
          curves_html(ramp, "loadAchieved", "The load that was achieved", false,
                      [](const RampStep& step) { return std::optional{step.achieved}; }) +
-         "</div>\n<p class=\"legend\">A diamond marks the load that a side sustains. The senders' curves "
-         "leave out "
-         "the steps at which it fell behind.</p>\n";
+         "</div>\n<p class=\"legend\">A diamond marks the load that a side sustains." +
+         (ramp.role == kThreadsRole ? ""
+                                    : " The senders' curves leave out the steps at which it fell behind.") +
+         "</p>\n";
 }
 
 std::vector<Check> checks_of(const Ramp& ramp) {
   std::vector<Check> checks;
   for (const RampRow& row : ramp.rows) {
     checks.push_back({ramp.workload, row.side, "correctness",
-                      row.violations > 0 ? Outcome::failed : Outcome::passed,
-                      row.violations > 0 ? row.answer : ""});
+                      row.violations > 0 ? Outcome::failed
+                      : row.takes_part() ? Outcome::passed
+                                         : Outcome::skipped,
+                      row.takes_part() ? "" : row.answer});
     if (!ramp.fail_below) continue;
     checks.push_back({ramp.workload, row.side, "sustained rate",
                       !ramp.finished         ? Outcome::skipped
@@ -119,7 +123,7 @@ Outline ramp_outline(const Ramp& ramp) {
   if (outline.findings.size() == 1) outline.answers = {{.text = std::exchange(outline.findings, {}).front()}};
   const Machine& machine = ramp.machine;
   outline.method.push_back(clean_text(
-      fmt::format("The sides took turns at each load, for {} in all. Latencies include the timer's floor of "
+      fmt::format("The ramp took {}. Misses are totals for a step. Latencies include the timer's floor of "
                   "{:.0f} ns. {}, {} cores.",
                   format_time(ramp.elapsed_seconds), machine.timer_floor_ns, machine.cpu, machine.cores)));
   if (const auto origin = describe_origin(ramp.origin)) outline.method.push_back(*origin);

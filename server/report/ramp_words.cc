@@ -42,7 +42,8 @@ std::string what_stopped(const Ramp& ramp, const RampRow& row) {
     return fmt::format("At {} it misses the threshold {}.", at, listed(step->missed_thresholds));
   const std::string behind =
       ramp.role == kThreadsRole
-          ? fmt::format("With {} they do the work of only {:.1f}.", at, step->achieved)
+          ? fmt::format("With {} senders, the throughput is only {:.1f} times that of one.", at,
+                        step->achieved)
           : fmt::format("At {} it falls behind, and achieves {}.", at, format_count(step->achieved));
   if (row.limit == RampLimit::harness) {
     return fmt::format(
@@ -51,15 +52,36 @@ std::string what_stopped(const Ramp& ramp, const RampRow& row) {
         behind, 100 * row.steps.back().runtime_share.value_or(0));
   }
   if (row.limit != RampLimit::machine) return behind;
-  return behind + " That limit is the machine's: " +
-         (step->threads_outnumber_cores
-              ? "the threads outnumber its cores."
-              : fmt::format("other work took {:.0f}% of its cores.", 100 * ramp.other_load.value_or(0)));
+  if (step->threads_outnumber_cores)
+    return behind + " That limit is the machine's: the threads outnumber its cores.";
+  if (ramp.other_load > kMostOtherLoad)
+    return fmt::format("{} That limit is the machine's: other work took {:.0f}% of its cores.", behind,
+                       100 * *ramp.other_load);
+  return behind + " The role spent little time in the runtime, so the machine may have stalled it.";
+}
+
+// Says when the sustained rate is less certain than it looks.
+std::string on_doubts(const Ramp& ramp, const RampRow& row) {
+  constexpr double kWideGap = 1.2;
+  const RampStep *best = row.best_step(), *limiting = row.limiting_step();
+  if (best == nullptr || !ramp.finished) return "";
+  const RampStep* failed = std::find_if_not(row.steps.data(), best, std::mem_fn(&RampStep::passed));
+  const bool is_wide = limiting && limiting->offered > std::max(kWideGap * best->offered, best->offered + 1);
+  return paragraph(
+      {failed != best ? fmt::format("It also failed a lower step, at {}.", format_count(failed->offered))
+                      : "",
+       is_wide ? fmt::format("No step lay between {} and {}, so its limit may be anywhere between them.",
+                             format_count(best->offered), format_count(limiting->offered))
+               : ""});
 }
 
 std::string on_limitations(const RampRow& row) {
   std::vector<std::string> sentences;
   for (const Limitation& limitation : row.limitations) {
+    if (const auto key = threshold_named_in(limitation.feature)) {
+      sentences.push_back(fmt::format("The threshold {} could not be measured on it.", *key));
+      continue;
+    }
     sentences.push_back(limitation.emulated ? fmt::format("Its role {} is emulated.", limitation.feature)
                                             : fmt::format("It had to skip the role {}, and so did less work.",
                                                           limitation.feature));
@@ -80,7 +102,7 @@ std::string answer_for(const Ramp& ramp, const RampRow& row) {
                         load_in_words(ramp.role, row.steps.front().offered))
           : fmt::format("{} sustains {}{}{}.", row.side, row.limiting_step() ? "" : "at least ",
                         load_in_words(ramp.role, row.best_step()->offered), cost_to_senders(ramp, row));
-  return paragraph({sustains, what_stopped(ramp, row), on_limitations(row)});
+  return paragraph({sustains, what_stopped(ramp, row), on_doubts(ramp, row), on_limitations(row)});
 }
 
 std::string ramp_conclusion(const Ramp& ramp) {

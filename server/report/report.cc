@@ -96,6 +96,9 @@ Check check_of(const GateResult& result, const Report& report) {
       return of_gate(
           flag +
           " has nothing to judge: too few blocks ran on any one kind of machine, so give more --blocks");
+    case Subject::unlike_counts:
+      return of_gate(
+          "the builds' sends cannot be compared, because one starts a program that could not be counted");
     case Subject::no_counts:
       break;
   }

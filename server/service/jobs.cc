@@ -6,6 +6,7 @@
 #include "server/report/ramp_report.h"
 #include "server/report/report.h"
 #include "server/service/timeline.h"
+#include "workloads/base/input_error.h"
 #include "workloads/run/supervisor.h"
 
 namespace impel {
@@ -214,6 +215,9 @@ class RampJob final : public QueueJob {
     Ending ending{RunState::cancelled, "the ramp was cancelled"};
     try {
       ramp = in_words(run_ramp(request_, {on_step, on_run}, stop));
+    } catch (const InputError& error) {  // no side can do the role
+      metrics_.set_ramp(ramp, /*is_running=*/false);
+      return {RunState::failed, error.what()};
     } catch (const std::exception& error) {
       ending = {RunState::crashed, error.what()};
     }

@@ -88,12 +88,21 @@ TEST(Slabs, ACopyReadsNothingOfItsOriginalsNeighbour) {
   for (id& object : objects) object = class_createInstance(cls, 8);
   for (id object : objects) {
     const Filled copy{object_copy(object, 200), 200, 0};
-    // A block from malloc may have some bytes to spare, which are copied too.
-    const auto* beyond = static_cast<const char*>(object_getIndexedIvars(copy.object)) + 48;
-    EXPECT_EQ(std::count(beyond, beyond + 152, 0), 152);
-    object_dispose(copy.object);
+    copy.dispose();
   }
   for (id object : objects) object_dispose(object);
+}
+
+TEST(Slabs, ACopyGetsNothingFromAnEarlierObjectInItsOriginalsBlock) {
+  Class cls = new_class();
+  for (size_t bytes = 8; bytes < 400; ++bytes) {
+    id earlier = class_createInstance(cls, bytes);
+    std::memset(object_getIndexedIvars(earlier), 'X', bytes);
+    object_dispose(earlier);
+    id original = class_createInstance(cls, bytes - 7);
+    Filled{object_copy(original, 500), 500, 0}.dispose();
+    object_dispose(original);
+  }
 }
 
 // A sanitizer's own malloc may be locked in a child, and its objects are not in slabs.

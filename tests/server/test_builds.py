@@ -47,6 +47,14 @@ def test_without_a_gate_a_rise_is_only_reported(compare):
     assert "88.6 times as many" in answer(compare("--builds", "old,new", "--counts-only"))
 
 
+def test_sends_that_move_out_of_sight_do_not_pass_the_gate(compare):
+    script = 'old/profiled; if [ "$0" = new ]; then env -i old/profiled; else old/profiled; fi'
+    flags = ["--builds", "old,new", "--counts-only", "--gate", "sends"]
+    report = compare(*flags, command=["sh", "-c", script, "{build}"], code=2)
+    assert 'With new, nothing could be counted in "profiled"' in answer(report)
+    assert "cannot be compared" in report["conclusion"]
+
+
 def test_prepare_gets_the_build_too(compare):
     flags = ["--builds", "new,old", "--counts-only", "--prepare", "cp {build}/profiled {dir}"]
     assert [row["sends"] for row in compare(*flags, command=["{dir}/profiled"])["rows"]] == [
@@ -104,7 +112,8 @@ def test_shards_merge_and_a_trend_follows_the_sends(impel, folder, tmp_path):
         (["--builds", "old,new"], "old/profiled", "needs {build}"),
         (["--builds", "old,absent"], "{build}/profiled", "absent/profiled"),
         (["--builds", "old,a;b", "--prepare", "ls {build}"], "old/profiled", "plainer name"),
-        (["--builds", "old", "--gate", "sends"], "{build}/profiled", "--baseline or --builds"),
+        (["--builds", "old", "--gate", "sends"], "{build}/profiled", "or two --builds"),
+        ([], "{build}/profiled", "{build} needs --builds"),
     ],
 )
 def test_mistakes_are_refused(compare, flags, command, words):

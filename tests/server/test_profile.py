@@ -111,6 +111,31 @@ def test_a_child_that_frees_its_copies_hides_no_leak(profile, program):
     assert objects(profile(program, "fork")) == {"Receipt": (301, 300)}
 
 
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer may move variables off the stack")
+def test_an_object_on_the_stack_is_no_leak(profile, program):
+    assert objects(profile(program, "stack")) == {"Receipt": (3, 2), "Item": (1, 0)}
+
+
+@on_one_abi
+def test_survivors_of_a_killed_program_are_not_called_a_leak(profile, program):
+    text = profile("sh", "-c", '"$0"; kill -TERM $$', program, code=-signal.SIGTERM)["text"]
+    assert "ended by SIGTERM" in text and "All 300 Receipt" in text and "leak" not in text
+
+
+def test_each_step_of_forwarding_by_invocation_counts_once(profile, compile_objc):
+    found = profile(compile_objc("invoked", "gnustep-2.2", "-limpel-nsobject"))
+    steps = ["work", "methodSignatureForSelector:", "forwardInvocation:"]
+    assert [message(found, "Proxy", selector)["sends"] for selector in steps] == [7, 7, 7]
+
+
+@on_one_abi
+@pytest.mark.parametrize("verb", [["profile"], ["exec"], ["record", "-o", "/dev/null"]])
+def test_a_programs_flags_are_its_own_without_the_dashes(impel, program, tmp_path, verb):
+    (tmp_path / "kept").write_text("precious")
+    done = impel(*verb, "sh", "-c", '"$0"; echo "$@"', program, "--json", "kept", "--", "-o", cwd=tmp_path)
+    assert done.stdout.endswith("--json kept -- -o\n") and (tmp_path / "kept").read_text() == "precious"
+
+
 def test_objects_that_the_runtime_never_sees_are_counted_from_messages(profile, program):
     found = profile(program, "apart")
     assert objects(found) == {"Apart": (300, 300), "Further": (300, 0)}
@@ -167,7 +192,8 @@ def test_a_trace_shows_what_it_can(impel, tmp_path):
     (tmp_path / "sends.log").write_text("\n".join([*sends, "- Receipt NSObject dealloc", ""]))
     text = impel("report", tmp_path / "sends.log").stdout
     assert "The hottest message is -[Item name]" in text and "Proxy forwards messages" in text
-    assert "149 of the 150 Receipt objects were still alive at the end (counted from messages)" in text
+    assert "149 of the 150 Receipt objects (counted from messages) were still alive" in text
+    assert "leak" not in text
 
 
 @pytest.mark.skipif(SANITIZED, reason="the program has no sanitizer")

@@ -59,7 +59,7 @@ def test_a_missed_threshold_fails_a_step(ramp):
 
 
 def test_threads_and_sends_can_be_the_load(ramp):
-    (row,) = ramp("hot", "--role", "threads", "--rates", "1,2")["rows"]
+    (row,) = ramp("hot", "--role", "threads", "--rates", "2")["rows"]
     assert [step["offered"] for step in row["steps"]] == [1, 2] and row["steps"][0]["achieved"] == 1
     (row,) = ramp("plparse", "--role", "send", "--rates", "10k,1e9")["rows"]
     assert 0 < row["steps"][1]["achieved"] < 1e9
@@ -73,6 +73,25 @@ def test_a_runtime_without_the_role_is_left_out(ramp):
 def test_wrong_answers_fail_it(ramp, altered):
     (row,) = ramp("hot", "--role", "send", "--runtimes", altered("WRONG_ANSWERS"), code=1)["rows"]
     assert row["violations"] > 0 and row["sustained"] is None and "wrong answer" in row["answer"]
+    assert row["limit"] == "wrong_answers" and any(step["has_wrong_answers"] for step in row["steps"])
+
+
+@pytest.mark.parametrize("steps", [[], ["--rates", "1k"]])
+def test_no_side_fails_a_gate_that_it_was_not_offered(ramp, steps):
+    (row,) = ramp(*STORM, *steps, "--fail-below", "777M", code=1)["rows"]
+    assert 777e6 in [step["offered"] for step in row["steps"]]
+
+
+def test_a_threshold_that_a_side_cannot_measure_is_named(ramp):
+    flags = ["--rates", "10k", "--runtimes", "gcc", "--set", "thresholds.max_misses=1"]
+    (row,) = ramp("hot", "--role", "send", *flags)["rows"]
+    assert "The threshold max_misses could not be measured on it." in row["answer"]
+
+
+def test_a_role_that_no_side_can_do_is_bad_input_also_on_a_server(impel, server):
+    for where in [], ["--server", server.url]:
+        done = impel("ramp", *STORM, "--runtimes", "gcc", "--budget", "1s", *where, code=2)
+        assert "the role attach is unsupported" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -82,7 +101,9 @@ def test_wrong_answers_fail_it(ramp, altered):
         ("ramp hot --role attach", "no thread of the workload has the role attach"),
         ("ramp hot --role threads --rates 1.5", "a number of senders"),
         ("ramp hot --role send --rates fast", "expected a rate"),
-        ("ramp hot --role send --rates 1k --fail-below 2k", "could never pass"),
+        ("ramp hot --role send --fail-below 2e9", "at most 1000000000"),
+        ("ramp mixed --role attach --set attach.rate=5k", "chooses attach.rate itself"),
+        ("run mixed --set attach.rate=fast", "expected a rate"),
         ("ramp hot --role send --budget 2m --max-duration 1m", "over the limit"),
         ("run mixed --set attach.rate", "expected KEY=VALUE"),
         ("run mixed --set atach.rate=1", 'did you mean "attach"'),
@@ -109,7 +130,7 @@ def test_set_changes_a_key_as_the_file_would(impel, server, tmp_path):
         return json.loads(impel("run", *arguments, "--duration", "10ms", "--json", "-").stdout)["scenario"]
 
     assert scenario_of(tmp_path / "a.toml", *flags) == scenario_of(tmp_path / "b.toml")
-    remote = scenario_of("attach-1000", "--set", "attach.rate=5000", "--server", server.url)
+    remote = scenario_of("attach-1000", "--set", "attach.rate=5k", "--server", server.url)
     assert remote["threads"][1]["rate"] == 5000
 
 

@@ -64,6 +64,7 @@ TEST(Ramp, SaysWhoseTheLimitIs) {
   };
   EXPECT_EQ(limit_with({.offered = 2, .runtime_share = 0.9}), RampLimit::runtime);
   EXPECT_EQ(limit_with({.offered = 2, .runtime_share = 0.1}), RampLimit::harness);
+  EXPECT_EQ(limit_with({.offered = 2, .achieved = 1.9, .runtime_share = 0.1}), RampLimit::machine);
   EXPECT_EQ(limit_with({.offered = 2, .threads_outnumber_cores = true}), RampLimit::machine);
   EXPECT_EQ(limit_with({.offered = 2}, 0.5), RampLimit::machine);
   EXPECT_EQ(limit_with({.offered = 2, .kept_up = true, .missed_thresholds = {"max_misses"}}),

@@ -119,7 +119,7 @@ struct Conduct {
   std::optional<Output> standard_output, standard_error;
   std::string output_held_against;  // a side
   bool fails_by_output = false;
-  std::set<std::string> left_running, other_runtimes;
+  std::set<std::string> left_running, other_runtimes, uncounted;
 
   [[nodiscard]] bool fails() const { return wrong_ending || fails_by_output; }
 };

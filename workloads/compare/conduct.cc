@@ -24,6 +24,7 @@ Conduct judge_endings(const Program& program, const RowObservations& seen) {
     if (is_wrong(run) && !conduct.wrong_ending) conduct.wrong_ending = run;
     if (!run.left_running.empty()) conduct.left_running.insert(run.left_running);
     conduct.other_runtimes.insert(run.other_runtimes.begin(), run.other_runtimes.end());
+    conduct.uncounted.insert(run.uncounted.begin(), run.uncounted.end());
   }
   if (std::ranges::none_of(seen.runs_alone, is_wrong))
     conduct.wrong_timed_runs = std::ranges::count_if(seen.timed_runs, is_wrong);

@@ -75,6 +75,7 @@ struct GateResult {
     lone_side,
     no_ratios,
     too_few_blocks,
+    unlike_counts,
     no_counts,
   };
 

@@ -49,9 +49,10 @@ struct ProgramRun {
   std::optional<double> runnable_threads;   // on average
   std::string left_running;                 // the name of a daemon that had to be ended
   std::vector<std::string> other_runtimes;  // that it loaded as well
+  std::vector<std::string> uncounted;       // programs that it started, in which sends could not be counted
 };
 BOOST_DESCRIBE_STRUCT(ProgramRun, (),
                       (status, last_words, output_digest, errors_digest, cpu_seconds, wall_seconds,
-                       runnable_threads, left_running, other_runtimes))
+                       runnable_threads, left_running, other_runtimes, uncounted))
 
 }  // namespace impel

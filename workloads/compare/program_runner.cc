@@ -108,7 +108,8 @@ ProgramRun ProgramRunner::run_alone(std::size_t row, Trial& trial) {
   std::optional<SharedSends> sends;
   if (planned.has_counts) {
     shared.emplace(launch, SharedCounts::Detail::with_causes).publish();
-    sends.emplace(launch).publish();
+    sends.emplace(launch).watch_starts(launch, runtime);
+    sends->publish();
   }
   launcher::Order settings = limits();
   settings.samples_threads = true;
@@ -147,6 +148,7 @@ ProgramRun ProgramRunner::run_alone(std::size_t row, Trial& trial) {
   if (sends && sends->reader().file().processes > 0) {
     trial.profile = sends->reader().profile();
     trial.result.counts.sends = trial.profile->sends;
+    run.uncounted = sends->unseen_programs();
   }
   return run;
 }
@@ -305,7 +307,11 @@ void ProgramRunner::check_report(const launcher::Report& report, const launcher:
     case launcher::Trouble::none:
       return;
     case launcher::Trouble::cannot_start:
-      throw InputError{report.why_not_started + ". What follows -- is a program; a workload goes before it"};
+      throw InputError{report.why_not_started +
+                       (!program_.builds.empty() ? ""
+                        : program_.command.front().find(kBuildMark) != std::string::npos
+                            ? ". {build} needs --builds OLD,NEW"
+                            : ". What follows -- is a program; a workload goes before it")};
     case launcher::Trouble::hung:
       throw ended("hung: it used no CPU time for " + format_time(limit.hang_seconds), "--hang-timeout");
     case launcher::Trouble::too_long:

@@ -32,6 +32,9 @@ constexpr std::uint64_t kColdTurnInSends = 1 << 19;
 constexpr double kSmallestSample = 1 << 19;
 // The slowest worker may take up to this many times a stage's length. Beyond that, the stage is cut for all.
 constexpr double kMostOvertime = 5;
+// Threads that outnumber the cores take long to start each turn. A ramp's step is then cut, to keep its
+// budget.
+constexpr double kMostStretchUnderLoad = 1.25;
 // The usual period of a control group's CPU quota.
 constexpr Duration kQuotaPeriod = 100ms;
 
@@ -51,6 +54,7 @@ TurnTaking::TurnTaking(Duration duration, bool one_body, std::uint64_t seed, std
 TurnTaking::~TurnTaking() { run_only_on(usable_cores_); }
 
 void TurnTaking::add(RunRequest request, bool harness_only, std::optional<OfferedLoad> load) {
+  offers_load_ |= load.has_value();
   request.turns = {schedule_offset_, harness_only, one_body_, std::move(load)};
   workers_.push_back({std::make_unique<WorkerProcess>(request, stop_), harness_only});
 }
@@ -174,8 +178,12 @@ void TurnTaking::take_turns_by_time() {
     do take_turn(i, {.purpose = Purpose::warm_up, .length = turn});
     while (shape.sends_freely && workers_[i].total.operations < warm_up_sends(shape));
   }
-  for (Duration done{}; done < duration_; done += turn)
+  const auto deadline =
+      std::chrono::steady_clock::now() + kMostStretchUnderLoad * duration_ * workers_.size();
+  for (Duration done{}; done < duration_; done += turn) {
     take_round({.purpose = Purpose::everything, .length = turn, .lead_in = kLeadIn / 2});
+    if (offers_load_ && std::chrono::steady_clock::now() > deadline) break;
+  }
   if (!one_body_) take_round({.purpose = Purpose::slow_roles, .length = kShortTurn});
 }
 

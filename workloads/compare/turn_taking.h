@@ -67,6 +67,7 @@ class TurnTaking {
   const std::vector<unsigned> usable_cores_;
   std::vector<Worker> workers_;
   std::vector<unsigned> cores_;
+  bool offers_load_ = false;
   double rest_share_ = 0;  // after a turn, how long to leave the cores idle, as a share of it
   std::uint64_t rounds_ = 0;
   double seconds_a_send_ = 0;  // so far, as seconds_taken() has it

@@ -13,8 +13,12 @@ constexpr char kStartsLibrary[] = "libexec/impel/libimpel-starts.so";
 // Each takes 2 MiB of every process's address space. Any further processors count atomically.
 constexpr int kMostProcessorLanes = 256;
 
+std::string name_in(const shared::StartedProgram& entry) {
+  return {entry.name.data(), strnlen(entry.name.data(), entry.name.size())};
+}
+
 void add_gaps_of(const shared::StartedProgram& entry, std::string_view tool, std::vector<std::string>& gaps) {
-  const std::string_view name{entry.name.data(), strnlen(entry.name.data(), entry.name.size())};
+  const std::string name = name_in(entry);
   const std::string program = name.empty() ? "some programs" : in_quotes(name);
   if (entry.unseen > 0) {
     gaps.push_back(
@@ -42,7 +46,17 @@ SharedSends::SharedSends(Launch& program, std::uint64_t log_capacity)
 
 void SharedSends::watch_starts(Launch& program, const Substitution& substitution) {
   program.prepend_to_variable("LD_PRELOAD", substitution.listable(installation_prefix() / kStartsLibrary));
+  // gcc's AddressSanitizer would refuse to run behind a preloaded library.
+  program.prepend_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
   ++file().program(program.command.front()).unseen;
+}
+
+std::vector<std::string> SharedSends::unseen_programs() const {
+  std::vector<std::string> names;
+  for (const shared::StartedProgram& entry : file().programs) {
+    if (entry.unseen > 0 || entry.on_other_runtime != 0) names.push_back(name_in(entry));
+  }
+  return names;
 }
 
 std::vector<std::string> SharedSends::gaps(std::string_view tool,

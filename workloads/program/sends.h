@@ -23,6 +23,8 @@ class SharedSends {
   void publish() { bytes_.publish(path_); }
 
   [[nodiscard]] SendsReader reader() const { return {file(), processor_lanes_, log_capacity_}; }
+  // The names of the programs whose sends, if they made any, are missing.
+  [[nodiscard]] std::vector<std::string> unseen_programs() const;
   // What is or may be missing. Each completes the words "could not record" or "could not count". `tool` is
   // "recorder" or "profiler".
   [[nodiscard]] std::vector<std::string> gaps(std::string_view tool,

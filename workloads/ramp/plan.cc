@@ -65,7 +65,9 @@ std::vector<double> checked_rates(const std::vector<double>& given, const LoadSe
     throw InputError{fmt::format("each of --rates must be {} from 1 to {:.0f}, not {}",
                                  search.is_threads ? "a number of senders" : "a rate", search.most, rate)};
   }
-  const std::set<double> distinct{given.begin(), given.end()};
+  std::set<double> distinct{given.begin(), given.end()};
+  // The throughput of several senders is judged by that of one.
+  if (search.is_threads && !given.empty()) distinct.insert(1);
   return {distinct.begin(), distinct.end()};
 }
 
@@ -84,8 +86,8 @@ void choose_step_length(RampPlan& plan) {
   }
   plan.step_duration = std::clamp(length, kShortestStep, kLongestStep);
   if (!plan.rates.empty() && length < kShortestStep) {
-    throw InputError{fmt::format("a budget of {} is too short for {} steps of {} sides; raise --budget",
-                                 format_duration(plan.budget), plan.rates.size(), sides)};
+    throw InputError{fmt::format("a budget of {} is too short for these steps; raise --budget",
+                                 format_duration(plan.budget))};
   }
   // With fewer than ten operations in a step, nothing could fall behind.
   if (!plan.search.is_threads)
@@ -130,9 +132,14 @@ RampPlan plan_ramp(const RampRequest& request) {
                                                                             : 1e3,
                    .most = kHighestRate};
   }
-  plan.rates = checked_rates(options.rates, plan.search);
-  if (!plan.rates.empty() && options.fail_below > plan.rates.back())
-    throw InputError{"--fail-below is above the highest of --rates, so it could never pass"};
+  std::vector<double> rates = options.rates;
+  if (options.fail_below) {
+    plan.gated_load = std::ceil(*options.fail_below);
+    if (plan.gated_load > plan.search.most)
+      throw InputError{fmt::format("--fail-below may be at most {:.0f}", plan.search.most)};
+    if (!rates.empty()) rates.push_back(*plan.gated_load);
+  }
+  plan.rates = checked_rates(rates, plan.search);
   choose_step_length(plan);
   return plan;
 }

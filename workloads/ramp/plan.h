@@ -33,6 +33,7 @@ struct RampPlan {
   Ramp ramp;                  // its rows, without steps
   std::vector<double> rates;  // ascending; empty if `search` chooses them
   LoadSearch search;
+  std::optional<double> gated_load;  // no side fails the gate without having been offered it
   Duration budget{};
   Duration step_duration{};  // for which each side is measured
   unsigned role_threads = 0;

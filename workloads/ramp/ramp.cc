@@ -8,8 +8,7 @@ namespace {
 
 // Senders keep up while each has this much of the throughput that one has alone.
 constexpr double kLeastScaling = 0.75;
-// If other work takes more of the cores than this, the limit says little of the runtime.
-constexpr double kMostOtherLoad = 0.25;
+constexpr double kFarBehind = 0.9;
 
 void judge_scaling(RampRow& row) {
   if (row.steps.empty()) return;
@@ -25,8 +24,11 @@ RampLimit limit_of(const RampRow& row, const Ramp& ramp) {
   if (step == nullptr) return RampLimit::not_reached;
   if (step->kept_up) return RampLimit::threshold;
   if (step->threads_outnumber_cores || ramp.other_load > kMostOtherLoad) return RampLimit::machine;
-  // In the highest step the role never rests, so all of its time is either the runtime's or ours.
-  return row.steps.back().runtime_share.value_or(1) < 0.5 ? RampLimit::harness : RampLimit::runtime;
+  const RampStep& highest = row.steps.back();
+  if (highest.runtime_share.value_or(1) >= 0.5) return RampLimit::runtime;
+  // A role that is far behind never rests, so the rest of its time is ours. Otherwise it may have been
+  // stalled.
+  return highest.achieved < kFarBehind * highest.offered ? RampLimit::harness : RampLimit::machine;
 }
 
 }  // namespace
@@ -46,6 +48,7 @@ void judge_steps(Ramp& ramp) {
   for (RampRow& row : ramp.rows) {
     if (ramp.role == kThreadsRole) judge_scaling(row);
     row.sustained.reset();
+    if (row.violations > 0) row.limit = RampLimit::wrong_answers;
     if (!row.takes_part() || row.steps.empty()) continue;
     row.sustained = row.best_step() ? row.best_step()->offered : 0;
     row.limit = limit_of(row, ramp);

@@ -10,6 +10,9 @@ inline constexpr int kRampFormat = 1;
 // In place of a role: the load is then a number of senders.
 inline constexpr char kThreadsRole[] = "threads";
 
+// If other work takes more of the cores than this, a limit says little about the runtime.
+inline constexpr double kMostOtherLoad = 0.25;
+
 struct Percentiles {
   double p50_ns = 0, p90_ns = 0, p99_ns = 0, p999_ns = 0;
 };
@@ -22,6 +25,7 @@ struct RampStep {
   double offered = 0;
   double achieved = 0;
   bool kept_up = false;
+  bool has_wrong_answers = false;
   std::vector<std::string> missed_thresholds;  // by key
   std::optional<double> sends_per_second;      // these two are the senders'
   std::optional<Percentiles> latency;
@@ -33,23 +37,26 @@ struct RampStep {
   bool threads_outnumber_cores = false;
   bool repeated = false;  // it was run again, because other steps contradicted it
 
-  [[nodiscard]] bool passed() const { return kept_up && missed_thresholds.empty(); }
+  [[nodiscard]] bool passed() const { return kept_up && !has_wrong_answers && missed_thresholds.empty(); }
 };
 BOOST_DESCRIBE_STRUCT(RampStep, (),
-                      (offered, achieved, kept_up, missed_thresholds, sends_per_second, latency, role_latency,
-                       runtime_share, misses, retired_bytes, seconds, threads_outnumber_cores, repeated))
+                      (offered, achieved, kept_up, has_wrong_answers, missed_thresholds, sends_per_second,
+                       latency, role_latency, runtime_share, misses, retired_bytes, seconds,
+                       threads_outnumber_cores, repeated))
 
 // What stopped a side. `not_reached`: it passed the highest step. `unsupported`: it lacks the role.
-BOOST_DEFINE_ENUM_CLASS(RampLimit, not_reached, runtime, threshold, harness, machine, unsupported)
+BOOST_DEFINE_ENUM_CLASS(RampLimit, not_reached, runtime, threshold, harness, machine, unsupported,
+                        wrong_answers)
 
 struct RampRow : RowIdentity {
   std::vector<RampStep> steps;      // from the lowest load
   std::optional<double> sustained;  // 0 if no step passed; nothing if it has no steps, or answered wrongly
   RampLimit limit = RampLimit::not_reached;
   std::uint64_t violations = 0;
-  std::vector<std::string> failures;    // the first few wrong answers
-  std::vector<Limitation> limitations;  // the roles that it skipped or emulated
-  std::string answer;                   // server/report writes it
+  std::vector<std::string> failures;  // the first few wrong answers
+  std::vector<Limitation>
+      limitations;     // the roles that it skipped or emulated, and the thresholds that were not measured
+  std::string answer;  // server/report writes it
 
   // The highest step that passed, and the one above that. Either may be null.
   [[nodiscard]] const RampStep* best_step() const;

@@ -60,12 +60,10 @@ class RampRun {
   }
 
   Ramp run() && {
-    Duration longest_step{};
     for (std::size_t steps = 0; const std::optional<double> load = next_load(steps); ++steps) {
-      if (plan_.rates.empty() && steps > 0 && elapsed() + longest_step > plan_.budget) break;
       const Duration before = elapsed();
       if (stop_.stop_requested() || !take_step(*load)) return std::move(ramp_);
-      longest_step = std::max(longest_step, elapsed() - before);
+      longest_step_ = std::max(longest_step_, elapsed() - before);
       ramp_.last_offered = load;
       ramp_.elapsed_seconds = to_seconds(elapsed());
       ramp_.other_load = other_load_.share();
@@ -86,7 +84,15 @@ class RampRun {
   [[nodiscard]] Duration elapsed() const { return std::chrono::steady_clock::now() - start_; }
 
   [[nodiscard]] std::optional<double> next_load(std::size_t steps) const {
-    if (plan_.rates.empty()) return plan_.search.next(ramp_.rows);
+    if (plan_.rates.empty()) {
+      const bool owes_gate = std::ranges::any_of(ramp_.rows, [&](const RampRow& row) {
+        return row.takes_part() && ramp_.fails_gate(row) &&
+               std::ranges::count(row.steps, plan_.gated_load, &RampStep::offered) == 0;
+      });
+      const bool has_time = steps == 0 || elapsed() + longest_step_ * (owes_gate ? 2 : 1) <= plan_.budget;
+      const std::optional<double> load = has_time ? plan_.search.next(ramp_.rows) : std::nullopt;
+      return !load && owes_gate ? plan_.gated_load : load;
+    }
     const bool goes_on = steps < plan_.rates.size() && std::ranges::any_of(ramp_.rows, &RampRow::takes_part);
     return goes_on ? std::optional{plan_.rates[steps]} : std::nullopt;
   }
@@ -144,6 +150,7 @@ class RampRun {
     RampStep step{.offered = load,
                   .achieved = load * made,
                   .kept_up = made >= kLeastShareMade,
+                  .has_wrong_answers = result.counts.violations > 0,
                   .latency = percentiles_of(result.timings[Instrument::latency]),
                   .role_latency = percentiles_of(
                       ramp_.role == "send" ? result.timings[Instrument::paced_latency] : totals.load_latency),
@@ -166,8 +173,9 @@ class RampRun {
     ramp_.machine = result.machine;
     ramp_.machine.threads_outnumber_cores = false;  // said of each step instead
     row.limitations = result.limitations;
-    std::erase_if(row.limitations,
-                  [](const Limitation& each) { return !each.changes_the_work() || each.reached; });
+    std::erase_if(row.limitations, [](const Limitation& each) {
+      return (!each.changes_the_work() && !threshold_named_in(each.feature)) || each.reached;
+    });
     const auto lack = std::ranges::find_if(row.limitations, [&](const Limitation& each) {
       return each.feature == ramp_.role && each.is_skipped_role();
     });
@@ -177,15 +185,16 @@ class RampRun {
       return;
     }
     row.violations += result.counts.violations;
-    std::ranges::copy_if(result.failures, std::back_inserter(row.failures),
-                         [](const std::string& failure) { return failure.starts_with("violation: "); });
+    std::ranges::copy_if(result.failures, std::back_inserter(row.failures), [&](const std::string& failure) {
+      return failure.starts_with("violation: ") && std::ranges::count(row.failures, failure) == 0;
+    });
     const auto place = std::ranges::lower_bound(row.steps, step.offered, {}, &RampStep::offered);
     if (place == row.steps.end() || place->offered != step.offered) {
       row.steps.insert(place, std::move(step));
       return;
     }
     // Another side's doubt does not undo a pass.
-    if (!place->passed()) *place = std::move(step);
+    if (!place->passed() || step.has_wrong_answers) *place = std::move(step);
     place->repeated = true;
   }
 
@@ -196,6 +205,7 @@ class RampRun {
   const OtherLoad other_load_;
   const RampPlan plan_ = plan_ramp(request_);
   Ramp ramp_ = plan_.ramp;
+  Duration longest_step_{};
   std::mt19937_64 random_{request_.options.seed.value_or(1)};
 };
 

@@ -5,6 +5,7 @@
 #include "workloads/base/input_error.h"
 #include "workloads/input/fields.h"
 #include "workloads/input/spelling.h"
+#include "workloads/input/units.h"
 #include "workloads/scenario/scenario.h"
 
 namespace impel {
@@ -41,7 +42,7 @@ std::vector<Json*> groups_with_role(Json& written, const std::string& role) {
 
 }  // namespace
 
-void apply_setting(Json& written, const std::string& setting) {
+void apply_setting(Json& written, const std::string& name, const std::string& setting) {
   const auto refusal = [&](const std::string& why) {
     return InputError{fmt::format("--set {}: {}", in_quotes(setting), why)};
   };
@@ -62,8 +63,12 @@ void apply_setting(Json& written, const std::string& setting) {
       std::ranges::count(kRoleNames, table) > 0 && (table != "classes" || key == "rate" || key == "count");
   if (is_role) {
     const std::vector<Json*> groups = groups_with_role(written, table);
-    if (groups.empty()) throw refusal(fmt::format("the scenario has no threads with the role {}", table));
-    for (Json* group : groups) value_under(*group, key) = value;
+    if (groups.empty())
+      throw refusal(fmt::format("{} has no threads with the role {}", in_quotes(name), table));
+    const bool has_unit = key == "rate" && value.is_string();
+    for (Json* group : groups)
+      value_under(*group, key) =
+          has_unit ? Json(parse_named("--set " + path, value.get<std::string>(), parse_rate)) : value;
   } else if (std::ranges::count(tables, table) > 0) {
     value_under(value_under(written, table), key) = value;
   } else {

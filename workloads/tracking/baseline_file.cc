@@ -52,7 +52,7 @@ std::string format_baseline(const Baseline& baseline) {
 
 Baseline parse_baseline(std::string_view text, const std::string& source) {
   const Document document = parse_json(text, source);
-  if (document.root->contains("machine"))
+  if (document.root->contains("machine") || document.root->contains("messages"))
     throw InputError{source + ": this is a report; a baseline comes from --save-baseline"};
   check_format(*document.root, source + ":", kBaselineFormat);
   Fields file{document, {"kind", "format", "rows"}};

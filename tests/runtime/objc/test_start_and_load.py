@@ -193,6 +193,32 @@ def test_most_pages_of_many_freed_objects_go_back_to_the_system(compile_text, ru
     assert percent_left < 60
 
 
+EMPTIES_ASSOCIATIONS = """
+#include <malloc.h>
+enum { kObjects = 300000 };
+static id objects[kObjects];
+static long resident_pages(void) {
+  malloc_trim(0);
+  long pages = 0;
+  fscanf(fopen("/proc/self/statm", "r"), "%*ld %ld", &pages);
+  return pages;
+}
+int main(void) {
+  for (int i = 0; i < kObjects; ++i) objects[i] = class_createInstance(objc_lookUpClass("Root"), 0);
+  const long before = resident_pages();
+  for (int i = 0; i < kObjects; ++i) objc_setAssociatedObject(objects[i], objects, objects[0], 0);
+  const long full = resident_pages();
+  for (int i = 0; i < kObjects; ++i) objc_removeAssociatedObjects(objects[i]);
+  printf("%ld", 100 * (resident_pages() - before) / (full - before));
+}
+"""
+
+
+@pytest.mark.skipif(resource.getpagesize() > 4096, reason="the smallest tables keep most pages of this size")
+def test_the_memory_of_removed_associations_can_go_back_to_the_system(compile_text, runtime, run):
+    assert int(run(compile_text("program", ROOT + EMPTIES_ASSOCIATIONS, *runtime), env={})) < 50
+
+
 USES_UP_STATIC_TLS = """
 static void* runtime;
 #define CALL(name) ((void* (*)())dlsym(runtime, #name))

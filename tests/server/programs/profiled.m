@@ -2,6 +2,7 @@
 // that forwards every call, and a leak.
 #include <objc/message.h>
 #include <objc/runtime.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -176,6 +177,24 @@ static void free_in_child(void) {
   wait(NULL);
 }
 
+// As GNUstep Base does, it gives a class to memory on the stack and to memory from the heap.
+static void* set_classes(void* place) {
+  Class on_stack[4] = {Nil};
+  object_setClass((id)&on_stack[2], objc_getClass("Item"));
+  *(id*)place = (id)((Class*)calloc(4, sizeof(Class)) + 2);
+  object_setClass(*(id*)place, objc_getClass("Receipt"));
+  return NULL;
+}
+
+static void set_classes_on_two_threads(void) {
+  [[Item new] free];
+  [[Receipt new] free];
+  pthread_t thread;
+  set_classes(&kept[0]);
+  if (pthread_create(&thread, NULL, set_classes, &kept[1]) != 0) abort();
+  pthread_join(thread, NULL);
+}
+
 int main(int argc, char** argv) {
   const char* mode = argc > 1 ? argv[1] : "";
   if (strcmp(mode, "arguments") == 0) {
@@ -184,6 +203,8 @@ int main(int argc, char** argv) {
     churn_classes(1000);
   } else if (strcmp(mode, "crowd") == 0) {
     send_many_messages(140000);
+  } else if (strcmp(mode, "stack") == 0) {
+    set_classes_on_two_threads();
   } else if (strcmp(mode, "fork") == 0) {
     free_in_child();
   } else if (strcmp(mode, "apart") == 0) {

@@ -149,6 +149,19 @@ TEST(a_weak_reference_publishes_its_object) {
   }
 }
 
+TEST(a_weak_load_that_loses_its_object_is_ordered_after_the_next_store) {
+  static id weak;
+  warm_cell();
+  run_threads(2, ^(int thread) {
+    for (int i = 0; i < 5000; ++i) {
+      Cell* cell = thread == 0 ? new_cell([Cell class]) : objc_loadWeakRetained(&weak);
+      if (thread == 0) objc_storeWeak(&weak, cell);
+      CHECK(cell == nil || cell->first == 1);
+      [cell release];
+    }
+  });
+}
+
 TEST(an_atomic_property_publishes_its_value) {
   Cell* holder = warm_cell();
   run_threads(3, ^(int thread) {
