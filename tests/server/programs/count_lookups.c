@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static _Atomic long sends;
 
@@ -19,4 +20,9 @@ void* objc_msg_lookup_super(void** super, void* selector) {
   return next(super, selector);
 }
 
-__attribute__((destructor)) static void print_sends(void) { fprintf(stderr, "lookups: %ld\n", (long)sends); }
+static void print_sends(__attribute__((unused)) int status, __attribute__((unused)) void* context) {
+  fprintf(stderr, "lookups: %ld\n", (long)sends);
+}
+
+// A destructor would run before Foundation's, which sends messages too.
+__attribute__((constructor)) static void print_at_exit(void) { on_exit(print_sends, NULL); }
