@@ -67,9 +67,14 @@ std::string on_doubts(const Ramp& ramp, const RampRow& row) {
   if (best == nullptr || !ramp.finished) return "";
   const RampStep* failed = std::find_if_not(row.steps.data(), best, std::mem_fn(&RampStep::passed));
   const bool is_wide = limiting && limiting->offered > std::max(kWideGap * best->offered, best->offered + 1);
+  double least = best->offered;
+  for (const RampStep& step : row.steps) least = std::min(least, step.least_achieved.value_or(least));
   return paragraph(
-      {failed != best ? fmt::format("It also failed a lower step, at {}.", format_count(failed->offered))
-                      : "",
+      {kWideGap * least < best->offered
+           ? fmt::format("In one try it achieved only {}, so the machine's speed may have varied.",
+                         format_count(least))
+       : failed != best ? fmt::format("It also failed a lower step, at {}.", format_count(failed->offered))
+                        : "",
        is_wide ? fmt::format("No step lay between {} and {}, so its limit may be anywhere between them.",
                              format_count(best->offered), format_count(limiting->offered))
                : ""});

@@ -11,15 +11,16 @@ Ramp simulated_ramp(std::size_t sides, auto capacity) {
   const LoadSearch search{.first = 1000, .least = 10, .most = 1e9};
   Ramp ramp{.role = "attach", .rows = std::vector<RampRow>(sides)};
   for (int number = 0; const auto load = search.next(ramp.rows); ++number) {
-    if (number > 60) throw std::logic_error{"the search does not end"};
+    if (number > 200) throw std::logic_error{"the search does not end"};
     for (std::size_t side = 0; side < sides; ++side) {
       std::vector<RampStep>& steps = ramp.rows[side].steps;
       const double achieved = std::min<double>(*load, capacity(side, number));
-      const bool repeated =
-          std::erase_if(steps, [&](const RampStep& step) { return step.offered == *load; }) > 0;
+      const auto earlier = std::ranges::find(steps, *load, &RampStep::offered);
+      const unsigned repeats = earlier != steps.end() ? earlier->repeats + 1 : 0;
+      if (repeats > 0) steps.erase(earlier);
       steps.insert(
           std::ranges::lower_bound(steps, *load, {}, &RampStep::offered),
-          {.offered = *load, .achieved = achieved, .kept_up = achieved == *load, .repeated = repeated});
+          {.offered = *load, .achieved = achieved, .kept_up = achieved == *load, .repeats = repeats});
     }
     judge_steps(ramp);
   }
@@ -45,6 +46,12 @@ TEST(Ramp, OneStallDoesNotLowerTheAnswer) {
         simulated_ramp(1, [&](std::size_t, int step) { return step == stalled ? 500 : 100'000; });
     EXPECT_THAT(ramp.rows[0].sustained, just_under(100'000)) << stalled;
   }
+}
+
+TEST(Ramp, ASlowSpellDoesNotLowerTheAnswer) {
+  const Ramp ramp =
+      simulated_ramp(1, [](std::size_t, int step) { return step >= 6 && step < 18 ? 40'000 : 100'000; });
+  EXPECT_THAT(ramp.rows[0].sustained, just_under(100'000));
 }
 
 TEST(Ramp, EndsAtBothEdges) {

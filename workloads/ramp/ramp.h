@@ -24,6 +24,7 @@ struct RampStep {
   // throughput over that of one.
   double offered = 0;
   double achieved = 0;
+  std::optional<double> least_achieved;  // in any try that fell behind; the rest is of the best try
   bool kept_up = false;
   bool has_wrong_answers = false;
   std::vector<std::string> missed_thresholds;  // by key
@@ -35,14 +36,14 @@ struct RampStep {
   std::optional<std::uint64_t> retired_bytes;  // the most that were seen waiting to be freed
   double seconds = 0;
   bool threads_outnumber_cores = false;
-  bool repeated = false;  // it was run again, because other steps contradicted it
+  unsigned repeats = 0;  // how often it was run again
 
   [[nodiscard]] bool passed() const { return kept_up && !has_wrong_answers && missed_thresholds.empty(); }
 };
 BOOST_DESCRIBE_STRUCT(RampStep, (),
-                      (offered, achieved, kept_up, has_wrong_answers, missed_thresholds, sends_per_second,
-                       latency, role_latency, runtime_share, misses, retired_bytes, seconds,
-                       threads_outnumber_cores, repeated))
+                      (offered, achieved, least_achieved, kept_up, has_wrong_answers, missed_thresholds,
+                       sends_per_second, latency, role_latency, runtime_share, misses, retired_bytes, seconds,
+                       threads_outnumber_cores, repeats))
 
 // What stopped a side. `not_reached`: it passed the highest step. `unsupported`: it lacks the role.
 BOOST_DEFINE_ENUM_CLASS(RampLimit, not_reached, runtime, threshold, harness, machine, unsupported,

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "workloads/base/input_error.h"
 #include "workloads/input/spelling.h"
 #include "workloads/measure/other_load.h"
@@ -156,6 +158,7 @@ class RampRun {
                       ramp_.role == "send" ? result.timings[Instrument::paced_latency] : totals.load_latency),
                   .seconds = result.duration_seconds,
                   .threads_outnumber_cores = result.machine.threads_outnumber_cores};
+    if (!step.kept_up) step.least_achieved = step.achieved;
     if (result.threads > 0) step.sends_per_second = result.sends_per_second;
     if (result.cache)
       std::tie(step.misses, step.retired_bytes) = std::pair{result.cache->misses, totals.most_retired_bytes};
@@ -193,9 +196,15 @@ class RampRun {
       row.steps.insert(place, std::move(step));
       return;
     }
-    // Another side's doubt does not undo a pass.
-    if (!place->passed() || step.has_wrong_answers) *place = std::move(step);
-    place->repeated = true;
+    // Noise only slows a side, so its best try stands.
+    const auto merit = [](const RampStep& each) {
+      return std::tuple{each.has_wrong_answers, each.passed(), each.achieved};
+    };
+    step.repeats = ++place->repeats;
+    if (place->least_achieved)
+      step.least_achieved = std::min(*place->least_achieved, step.least_achieved.value_or(INFINITY));
+    place->least_achieved = step.least_achieved;
+    if (merit(step) > merit(*place)) *place = std::move(step);
   }
 
   const RampRequest& request_;

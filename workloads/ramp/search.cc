@@ -6,6 +6,7 @@ namespace impel {
 namespace {
 
 constexpr double kPrecision = 1.05;
+constexpr unsigned kMostRepeats = 10;
 
 // To three figures, so that a reader can type it.
 double rounded_load(double load) {
@@ -20,9 +21,9 @@ bool may_go_higher(const RampRow& row, const LoadSearch& search) {
 }
 
 // It fell behind at a load that it achieved in another step.
-const RampStep* doubtful_step(const RampRow& row) {
+const RampStep* doubtful_step(const RampRow& row, unsigned most_repeats) {
   const RampStep* step = row.limiting_step();
-  if (step == nullptr || step->repeated || step->kept_up) return nullptr;
+  if (step == nullptr || step->repeats >= most_repeats || step->kept_up) return nullptr;
   const auto got_further = [&](const RampStep& other) { return other.achieved >= step->offered; };
   return std::ranges::any_of(row.steps, got_further) ? step : nullptr;
 }
@@ -61,14 +62,25 @@ std::optional<double> LoadSearch::next(std::span<const RampRow> rows) const {
   std::optional<double> chosen;
   double widest = 0;
   for (const RampRow* row : sides) {
-    if (const RampStep* step = doubtful_step(*row)) return step->offered;
+    if (const RampStep* step = doubtful_step(*row, 1)) return step->offered;
     const std::optional<double> load = load_between(*row, *this);
     if (!load) continue;
     const double width =
         row->best_step() ? row->limiting_step()->offered / row->best_step()->offered : INFINITY;
     if (width > widest) std::tie(widest, chosen) = std::pair{width, load};
   }
-  return chosen;
+  if (chosen) return chosen;
+
+  // A shared machine can be slow for many seconds on end. So the rest of the budget goes to the doubts, and
+  // to the highest step, which shows what a side can do flat out.
+  for (unsigned repeats = 1; repeats <= kMostRepeats && !is_threads; ++repeats) {
+    for (const RampRow* row : sides) {
+      if (const RampStep* step = doubtful_step(*row, repeats + 1)) return step->offered;
+      const RampStep* limiting = row->limiting_step();
+      if (limiting && !limiting->kept_up && row->steps.back().repeats < repeats) return highest;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace impel

@@ -12,7 +12,8 @@ struct LoadSearch {
   double factor = 2;        // from one rising step to the next
   bool is_threads = false;  // so that loads are whole numbers
 
-  // Nothing when every limit is known to within 5%. A load that has been offered before is to be repeated.
+  // Nothing when every limit is known to within 5%, and has been checked often enough. A load that has been
+  // offered before is to be repeated.
   [[nodiscard]] std::optional<double> next(std::span<const RampRow> rows) const;
 };
 
