@@ -17,7 +17,7 @@
 #define IMPEL_THREAD_READER 0
 // The C library keeps 512 bytes of static thread-local storage for libraries that can do without.
 #ifdef IMPEL_CHECKED
-#define IMPEL_THREAD_DATA_BYTES 512
+#define IMPEL_THREAD_DATA_BYTES 416
 #else
 #define IMPEL_THREAD_DATA_BYTES 384
 #endif

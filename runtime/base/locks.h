@@ -45,7 +45,9 @@ enum class Rank : uint8_t {
 constexpr size_t stripe_count(Rank rank) {
   switch (rank) {
     case Rank::kAssociations:
+#ifndef IMPEL_CHECKED  // which needs a bit of scarce thread-local storage for each lock
       return 1024;
+#endif
     case Rank::kWeak:
     case Rank::kProperties:
     case Rank::kMonitors:

@@ -69,10 +69,13 @@ struct ThreadData {
   objc_slot2 forwarding_slot;  // dispatch/lookup_api.cc
   void* programs_data;         // gcc/threads.cc
 #ifdef IMPEL_CHECKED
-  std::array<uint64_t, 32> locks_held;  // base/locks.cc
+  std::array<uint64_t, 20> locks_held;  // base/locks.cc
 #endif
 };
 static_assert(sizeof(ThreadData) <= IMPEL_THREAD_DATA_BYTES);
+// Past the C library's 512 spare bytes, a thread's first send would call malloc, even in a signal handler.
+// The builds with planted faults have a few more thread-local variables.
+static_assert(IMPEL_THREAD_DATA_BYTES <= 448);
 static_assert(offsetof(ThreadData, reader) == IMPEL_THREAD_READER);
 
 }  // namespace impel

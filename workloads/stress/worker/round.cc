@@ -21,7 +21,12 @@ constexpr Duration kPatience = 400ms;
 // few milliseconds there is a lull: each thread waits at the end of its step until all have ended theirs.
 void hold_lull(RoundEnd& round_end) {
   round_end.is_lull.store(true, std::memory_order_relaxed);
-  while (round_end.working.load(std::memory_order_relaxed) > 0) nap();
+  const auto end = std::chrono::steady_clock::now() + kPatience;
+  while (round_end.working.load(std::memory_order_relaxed) > 0) {
+    // A thread that is left out of lulls would otherwise go on for ever, and its progress would hide a hang.
+    if (std::chrono::steady_clock::now() > end) round_end.is_due = round_end.is_overdue = true;
+    nap();
+  }
   round_end.is_lull.store(false, std::memory_order_relaxed);
 }
 
