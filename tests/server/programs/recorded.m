@@ -146,6 +146,12 @@ static void try_to_escape(const char* mode) {
   }
 }
 
+// With its environment emptied, this runs on GCC's own libobjc, which leaks.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+const char* __lsan_default_suppressions(void) { return "leak:^objc_malloc$"; }
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+const char* __lsan_default_options(void) { return "print_suppressions=0"; }
+
 int main(int argc, char** argv) {
   const char* mode = argc > 1 ? argv[1] : "";
   leaf = [Leaf make];
