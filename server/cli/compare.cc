@@ -129,7 +129,7 @@ class CompareCommand final : public Command {
                                              : slurm_ ? compare_on_slurm(outputs)
                                                       : compare_here(outputs));
     origin_.stamp(comparison.origin);
-    return conclude(std::move(comparison), gates_, files_, save_baseline_, outputs);
+    return conclude(comparison, gates_, files_, save_baseline_, outputs);
   }
 
  private:

@@ -45,7 +45,7 @@ class MergeCommand final : public Command {
       program->shows_arguments |= shows_arguments_;
       program = program->as_shown();
     }
-    return conclude(std::move(comparison), gates, files_, save_baseline_, outputs);
+    return conclude(comparison, gates, files_, save_baseline_, outputs);
   }
 
  private:

@@ -24,11 +24,12 @@ std::string parse_date(const std::string& text) {
   return timestamp(std::chrono::system_clock::from_time_t(timegm(&parts) - offset));
 }
 
-Baseline next_baseline(const Report& report, const Gates& gates, const std::string& file) {
+Baseline next_baseline(const Comparison& comparison, const GateSettings& settings, const Gates& gates,
+                       const std::string& file) {
   std::error_code error;
   if (!gates.baseline_file || !std::filesystem::equivalent(*gates.baseline_file, file, error))
-    return baseline_of(report.comparison);
-  return updated_baseline(parse_baseline(read_input(file), file), report.comparison, *report.gates.baseline);
+    return baseline_of(comparison);
+  return updated_baseline(parse_baseline(read_input(file), file), comparison, *settings.baseline);
 }
 
 BaselineGate baseline_gate_of(const Gates& gates, bool is_program) {
@@ -115,17 +116,18 @@ void say_last_words(const Comparison& comparison) {
   for (const std::string& line : withheld_last_words(comparison)) say("impel: " + printable(line) + '\n');
 }
 
-ExitCode conclude(Comparison comparison, const Gates& gates, const ReportFiles& files,
+ExitCode conclude(const Comparison& comparison, const Gates& gates, const ReportFiles& files,
                   const std::optional<std::string>& save_baseline, const Outputs& outputs) {
   GateSettings settings{check_counts(comparison, gates), save_baseline.has_value(), gates.fail_if_slower,
                         gates.fail_if_unsettled};
   say_last_words(comparison);
-  const Report report = report_on(std::move(comparison), std::move(settings));
+  const Report report = report_on(comparison, std::move(settings));
   files.write(views_of(report), outputs);
 
   const Outcome outcome = report.worst_outcome();
   if (save_baseline && outcome < Outcome::failed) {
-    outputs.write(*save_baseline, format_baseline(next_baseline(report, gates, *save_baseline)));
+    outputs.write(*save_baseline,
+                  format_baseline(next_baseline(comparison, report.gates, gates, *save_baseline)));
   } else if (save_baseline) {
     say("impel: the baseline was not saved, because a check did not pass\n");
   }

@@ -43,7 +43,7 @@ void say_last_words(const Comparison& comparison);
 
 // Applies the gates to a comparison and reports it. If a gate cannot apply, it throws InputError after
 // reporting.
-[[nodiscard]] ExitCode conclude(Comparison comparison, const Gates& gates, const ReportFiles& files,
+[[nodiscard]] ExitCode conclude(const Comparison& comparison, const Gates& gates, const ReportFiles& files,
                                 const std::optional<std::string>& save_baseline, const Outputs& outputs);
 
 class OriginOptions {

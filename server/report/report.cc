@@ -97,8 +97,10 @@ Check check_of(const GateResult& result, const Report& report) {
           flag +
           " has nothing to judge: too few blocks ran on any one kind of machine, so give more --blocks");
     case Subject::unlike_counts:
-      return of_gate(
-          "the builds' sends cannot be compared, because one starts a program that could not be counted");
+      return of_gate(fmt::format(
+          "the counts cannot be compared with those of {}, because only one of the two starts a program that "
+          "could not be counted",
+          report.gates.baseline->standard()));
     case Subject::no_counts:
       break;
   }

@@ -47,12 +47,30 @@ def test_without_a_gate_a_rise_is_only_reported(compare):
     assert "88.6 times as many" in answer(compare("--builds", "old,new", "--counts-only"))
 
 
-def test_sends_that_move_out_of_sight_do_not_pass_the_gate(compare):
+@pytest.mark.parametrize("count", ["sends", "misses"])
+def test_sends_that_move_out_of_sight_do_not_pass_the_gate(compare, count):
     script = 'old/profiled; if [ "$0" = new ]; then env -i old/profiled; else old/profiled; fi'
-    flags = ["--builds", "old,new", "--counts-only", "--gate", "sends"]
+    flags = ["--builds", "old,new", "--counts-only", "--gate", count]
     report = compare(*flags, command=["sh", "-c", script, "{build}"], code=2)
     assert 'With new, nothing could be counted in "profiled"' in answer(report)
     assert "cannot be compared" in report["conclusion"]
+
+
+def test_sends_that_move_out_of_sight_do_not_pass_a_baseline(compare, tmp_path):
+    script, baseline = tmp_path / "script", tmp_path / "baseline.json"
+
+    def check(flag, code=0):
+        return compare(
+            "--policies", "adaptive", "--counts-only", flag, baseline, command=["sh", script], code=code
+        )
+
+    script.write_text("old/profiled; old/profiled")
+    check("--save-baseline")
+    script.write_text("old/profiled; env -i old/profiled")
+    assert "cannot be compared" in check("--baseline", code=2)["conclusion"]
+    check("--save-baseline")
+    assert json.loads(baseline.read_text())["rows"][0]["uncounted"] == ["profiled"]
+    check("--baseline")
 
 
 def test_prepare_gets_the_build_too(compare):

@@ -31,16 +31,6 @@ Outcome gate_timing(const Measurement* measurement, const GateSettings& settings
   return verdict == Verdict::slower && settings.fail_if_slower ? Outcome::failed : Outcome::passed;
 }
 
-// Sends that move to a program in which they cannot be counted would look like an improvement.
-bool counts_other_programs(const Comparison& comparison, const BaselineCheck& check) {
-  if (!check.first_build || std::ranges::count(check.gate.counts, "sends") == 0) return false;
-  std::set<std::set<std::string>> uncounted;
-  for (const Row& row : comparison.rows) {
-    if (row.counts) uncounted.insert(row.conduct.uncounted);
-  }
-  return uncounted.size() > 1;
-}
-
 // Finds what a requested gate lacks. A gate with no data to judge would otherwise always pass.
 std::optional<Subject> lack_in(const Comparison& comparison, const GateSettings& settings) {
   const bool gates_time = settings.fail_if_slower || settings.fail_if_unsettled;
@@ -58,7 +48,8 @@ std::optional<Subject> lack_in(const Comparison& comparison, const GateSettings&
   if (gates_time && !has_ratios) return Subject::no_ratios;
   if (settings.fail_if_slower && !settings.fail_if_unsettled && !could_fail) return Subject::too_few_blocks;
   if ((settings.baseline || settings.saves_baseline) && !has_counts) return Subject::no_counts;
-  if (settings.baseline && counts_other_programs(comparison, *settings.baseline))
+  if (settings.baseline && settings.baseline->counts_other_programs &&
+      !settings.baseline->gate.counts.empty())
     return Subject::unlike_counts;
   return std::nullopt;
 }

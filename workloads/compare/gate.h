@@ -46,6 +46,8 @@ struct BaselineCheck {
   std::vector<BaselineFinding> findings;
   std::map<std::size_t, std::vector<MessageRise>> rises;  // by row, where the sends rose
   std::optional<std::string> first_build;                 // if that took the place of a file
+  // Sends that move to a program in which they cannot be counted would look like an improvement.
+  bool counts_other_programs = false;
 
   [[nodiscard]] std::string standard() const { return first_build.value_or("the baseline"); }
 };

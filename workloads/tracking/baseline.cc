@@ -18,10 +18,11 @@ constexpr std::pair<std::string_view, std::uint64_t ExactCounts::*> kComparedCou
     {"growths", &ExactCounts::growths}, {"flushes", &ExactCounts::flushes}, {"bytes", &ExactCounts::bytes}};
 
 // By name, or else by content, since a workload's file may have been renamed.
-const BaselineRow* find_saved(const Baseline& baseline, const Row& row) {
+const BaselineRow* find_saved(const Baseline& baseline, const Row& row, bool on_same_runtime) {
   const BaselineRow* same_content = nullptr;
   for (const auto& saved : baseline) {
     if (baseline_key(saved).second != baseline_key(row).second) continue;
+    if (on_same_runtime && saved.runtime != row.runtime) continue;
     if (saved.workload == row.workload) return &saved;
     if (saved.workload_digest == row.workload_digest) same_content = &saved;
   }
@@ -46,7 +47,8 @@ std::optional<BaselineFinding> mismatch(const BaselineRow* saved, const Row& row
 void check_count(BaselineCheck& check, std::size_t row, std::string_view name, std::uint64_t saved,
                  std::uint64_t now) {
   const bool is_gated = std::ranges::count(check.gate.counts, name) > 0;
-  if (name == "sends" && (saved == 0) != (now == 0)) {
+  // A file's 0 means that the sends were not counted. Another build's means that there were none.
+  if (name == "sends" && !check.first_build && (saved == 0) != (now == 0)) {
     if (is_gated) check.findings.push_back({row, Kind::uncounted, std::string{name}, saved, now});
     return;
   }
@@ -56,6 +58,34 @@ void check_count(BaselineCheck& check, std::size_t row, std::string_view name, s
   if (!is_gated) kind = Kind::ungated;
   if (now < saved) kind = Kind::improvement;
   check.findings.push_back({row, kind, std::string{name}, saved, now});
+}
+
+BaselineCheck check_rows(BaselineCheck check, const Comparison& comparison, const Baseline& baseline) {
+  std::set<const BaselineRow*> used;
+  for (std::size_t index = 0; index < comparison.rows.size(); ++index) {
+    const Row& row = comparison.rows[index];
+    if (!row.counts) continue;
+    const BaselineRow* saved = find_saved(baseline, row, check.first_build.has_value());
+    if (saved != nullptr) used.insert(saved);
+    if (row.conduct.wrong_ending) continue;  // its fewer misses are no improvement
+    if (const auto finding = mismatch(saved, row, index)) {
+      check.findings.push_back(*finding);
+      continue;
+    }
+    if ((check.first_build || saved->counts.sends > 0) && saved->uncounted != row.conduct.uncounted)
+      check.counts_other_programs = true;
+    for (const auto& [name, count] : kComparedCounts) {
+      check_count(check, index, name, saved->counts.*count, *row.counts.*count);
+    }
+    if (saved->counts.sends > 0 && row.counts->sends > saved->counts.sends)
+      check.rises[index] = largest_rises(saved->messages, row.reasons.messages);
+  }
+  check.rows_unused = baseline.size() - used.size();
+  return check;
+}
+
+BaselineRow saved_from(const Row& row) {
+  return {row, *row.counts, row.reasons.messages, row.conduct.uncounted};
 }
 
 }  // namespace
@@ -74,7 +104,7 @@ Baseline baseline_of(const Comparison& comparison) {
   Baseline baseline;
   for (const auto& row : comparison.rows) {
     if (!row.counts) continue;
-    const BaselineRow saved{row, *row.counts, row.reasons.messages};
+    const BaselineRow saved = saved_from(row);
     const auto place = std::ranges::lower_bound(baseline, baseline_key(saved), {}, baseline_key);
     if (place == baseline.end() || baseline_key(*place) != baseline_key(saved)) {
       baseline.insert(place, saved);
@@ -122,36 +152,16 @@ std::vector<std::string> gated_counts(const std::vector<std::string>& names) {
 
 BaselineCheck check_baseline(const Comparison& comparison, const Baseline& baseline,
                              const BaselineGate& gate) {
-  BaselineCheck check{.gate = gate};
-  std::set<const BaselineRow*> used;
-  for (std::size_t index = 0; index < comparison.rows.size(); ++index) {
-    const Row& row = comparison.rows[index];
-    if (!row.counts) continue;
-    const BaselineRow* saved = find_saved(baseline, row);
-    if (saved != nullptr) used.insert(saved);
-    if (row.conduct.wrong_ending) continue;  // its fewer misses are no improvement
-    if (const auto finding = mismatch(saved, row, index)) {
-      check.findings.push_back(*finding);
-      continue;
-    }
-    for (const auto& [name, count] : kComparedCounts) {
-      check_count(check, index, name, saved->counts.*count, *row.counts.*count);
-    }
-    if (saved->counts.sends > 0 && row.counts->sends > saved->counts.sends)
-      check.rises[index] = largest_rises(saved->messages, row.reasons.messages);
-  }
-  check.rows_unused = baseline.size() - used.size();
-  return check;
+  return check_rows({.gate = gate}, comparison, baseline);
 }
 
 BaselineCheck check_against_first_build(const Comparison& comparison, const BaselineGate& gate) {
   const auto& first_build = comparison.rows.front().build;
   Baseline baseline;
   for (const Row& row : comparison.rows) {
-    if (row.counts && row.build == first_build) baseline.push_back({row, *row.counts});
+    if (row.counts && row.build == first_build) baseline.push_back(saved_from(row));
   }
-  BaselineCheck check = check_baseline(comparison, baseline, gate);
-  check.first_build = first_build;
+  BaselineCheck check = check_rows({.gate = gate, .first_build = first_build}, comparison, baseline);
   check.rows_unused = 0;
   check.rises.clear();  // the rows have their own, with callers
   return check;

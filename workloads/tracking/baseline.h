@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,7 +16,8 @@ inline constexpr int kBaselineFormat = 1;
 
 struct BaselineRow : RowIdentity {
   ExactCounts counts;
-  MessageCounts messages;  // a program's hottest
+  MessageCounts messages;           // a program's hottest
+  std::set<std::string> uncounted;  // programs that it started, in which nothing could be counted
 };
 
 // A row is identified by its workload and by the options that affect counts. The runtime's name is left out,

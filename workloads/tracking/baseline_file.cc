@@ -40,6 +40,7 @@ std::string format_baseline(const Baseline& baseline) {
     for_each_baseline_key(row, [&](const char* key, const Json& value) {
       if (!value.is_null()) members.push_back(fmt::format("\"{}\": {}", key, json_text(value)));
     });
+    if (!row.uncounted.empty()) members.push_back("\"uncounted\": " + json_text(row.uncounted));
     std::vector<std::string> messages;
     for (const auto& [message, sends] : row.messages)
       messages.push_back(fmt::format("\n      {}: {}", json_text(message), sends));
@@ -60,7 +61,7 @@ Baseline parse_baseline(std::string_view text, const std::string& source) {
   if (!file.has("rows")) file.refuse("", "it has no rows; a baseline comes from --save-baseline");
 
   BaselineRow row;
-  Fields::Names keys{"messages"};
+  Fields::Names keys{"messages", "uncounted"};
   for_each_baseline_key(row, [&](const char* key, auto&) { keys.emplace_back(key); });
   Baseline baseline;
   std::set<std::pair<std::string, std::string>> seen;
@@ -69,6 +70,8 @@ Baseline parse_baseline(std::string_view text, const std::string& source) {
       value = key == "passes" ? fields.get<Value>(key) : fields.require<Value>(key);
     });
     row.messages = read_messages(fields);
+    const auto uncounted = fields.get<Fields::Names>("uncounted");
+    row.uncounted = {uncounted.begin(), uncounted.end()};
     if (!seen.insert(baseline_key(row)).second)
       fields.refuse("", "it repeats the workload and options of an earlier row");
     baseline.push_back(row);
