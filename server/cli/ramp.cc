@@ -5,7 +5,6 @@
 #include "server/cli/progress.h"
 #include "server/cli/reporting.h"
 #include "server/report/ramp_report.h"
-#include "workloads/input/spelling.h"
 #include "workloads/input/units.h"
 #include "workloads/ramp/run_ramp.h"
 #include "workloads/run/workload.h"
@@ -52,7 +51,7 @@ class RampCommand final : public Command {
 
   ExitCode run() override {
     for (const std::string& rate : rates_) options_.rates.push_back(parse_named("--rates", rate, parse_rate));
-    check_settings();
+    check_ramp_settings(options_, settings_);
     const Outputs outputs({files_.json, files_.markdown, files_.junit, files_.html},
                           options_.choices.front());
     outputs.protect_workload(workload_);
@@ -68,16 +67,6 @@ class RampCommand final : public Command {
   }
 
  private:
-  void check_settings() const {
-    const std::string role = folded(options_.role),
-                      own = role == kThreadsRole ? "send.count" : role + ".rate";
-    for (const std::string& setting : settings_) {
-      if (const std::string key = folded(setting.substr(0, setting.find('=')));
-          key == own || key == "duration")
-        throw InputError{fmt::format("a ramp chooses {} itself; use --rates and --budget", key)};
-    }
-  }
-
   [[nodiscard]] Ramp ramp_here(const Outputs& outputs) const {
     const RampRequest request{with_settings(load_workload(workload_), settings_),
                               named_runtimes(runtimes_, options_.choices.front(), outputs), options_,

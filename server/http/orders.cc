@@ -78,6 +78,7 @@ std::unique_ptr<QueueJob> read_ramp_order(const Document& body, Service& service
   RampRequest request{read_workload(fields, service.catalog, service.traces),
                       read_runtimes(fields, service.catalog.runtimes()), read_ramp_options(fields),
                       service.limits.run};
+  check_ramp_settings(request.options, fields.get<Fields::Names>("set"));
   std::ignore = plan_ramp(request);
   return make_ramp_job(std::move(request), service.metrics);
 }

@@ -132,6 +132,7 @@ def test_set_changes_a_key_as_the_file_would(impel, server, tmp_path):
     assert scenario_of(tmp_path / "a.toml", *flags) == scenario_of(tmp_path / "b.toml")
     remote = scenario_of("attach-1000", "--set", "attach.rate=5k", "--server", server.url)
     assert remote["threads"][1]["rate"] == 5000
+    assert "1,000" not in remote["description"]
 
 
 def test_a_comparison_gives_no_paced_latency_for_senders_that_fall_behind(impel):
@@ -140,6 +141,15 @@ def test_a_comparison_gives_no_paced_latency_for_senders_that_fall_behind(impel)
     (row,) = json.loads(done.stdout)["rows"]
     assert "paced_latency_p99" not in [each["metric"] for each in row["measurements"]]
     assert row["skipped_thresholds"] == ["max_paced_latency_p99"]
+
+
+def test_a_server_reads_a_ramp_as_the_command_line_does(server):
+    options = {"role": "attach", "rates": ["1k"], "budget": "100ms"}
+    order = {"scenario": "category-storm", "options": options}
+    run = server.call("POST", "/v1/ramps", order, status=202).json["id"]
+    assert [step["offered"] for step in server.finish(run)["result"]["rows"][0]["steps"]] == [1000]
+    refused = server.call("POST", "/v1/ramps", order | {"set": ["attach.rate=5"]}, status=400)
+    assert "chooses attach.rate itself" in refused.text
 
 
 def test_a_server_queues_streams_stores_and_cancels_a_ramp(serve, impel):

@@ -13,12 +13,13 @@ void write_options(Json& json, const auto& options) {
 }
 
 template <typename Options>
-Options read_options(Fields& request) {
+Options read_options(Fields& request, Fields::NumberParser parse_number = parse_fraction) {
   Options options;
   Fields::Names keys;
   for (const RuntimeOption& option : kRuntimeOptions) keys.emplace_back(option.plural);
   for_each_member(options, [&](const char* key, auto&) { keys.emplace_back(key); });
   Fields fields = request.table("options", keys);
+  fields.parse_numbers_with(parse_number);
   for (std::size_t i = 0; i < kRuntimeOptions.size(); ++i)
     options.choices[i] = fields.get<Fields::Names>(keys[i]);
   for_each_member(options, [&](const char* key, auto& value) { value = fields.get(key, value); });

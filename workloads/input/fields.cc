@@ -71,8 +71,8 @@ void Fields::convert(const std::string& key, const Json& given, bool& value) con
 }
 
 void Fields::convert(const std::string& key, const Json& given, double& value) const {
-  expect(given.is_number() || given.is_string(), key, "a number or a percentage", given);
-  value = given.is_string() ? parse_text(key, given, parse_fraction) : given.get<double>();
+  expect(given.is_number() || given.is_string(), key, "a number", given);
+  value = given.is_string() ? parse_text(key, given, parse_number_) : given.get<double>();
 }
 
 void Fields::convert(const std::string& key, const Json& given, std::string& value) const {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "workloads/input/document.h"
+#include "workloads/input/units.h"
 
 namespace impel {
 
@@ -23,6 +24,7 @@ namespace impel {
 class Fields {
  public:
   using Names = std::vector<std::string>;
+  using NumberParser = double (*)(std::string_view);
 
   // The top table. Refuses a key that is not among `known`. `canonical`, if given, receives each value that
   // is read, whether it was written or is a default.
@@ -35,7 +37,10 @@ class Fields {
   // The value as it was written, or null.
   const Json* take(const std::string& key);
 
-  // T is a bool, an unsigned type, a fraction as a double, a name, a Duration, or an optional or a vector of
+  // For a double that is written in quotes. By default it is a fraction, such as "2%".
+  void parse_numbers_with(NumberParser parse) { parse_number_ = parse; }
+
+  // T is a bool, an unsigned type, a double, a name, a Duration, or an optional or a vector of
   // these.
   template <typename T>
   T get(const std::string& key, T value = {}) {
@@ -114,6 +119,7 @@ class Fields {
   std::string path_;
   std::map<std::string, const Json*> values_;
   std::set<std::string> taken_;
+  NumberParser parse_number_ = parse_fraction;
 };
 
 }  // namespace impel

@@ -99,7 +99,16 @@ void choose_step_length(RampPlan& plan) {
 
 void to_json(Json& json, const RampOptions& options) { write_options(json, options); }
 
-RampOptions read_ramp_options(Fields& request) { return read_options<RampOptions>(request); }
+RampOptions read_ramp_options(Fields& request) { return read_options<RampOptions>(request, parse_rate); }
+
+void check_ramp_settings(const RampOptions& options, const std::vector<std::string>& settings) {
+  const std::string role = folded(options.role), own = role == kThreadsRole ? "send.count" : role + ".rate";
+  for (const std::string& setting : settings) {
+    if (const std::string key = plain_key(setting.substr(0, setting.find('=')));
+        key == own || key == "duration")
+      throw InputError{fmt::format("a ramp chooses {} itself; use --rates and --budget", key)};
+  }
+}
 
 RampPlan plan_ramp(const RampRequest& request) {
   const RampOptions& options = request.options;

@@ -21,6 +21,8 @@ BOOST_DESCRIBE_STRUCT(RampOptions, (), (role, rates, threads, budget, seed, fail
 void to_json(nlohmann::json& json, const RampOptions& options);
 // Reads the table "options" of a request.
 [[nodiscard]] RampOptions read_ramp_options(Fields& request);
+// Throws InputError if one of the KEY=VALUE `settings` is for something that the ramp chooses.
+void check_ramp_settings(const RampOptions& options, const std::vector<std::string>& settings);
 
 struct RampRequest {
   Workload workload;

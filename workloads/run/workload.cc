@@ -141,6 +141,7 @@ Workload with_settings(Workload workload, const std::vector<std::string>& settin
   if (workload.kind == Workload::Kind::trace)
     throw InputError{fmt::format("--set is for a scenario, and {} is a trace", in_quotes(workload.name))};
   const auto written = std::make_shared<Json>(Json::parse(*workload.written));
+  apply_setting(*written, workload.name, "description=");  // it may no longer be true
   for (const std::string& setting : settings) apply_setting(*written, workload.name, setting);
   return from_document({workload.name + " with --set", written}, workload.name);
 }
