@@ -126,6 +126,7 @@ def test_each_step_of_forwarding_by_invocation_counts_once(profile, compile_objc
     found = profile(compile_objc("invoked", "gnustep-2.2", "-limpel-nsobject"))
     steps = ["work", "methodSignatureForSelector:", "forwardInvocation:"]
     assert [message(found, "Proxy", selector)["sends"] for selector in steps] == [7, 7, 7]
+    assert message(found, "Proxy", "forwardInvocation:")["callers"] == [{"name": "(the runtime)", "sends": 7}]
 
 
 @on_one_abi

@@ -1,5 +1,7 @@
 #include "workloads/profile/sends_reader.h"
 
+#include <filesystem>
+
 #include "workloads/profile/function_names.h"
 #include "workloads/trace/builder.h"
 
@@ -70,7 +72,11 @@ class ProfileBuilder {
     if (source.kind != Source::Kind::kFunction)
       return source.number == Source::kForwarding ? "(forwarding)" : "(unknown)";
     const auto [path, address] = reader_.file().functions[source.number];
-    return clean_text(functions_.at(std::string{reader_.file().texts[path]}, address));
+    const std::filesystem::path file{reader_.file().texts[path]};
+    const std::string name = clean_text(functions_.at(file, address)), library = file.filename();
+    // The names of its private functions would mean nothing to the program's author.
+    const bool is_runtime = library.starts_with("libimpel") || library.starts_with("libobjc.so");
+    return is_runtime && !name.starts_with("objc_") ? "(the runtime)" : name;
   }
 
   const SendsReader& reader_;
