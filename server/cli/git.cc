@@ -21,6 +21,7 @@ bool is_in_a_checkout() {
 
 void read_commit(Origin& origin) {
   const char* script = R"sh(exec 2>&1
+      command -v git >/dev/null || { echo "git is not installed"; exit 1; }
       found=$(git log -1 --no-show-signature --format='%H %ct' --end-of-options "$1^{commit}" --) || exit
       [ "$(git rev-parse --is-shallow-repository)" = true ] || depth=$(git rev-list --count "${found% *}")
       echo "$found $depth")sh";

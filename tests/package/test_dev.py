@@ -1,5 +1,6 @@
 """What ./dev and CMake say on a system where they cannot go on."""
 
+import os
 import shutil
 import subprocess
 
@@ -11,11 +12,24 @@ def run(*command, **options):
 
 
 def test_without_apt_dev_shows_the_other_ways(source, tmp_path):
-    for program in ("bash", "cat", "dirname"):
+    for program in ("bash", "cat", "dirname", "nproc"):
         (tmp_path / program).symlink_to(shutil.which(program))
     done = run(source / "dev", "demo", env={"PATH": str(tmp_path)})
     assert done.returncode == 2
     assert all(words in done.stderr for words in ("no apt", "oneTBB", "cmake -B build", "docker compose"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "jobs", "reason"),
+    [
+        ("biuld", "1", "no command called biuld"),
+        ("foundation", "1", "one folder"),
+        ("help", "all", "JOBS must"),
+    ],
+)
+def test_dev_names_a_mistake(source, arguments, jobs, reason):
+    done = run(source / "dev", arguments, env=os.environ | {"JOBS": jobs})
+    assert done.returncode == 2 and reason in done.stderr
 
 
 @pytest.mark.parametrize(

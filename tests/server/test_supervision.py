@@ -309,6 +309,11 @@ def test_what_the_environment_chooses_is_in_a_sides_name(impel, compared, variab
         assert [row["side"] for row in json.loads(done.stdout)["rows"]] == sides
 
 
+def test_a_mistyped_allocator_is_bad_input(impel):
+    done = impel("run", "hot", env=os.environ | {"IMPEL_ALLOCATOR": "maloc"}, code=2)
+    assert "IMPEL_ALLOCATOR" in done.stderr and 'did you mean "malloc"' in done.stderr
+
+
 @UNSANITIZED
 def test_a_preloaded_runtime_does_not_take_the_place_of_a_sides(impel, build, tmp_path):
     arguments = ["--runtimes", "gcc,impel", "--counts-only", "--json", "-"]

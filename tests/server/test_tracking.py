@@ -201,6 +201,10 @@ def test_a_commit_that_git_cannot_read_is_said_to_be_missing(impel, tmp_path):
     done = impel("compare", "plparse", "--counts-only", "--json", "1.json", cwd=tmp_path)
     assert "git could not read it" in done.stderr
     assert "The commit could not be read: fatal" in impel("trend", tmp_path).stdout
+    done = impel(
+        "compare", "plparse", "--counts-only", "--json", "1.json", cwd=tmp_path, env={"PATH": tmp_path}
+    )
+    assert "git is not installed" in done.stderr
 
 
 def test_a_trend_needs_a_comparison_and_takes_the_oldest_kind(impel, tmp_path):

@@ -96,6 +96,13 @@ std::string request_rcu(const std::string& scheme) {
   return chosen;
 }
 
+// The runtime would end the worker as it loads.
+void check_allocator() {
+  const char* given = std::getenv("IMPEL_ALLOCATOR");
+  if (given != nullptr && !folded(given).empty())
+    std::ignore = index_of_name("IMPEL_ALLOCATOR", given, std::vector<std::string>{"slabs", "malloc"});
+}
+
 }  // namespace
 
 ConfiguredLibrary load_runtime(Runtime runtime, const RuntimeOptions& options) {
@@ -104,6 +111,7 @@ ConfiguredLibrary load_runtime(Runtime runtime, const RuntimeOptions& options) {
   if (const auto [name, settings, is_file] = shared::split_policy(inherited.policy); is_file)
     runtime.own_policies.insert(runtime.own_policies.begin(), {{std::string{name}}, name});
   const std::string rcu = request_rcu(options.rcu.empty() ? inherited.rcu : options.rcu);
+  check_allocator();
   const Library library{runtime.library};
   const bool is_impel = library.family() == Library::Family::impel;
   RuntimeDescription description{library.family_name(), is_impel ? library.impel_version() : ""};
