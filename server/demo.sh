@@ -28,6 +28,7 @@ show() {
 }
 
 show run mixed --duration "$duration"
+printf '\n== impel run unar, whose result is in the history below\n'
 "$impel" run unar --duration "$duration" --server "$url" >/dev/null || status=$?
 show compare unar --policies "$policies" --budget "$budget"
 show history

@@ -371,7 +371,7 @@ class StripedTable {
 
 const AssociationTable striped_associations{
     "striped",
-    "1,024 tables, chosen by the owner's address; a nonatomic get takes no lock",
+    "many tables, chosen by the owner's address; a nonatomic get takes no lock",
     StripedTable::lend,
     StripedTable::exchange,
     StripedTable::take_all,

@@ -136,7 +136,8 @@ std::string takes(const Row& side, const Measurement& measurement, const Row& fi
   // alone.
   if (!first.find(measurement.metric) || (!first.find(kCpuTime) && measurement.metric != kThroughput))
     return words;
-  return fmt::format("{}, or {} against {}", words, format_value(measurement.metric, measurement.ns.median),
+  return fmt::format("{}, with a median of {} against {}", words,
+                     format_value(measurement.metric, measurement.ns.median),
                      median_of(first, measurement.metric.c_str()));
 }
 

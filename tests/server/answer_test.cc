@@ -236,10 +236,9 @@ TEST(Answer, GivesAProgramsFiguresInMillisecondsAndKilobytes) {
   const auto against_first = [](double time, double memory) {
     return answered({program_side("a", 1, 1), program_side("b", time, memory)}).answer.at(0);
   };
-  EXPECT_THAT(
-      against_first(0.8, 1.01).text,
-      StartsWith("Choose b: it takes 20% less CPU time per run than a (19% to 20%), or 320.0 ms against "
-                 "400.0 ms, and needs 10,100 kB of memory against 10,000 kB."));
+  EXPECT_THAT(against_first(0.8, 1.01).text,
+              StartsWith("Choose b: it takes 20% less CPU time per run than a (19% to 20%), with a median of "
+                         "320.0 ms against 400.0 ms, and needs 10,100 kB of memory against 10,000 kB."));
   EXPECT_FALSE(against_first(1, 1).recommended);
   EXPECT_EQ(against_first(1, 0.8).recommended, "b");
   const Answer larger = against_first(1, 1.5);

@@ -80,7 +80,7 @@ def test_cpu_time_includes_a_child_that_outlives_the_program_and_fails_the_gate(
     )
     assert min(measure(report["rows"][1], "cpu_time")["values_ns"]) > 300e6
     assert report["answer"][0]["recommended"] == "rehash"
-    assert re.match(r"always-grow is slower: .* or [\d.,]+ ms against [\d.,]+ ms\.", answer(report))
+    assert re.match(r"always-grow is slower: .* of [\d.,]+ ms against [\d.,]+ ms\.", answer(report))
 
 
 @pytest.mark.skipif(SANITIZED, reason="a sanitizer's own memory hides the program's")
