@@ -40,8 +40,7 @@ class Fields {
   // For a double that is written in quotes. By default it is a fraction, such as "2%".
   void parse_numbers_with(NumberParser parse) { parse_number_ = parse; }
 
-  // T is a bool, an unsigned type, a double, a name, a Duration, or an optional or a vector of
-  // these.
+  // T is a bool, an unsigned type, a double, a name, a Duration, or an optional or a vector of these.
   template <typename T>
   T get(const std::string& key, T value = {}) {
     if (const Json* given = take(key)) convert(key, *given, value);
