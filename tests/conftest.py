@@ -1,10 +1,18 @@
 """Fixtures for the tests that drive the built programs."""
 
+import contextlib
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def outside_the_checkout(tmp_path_factory):
+    """In a checkout that git cannot read, such as another user's, impel warns that it has no commit."""
+    with contextlib.chdir(tmp_path_factory.mktemp("current")):
+        yield
 
 
 @pytest.fixture(scope="session")
